@@ -92,11 +92,15 @@ prepare() {
   build_promstage_images
 }
 
+build_other_images() {
+  [ -n "$offline" ] || return 0
+  build_program_images
+  build_alerting_images
+}
+
 # kind sends every image that it is given, so the ids that the nodes have received are noted, and left out.
 load_images() {
   local image id new=() ids=()
-  [ -z "$offline" ] || build_program_images
-  [ -z "$offline" ] || build_alerting_images
   for image in "${images[@]}"; do
     id=$(docker image inspect --format '{{.Id}}' "$image")
     ids+=("$image $id")
@@ -113,16 +117,21 @@ load_images() {
 load() {
   require_cluster
   build_promstage_images
+  build_other_images
   load_images
 }
 
 up() {
+  local builder
   prepare
+  build_other_images & # Creating the cluster is mostly waiting.
+  builder=$!
   if ! inside kubectl get --raw=/readyz --request-timeout=30s &>/dev/null; then
     kind delete cluster --quiet --name "$name"
     rm -f "$cache/loaded"
     kind create cluster --name "$name" --config "$config" --wait 5m
   fi
+  wait "$builder"
   load_images
 }
 
