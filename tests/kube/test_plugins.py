@@ -132,13 +132,24 @@ def test_an_oidc_token_is_used_until_it_expires_and_is_then_renewed(home):
             self.answer({"token_endpoint": f"{url}/token"})
 
         def do_POST(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            body = self.read_body()
             if self.path != "/token":
                 self.answer({"status": {"userInfo": {"username": self.headers["Authorization"]}}})
             elif dict(parse_qsl(body))["refresh_token"] == "good":
                 self.answer({"access_token": "a", "token_type": "Bearer", "id_token": renewed})
             else:
                 self.answer({"error": "invalid_grant"}, 400)
+
+        def read_body(self):
+            """kubectl sends its body in chunks, and fails if the connection closes before it has sent the last."""
+            if "Content-Length" in self.headers:
+                return self.rfile.read(int(self.headers["Content-Length"])).decode()
+            body = b""
+            while size := int(self.rfile.readline(), 16):
+                body += self.rfile.read(size)
+                self.rfile.readline()
+            self.rfile.readline()
+            return body.decode()
 
         def answer(self, body, status=200):
             content = json.dumps(body).encode()
