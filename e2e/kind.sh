@@ -63,7 +63,9 @@ kind() { inside kind "$@"; }
 install_kind() {
   [[ $(command kind version 2>/dev/null) != "kind $kind_version "* ]] || return 0
   command -v go >/dev/null || die "the tests need kind $kind_version: install it, or install Go, which then builds it"
-  CGO_ENABLED=0 GOBIN=$cache/kind-$kind_version go install -trimpath "sigs.k8s.io/kind@$kind_version"
+  # With these flags it uses the standard library that programs/build.sh compiles.
+  CGO_ENABLED=0 GOGC=400 GOBIN=$cache/kind-$kind_version \
+    go install -trimpath -gcflags all=-dwarf=false -ldflags '-s -w' "sigs.k8s.io/kind@$kind_version"
   hash -r
 }
 
