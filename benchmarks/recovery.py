@@ -27,6 +27,7 @@ class Faults:
 
     def __init__(self, world: World, proxy: FaultProxy, account: Account) -> None:
         self._world, self._proxy, self._account, self._edits = world, proxy, account, count()
+        self.edited = pod_monitoring("app-0")
         self._kubeconfig = account.kubeconfig(proxy.url)
         self._leader = world.start(*DEFAULTS, kubeconfig=self._kubeconfig, fresh=True)
 
@@ -75,13 +76,15 @@ class Faults:
         return old.process
 
     def _edit(self) -> None:
-        self._world.replace_spec(pod_monitoring("app-0", path=f"/{next(self._edits)}"))
+        """Each edit is of another monitor, since the operator damps one that is edited often."""
+        number = next(self._edits)
+        self.edited = self._world.replace_spec(pod_monitoring(f"app-{number % MONITORS}", path=f"/{number}"))
 
 
-def seconds_to_converge(world: World) -> float:
+def seconds_to_converge(world: World, edited: dict) -> float:
     """The clock stops on cheap signs, as a fresh render of every monitor would add its own time."""
     began = time.monotonic()
-    monitor = world.get(pod_monitoring("app-0"))
+    monitor = world.get(edited)
     path = monitor["spec"]["endpoints"][0]["path"]
 
     def has_converged() -> bool:
@@ -101,6 +104,7 @@ def main(rounds: int) -> None:
     with ControlPlane() as plane, FaultProxy(plane) as proxy:
         install_crds(plane)
         world = World(plane)
+        world.env["TEST_SILENCE_TIMEOUT"] = "on"  # Without it, the tests' wrapper lets a silent watch live for a day.
         world.create(operator_config(), *(pod_monitoring(f"app-{n}") for n in range(MONITORS)))
         with Account(world) as account:
             faults = Faults(world, proxy, account)
@@ -110,7 +114,7 @@ def main(rounds: int) -> None:
                     converge(world)
                     time.sleep(3)  # Lets the backoffs of the last fault run out.
                     getattr(faults, name)()
-                    times.append(seconds_to_converge(world))
+                    times.append(seconds_to_converge(world, faults.edited))
                 figures = f"median {median(times):5.1f} s, longest {max(times):5.1f} s"
                 print(f"{name.replace('_', ' '):22} {figures}, load {os.getloadavg()[0]:.1f}", flush=True)
         world.close()
