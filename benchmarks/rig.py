@@ -5,6 +5,7 @@ import gzip
 import json
 import queue
 import shlex
+import signal
 import sys
 import threading
 import time
@@ -69,6 +70,7 @@ class Rig:
     def __init__(self, plane):
         self.plane = plane
         self._pool = urllib3.PoolManager(ca_certs=str(plane.ca_file), maxsize=8, retries=False)
+        self._operator = None
 
     def send(self, method, path, body=None, **options):
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
@@ -91,7 +93,14 @@ class Rig:
     def start(self, command, *flags):
         listeners = [f"--{name}-addr=127.0.0.1:{free_port()}" for name in ("probe", "metrics")]
         argv = [*shlex.split(command), *IDENTITY, *listeners, *flags]
-        return Operator(self.plane.spawn("operator", argv, {"KUBECONFIG": str(self.plane.kubeconfig("operator"))}))
+        self._operator = self.plane.spawn("operator", argv, {"KUBECONFIG": str(self.plane.kubeconfig("operator"))})
+        return Operator(self._operator)
+
+    def check_operator(self):
+        """Raises if the operator has exited by itself."""
+        if self._operator and self._operator.poll() not in (None, -signal.SIGKILL):
+            log = self.plane.audit_log.with_name("operator.log").read_text()
+            raise RuntimeError(f"the operator exited with status {self._operator.returncode}:\n{log[-2000:]}")
 
     def config(self):
         return self.send("GET", path_of(CONFIG_MAP)).json()
@@ -100,6 +109,7 @@ class Rig:
         """When they were all there. The audit log says when to look, as a list takes the API server's time."""
         while True:
             time.sleep(0.2)
+            self.check_operator()
             if self.plane.audit_log.read_bytes().count(b'"subresource":"status"') >= count:
                 asked = time.perf_counter()
                 if self.send("GET", ALL_MONITORS).data.count(b'"ConfigurationCreateSuccess"') >= count:
@@ -115,21 +125,25 @@ class Rig:
     def arrivals(self, name="collector"):
         query = f"watch=1&resourceVersion=0&fieldSelector=metadata.name%3D{name}"
         path = f"/api/v1/namespaces/gmp-system/configmaps?{query}"
-        return Arrivals(self.send("GET", path, preload_content=False, timeout=None))
+        return Arrivals(self.send("GET", path, preload_content=False, timeout=None), self.check_operator)
 
 
 class Arrivals:
     """The versions of a ConfigMap, each stamped when its last byte came and unpacked only later."""
 
-    def __init__(self, stream):
-        self._lines = queue.SimpleQueue()
+    def __init__(self, stream, check_operator):
+        self._lines, self._check_operator = queue.SimpleQueue(), check_operator
         threading.Thread(target=self._read, args=(stream,), daemon=True).start()
 
     def first(self, holds):
-        while True:
-            stamp, line = self._lines.get(timeout=600)
-            if holds(json.loads(line)["object"]):
-                return stamp
+        deadline = time.monotonic() + 600
+        while time.monotonic() < deadline:
+            self._check_operator()
+            with suppress(queue.Empty):
+                stamp, line = self._lines.get(timeout=1)
+                if holds(json.loads(line)["object"]):
+                    return stamp
+        raise TimeoutError("the expected ConfigMap did not arrive in ten minutes")
 
     def _read(self, stream):
         with suppress(urllib3.exceptions.HTTPError, OSError):
