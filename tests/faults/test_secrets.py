@@ -143,3 +143,14 @@ def test_without_http2_the_secrets_past_the_sockets_are_polled(world, proxy):
     assert len({each.path.partition("&resourceVersion")[0] for each in proxy.seen("GET", "/many-.*watch=")}) < count
     many.rotate(range(count), "second")
     until(lambda: many.are_copied(range(count), "second"))
+
+
+def test_a_monitor_whose_secret_is_missing_takes_no_room_in_a_full_config(world):
+    large = {"params": {"q": ["x" * 200_000]}}
+    lacking = pod_monitoring("lacking", "bank", authorization=bearer("absent"), **large)
+    world.create(operator_config(features={"config": {"compression": "none"}}), lacking)
+    world.create(*(pod_monitoring(f"app-{n}", **large) for n in range(6)))
+    world.start(*ALONE)
+    until(lambda: world.status().get("monitors") == {"accepted": 5, "rejected": 2, "jobs": 5})
+    assert world.await_verdict(lacking, False)["reason"] != "LimitExceeded"
+    converge(world)

@@ -33,10 +33,8 @@ def untruths(world):
     if (status.get("stage"), status.get("stageStatus")) != ("complete", "success"):
         yield f"the status is {status}"
     monitors, secrets = _monitors(world), _secrets(world)
-    draft = _render(world, monitors.values()).config
-    valid = (key for key in draft.cache.rendered if not draft.rejection(key))
-    lacking = [key for key in valid if not _keys_of(monitors[key]) <= secrets.keys()]
-    draft = draft.without(dict.fromkeys(lacking, Problem((), "render takes every Secret to exist")))
+    lacking = [key for key, monitor in monitors.items() if not _keys_of(monitor) <= secrets.keys()]
+    draft = _render(world, monitors.values(), dict.fromkeys(lacking, Problem((), "a Secret is missing"))).config
     document = draft.jobs_file
     accepted = {key for key in draft.cache.rendered if not draft.rejection(key)}
     if (published := world.config_text()) != (fresh := document.text().decode()):
@@ -86,13 +84,13 @@ def _keys_of(monitor):
     return {f"secret_{monitor['metadata']['namespace']}_{ref['name']}_{ref['key']}" for ref in refs}
 
 
-def _render(world, monitors):
+def _render(world, monitors, rejected):
     bundle = Bundle("default", "gmp-public")
     for obj in (world.get(OPERATOR_CONFIG), *monitors):
         manifest = {**obj, "metadata": {**obj["metadata"], "managedFields": []}}
         manifest.pop("status", None)
         bundle.read(obj["metadata"]["name"], json.dumps(manifest).encode())
-    return render_bundle(bundle, OPTIONS).stored
+    return render_bundle(bundle, OPTIONS, rejected=rejected).stored
 
 
 def _verdict(monitor):
