@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.kube.comparing")
@@ -6,6 +8,12 @@ from promstage.sandbox.plane import ControlPlane  # noqa: E402
 from tests.kube.identities import Authority  # noqa: E402
 from tests.support.programs import RELEASES  # noqa: E402
 from tests.support.world import World, install_crds  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_sigint():
+    """A shell starts background jobs with SIGINT ignored, and the programs that tests start would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

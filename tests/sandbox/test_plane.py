@@ -88,9 +88,7 @@ def test_a_server_that_cannot_start_is_reported_with_its_log():
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=lambda sent: sent.name)
 def test_nothing_outlives_an_owner_that_is_signalled(sent):
-    # A shell starts background jobs with SIGINT ignored, and Python would inherit that.
-    code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler){OWNER}"
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as owner:
+    with subprocess.Popen([sys.executable, "-c", OWNER], stdout=subprocess.PIPE, text=True) as owner:
         try:
             directory = Path(owner.stdout.readline().strip())
             descendants = psutil.Process(owner.pid).children(recursive=True)
