@@ -73,7 +73,12 @@ class CopiedKeys:
         """Copies those of `keys` that the output has claimed. Returns whether the Secret changed."""
         wanted = {key: value for key, value in self._granted[output].items() if key in keys}
         self._in_use[output].current |= wanted.keys()
-        return await self._update(lambda stored: self._space.with_keys(stored, output, wanted))
+
+        def with_wanted(stored: Values) -> Values:
+            read_by_others = {key for name, each in self._in_use.items() if name != output for key in each.current}
+            return self._space.with_keys(stored, output, wanted, read_by_others)
+
+        return await self._update(with_wanted)
 
     async def remove_unused(self, output: str, keys: set[str], config_hash: str, collectors: CollectorWatcher) -> bool:
         """Says that the output's published config reads `keys`. Returns whether old keys wait for its collectors."""

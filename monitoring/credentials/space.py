@@ -1,7 +1,7 @@
 """The 1 MiB of a Secret that holds copied keys: which monitors get a place in it, and what is stored."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 
 from monitoring.common.monitor import Monitor
@@ -32,9 +32,13 @@ class SecretSpace:
     """The monitors of all outputs that share the Secret compete as one set, whichever output asks first."""
 
     def __init__(self) -> None:
-        self.used = 0
+        self._places: dict[str, int] = {}
         self._demands: dict[str, _Demand] = {}
         self._rejected: Rejections = {}
+
+    @property
+    def used(self) -> int:
+        return sum(self._places.values())
 
     def claim(self, output: str, credentials: Credentials, users: Iterable[SecretUser]) -> None:
         """Replaces the output's demand. `users` are its monitors that are in the config if their keys fit."""
@@ -50,20 +54,25 @@ class SecretSpace:
         claims = self._demands.get(output, _Demand()).claims
         return {key: problem for key, problem in self._rejected.items() if key in claims}
 
-    def with_keys(self, stored: Values, output: str, wanted: Values) -> Values:
+    def with_keys(self, stored: Values, output: str, wanted: Values, read_by_others: Set[str]) -> Values:
         """Adds `wanted`, which is what `granted` gave for the output, and removes other keys until all fit.
 
-        Keys that only an older config reads go first. Another output loses keys only if its demand has just grown,
-        and the claim that made it grow then rejects monitors.
+        `read_by_others` are the keys of the other outputs' published configs, which may be older than their claims.
+        Keys of rejected monitors and of older configs go first. Then go the keys that another output has replaced but
+        still reads, and those that have outgrown their claim. Keys that have a place go last.
         """
         new = stored | wanted
         if (excess := stored_size(new) - STORED_LIMIT) <= 0:
             return new
+        elsewhere = [demand for name, demand in self._demands.items() if name != output]
+        claimed = {key for demand in elsewhere for key in _values(demand, {})}
+        granted = {key for demand in elsewhere for key in _values(demand, self._rejected)}
         own = {key for demand in self._demands.values() for key in demand.own}
-        granted = {key for name in self._demands if name != output for key in self.granted(name)}
+        kept = granted | (read_by_others - claimed)
+        with_place = {key for key in granted & new.keys() if len(key) + len(new[key]) <= self._places[key]}
         others = new.keys() - wanted.keys()
-        for keys in (others - granted, (others & granted) - own, others & own):
-            for key in _largest_namespace_first(keys, new):
+        for keys in (others - kept, others - with_place - own, others - own, others):
+            for key in self._furthest_over_first(keys & new.keys(), new):
                 if excess > 0:
                     excess -= len(key) + len(new.pop(key))
         return new
@@ -71,6 +80,15 @@ class SecretSpace:
     def granted(self, output: str) -> Values:
         """The keys of the output that have a place."""
         return _values(self._demands[output], self._rejected)
+
+    def _furthest_over_first(self, keys: Iterable[str], stored: Values) -> list[str]:
+        """Sorts the keys by how much more their namespace has stored than it has places for."""
+        over: Counter[str] = Counter()
+        for key, value in stored.items():
+            over[namespace_of_copy(key)] += len(key) + len(value)
+        for key, size in self._places.items():
+            over[namespace_of_copy(key)] -= size
+        return sorted(keys, key=lambda key: (-over[namespace_of_copy(key)], key))
 
     def _divide(self) -> None:
         joint = _Demand()
@@ -92,7 +110,7 @@ class SecretSpace:
                 counted.update(claim.values)
 
         def excess(left_out: Rejections) -> int:
-            self.used = sum(sizes[key] for key in _values(joint, left_out))
+            self._places = {key: sizes[key] for key in _values(joint, left_out)}
             return self.used - STORED_LIMIT
 
         full = f"the collectors' Secret is full at {format_bytes(STORED_LIMIT)}"
@@ -118,10 +136,3 @@ def refreshed(stored: Values, credentials: Credentials) -> Values:
 def _values(demand: _Demand, left_out: Rejections) -> Values:
     kept = (claim for key, claim in demand.claims.items() if key not in left_out)
     return {key: value for claim in kept for key, value in claim.values.items()} | demand.own
-
-
-def _largest_namespace_first(keys: Collection[str], values: Mapping[str, bytes]) -> list[str]:
-    usage: Counter[str] = Counter()
-    for key in keys:
-        usage[namespace_of_copy(key)] += len(key) + len(values[key])
-    return sorted(keys, key=lambda key: (-usage[namespace_of_copy(key)], key))

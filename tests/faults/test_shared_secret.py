@@ -8,21 +8,24 @@ from tests.faults.truth import ALONE, failures, files_of
 from tests.monitoring import keys
 from tests.operator.test_credentials import run_command_in
 from tests.support.objects import resource, secret
+from tests.support.proxy import FaultProxy
 from tests.support.world import install_crds, until
 
 CLUSTER_CONFIG = resource("v1", "ConfigMap", "gmp-system", "collector-cluster")
 
 
-def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is(own_world, tmp_path):
-    def large(namespace, count):
-        return secret("token", namespace, **{f"k{number}": "x" * 2**16 for number in range(count)})
+def large(namespace, count, size=2**16):
+    return secret("token", namespace, **{f"k{number}": "x" * size for number in range(count)})
 
+
+def reading(number):
+    authorization = {"credentials": {"name": "token", "key": f"k{number}"}}
+    return scrape_config(name=f"m{number}", namespace="bank", authorization=authorization)
+
+
+def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is(own_world, tmp_path):
     def cluster_files():
         return files_of(world.config_text(config_map=CLUSTER_CONFIG))
-
-    def reading(number):
-        authorization = {"credentials": {"name": "token", "key": f"k{number}"}}
-        return scrape_config(name=f"m{number}", namespace="bank", authorization=authorization)
 
     def mend(cause):
         [rejected] = world.await_status(lambda status: cause in str(status.get("rejectedObjects")))["rejectedObjects"]
@@ -51,3 +54,23 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
     mend("is not a PEM certificate")
     until(lambda: cluster_files() == {"configmap_shop_trust_ca"})
     assert (world.copied()["configmap_shop_trust_ca"], failures(world)) == (certificate.decode(), [])
+
+
+def test_an_output_that_cannot_publish_keeps_its_keys_while_the_other_makes_room(own_world):
+    world = own_world
+    install_crds(world.plane, permissive_definitions())
+    filling = [naming(name, "shop", [("token", f"k{n}") for n in range(13) if n % 2 == (name == "b")]) for name in "ab"]
+    small = naming("small", "infra", [("token", "k0")])
+    world.create(config(), large("shop", 13), *filling, large("infra", 2, 40_000), small, large("bank", 2), reading(0))
+    with FaultProxy(world.plane) as proxy:
+        world.start(*ALONE, server=proxy.url)
+        until(lambda: len(world.copied()) == 15 and files_of(world.config_text(config_map=CLUSTER_CONFIG)))
+
+        proxy.answer("PUT|PATCH", "/configmaps/collector-cluster", 500)
+        world.patch(reading(0), spec=reading(1)["spec"])
+        until(lambda: "secret_bank_token_k1" in world.copied())
+        world.replace_spec(naming("small", "infra", [("token", "k1")]))
+        until(lambda: "secret_infra_token_k1" in files_of(world.config_text()))
+
+        assert files_of(world.config_text(config_map=CLUSTER_CONFIG)) == {"secret_bank_token_k0"}
+        assert world.copied().keys() >= {"secret_bank_token_k0", *files_of(world.config_text())}

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,7 +63,7 @@ _STEP = st.tuples(
 @given(st.lists(_STEP, min_size=1, max_size=12))
 def test_whatever_one_namespace_does_the_keys_of_the_others_are_copied_and_stay(steps):
     """Each step is a pass of one output, which may fail after any stage. No old key is ever given up freely."""
-    space, stored, published = SecretSpace(), {}, {}
+    space, stored, published, read = SecretSpace(), {}, {}, {}
     for round_, (output, monitors, sizes, last_stage) in enumerate(steps):
         victim = user(f"victim-{output}", 0, f"key-{round_}")
         users = [victim, *(user("shop", number, *keys) for number, keys in enumerate(monitors))]
@@ -79,12 +80,34 @@ def test_whatever_one_namespace_does_the_keys_of_the_others_are_copied_and_stay(
             space.claim(output, credentials, users)
             assert victim.monitor.key not in space.rejected(output)
         if last_stage == "apply":
-            stored = space.with_keys(stored, output, space.granted(output))
+            read_by_others = {key for name, keys in read.items() if name != output for key in keys}
+            read[output] = space.granted(output)
+            stored = space.with_keys(stored, output, read[output], read_by_others)
             accepted = (each for each in users if each.monitor.key not in space.rejected(output))
             assert all(check(each, secrets).values.items() <= stored.items() for each in accepted)
             published[output] = {victim.secrets[0].ref.copied_key, EXPORT.ref.copied_key}
         assert stored_size(stored) <= STORED_LIMIT
         assert all(keys <= stored.keys() for keys in published.values())
+
+
+@pytest.mark.parametrize("case", ["replaced", "replaced, with a hashed name", "outgrown"])
+def test_a_key_that_the_other_output_still_reads_outlasts_those_of_a_namespace_over_its_places(case):
+    def copied(namespace, key):
+        return SecretRef(namespace, "token", key).copied_key
+
+    small = "k" * 253 if "hashed" in case else "small"
+    filling = {f"k{number}": LARGEST for number in range(15)} | {"last": b"x" * 62_000}
+    secrets = {Source("shop", "token"): filling | {small: b"x"}, Source("bank", "token"): {"new": b"v" * 2000}}
+    space = SecretSpace()
+    claim(space, "nodes", [user("shop", 0, *filling)], secrets)
+    claim(
+        space, "cluster", [user("bank", 0, "new"), *([user("shop", 1, small)] if case == "outgrown" else [])], secrets
+    )
+    read = {copied("bank", "old"): b"v" * 2000, copied("shop", small): b"x" * 1500}
+
+    new = space.with_keys(read, "nodes", space.granted("nodes"), read.keys())
+    assert space.rejected("nodes") == space.rejected("cluster") == {}
+    assert new.keys() - space.granted("nodes").keys() == {copied("bank", "old")}
 
 
 def test_a_value_that_grows_past_the_limit_waits_while_the_others_are_refreshed():
