@@ -75,7 +75,7 @@ class CopiedKeys:
         self._in_use[output].current |= wanted.keys()
 
         def with_wanted(stored: Values) -> Values:
-            read_by_others = {key for name, each in self._in_use.items() if name != output for key in each.current}
+            read_by_others = (key for name, each in self._in_use.items() if name != output for key in each.current)
             return self._space.with_keys(stored, output, wanted, read_by_others)
 
         return await self._update(with_wanted)

@@ -1,7 +1,7 @@
 """The 1 MiB of a Secret that holds copied keys: which monitors get a place in it, and what is stored."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from monitoring.common.monitor import Monitor
@@ -54,7 +54,7 @@ class SecretSpace:
         claims = self._demands.get(output, _Demand()).claims
         return {key: problem for key, problem in self._rejected.items() if key in claims}
 
-    def with_keys(self, stored: Values, output: str, wanted: Values, read_by_others: Set[str]) -> Values:
+    def with_keys(self, stored: Values, output: str, wanted: Values, read_by_others: Iterable[str]) -> Values:
         """Adds `wanted`, which is what `granted` gave for the output, and removes other keys until all fit.
 
         `read_by_others` are the keys of the other outputs' published configs, which may be older than their claims.
@@ -64,17 +64,18 @@ class SecretSpace:
         new = stored | wanted
         if (excess := stored_size(new) - STORED_LIMIT) <= 0:
             return new
-        elsewhere = [demand for name, demand in self._demands.items() if name != output]
-        claimed = {key for demand in elsewhere for key in _values(demand, {})}
-        granted = {key for demand in elsewhere for key in _values(demand, self._rejected)}
+        elsewhere = self._demands.keys() - {output}
+        claimed = {key for name in elsewhere for key in _values(self._demands[name], {})}
+        granted = {key for name in elsewhere for key in self.granted(name)}
         own = {key for demand in self._demands.values() for key in demand.own}
-        kept = granted | (read_by_others - claimed)
+        kept = granted | (set(read_by_others) - claimed)
         with_place = {key for key in granted & new.keys() if len(key) + len(new[key]) <= self._places[key]}
         others = new.keys() - wanted.keys()
         for keys in (others - kept, others - with_place - own, others - own, others):
             for key in self._furthest_over_first(keys & new.keys(), new):
-                if excess > 0:
-                    excess -= len(key) + len(new.pop(key))
+                excess -= len(key) + len(new.pop(key))
+                if excess <= 0:
+                    return new
         return new
 
     def granted(self, output: str) -> Values:

@@ -19,6 +19,10 @@ def naming(name, namespace, keys, **endpoint):
     return monitor
 
 
+def large(namespace, count, size=2**16):
+    return secret("token", namespace, **{f"k{number}": "x" * size for number in range(count)})
+
+
 def put(world, obj):
     """Replaces the whole content, where a patch would keep the keys that a Secret had."""
     if not (stored := world.get(obj)):

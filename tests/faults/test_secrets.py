@@ -9,7 +9,7 @@ from kube.named_watch import BURST
 from kube.watch_pool import MAX_SOCKETS
 from monitoring.limits.sizes import STORED_LIMIT
 from promstage.sandbox.plane import ControlPlane
-from tests.faults.secret_tenants import HostileTenant, ManySecrets, naming
+from tests.faults.secret_tenants import HostileTenant, ManySecrets, large, naming
 from tests.faults.truth import ALONE, STOCK, converge, failures, files_of
 from tests.operator.test_collectors import collector_pod, sidecar  # noqa: F401
 from tests.support.objects import bearer, operator_config, pod_monitoring, secret
@@ -37,9 +37,6 @@ def test_whatever_a_tenant_does_to_its_secrets_the_changes_of_another_are_publis
 
 
 def test_a_rejected_monitor_gets_no_copy_and_takes_no_place(world):
-    def large(namespace, count):
-        return secret("token", namespace, **{f"k{number}": "x" * 2**16 for number in range(count)})
-
     def keys(numbers):
         return [("token", f"k{number}") for number in numbers]
 
@@ -146,10 +143,10 @@ def test_without_http2_the_secrets_past_the_sockets_are_polled(world, proxy):
 
 
 def test_a_monitor_whose_secret_is_missing_takes_no_room_in_a_full_config(world):
-    large = {"params": {"q": ["x" * 200_000]}}
-    lacking = pod_monitoring("lacking", "bank", authorization=bearer("absent"), **large)
+    padding = {"params": {"q": ["x" * 200_000]}}
+    lacking = pod_monitoring("lacking", "bank", authorization=bearer("absent"), **padding)
     world.create(operator_config(features={"config": {"compression": "none"}}), lacking)
-    world.create(*(pod_monitoring(f"app-{n}", **large) for n in range(6)))
+    world.create(*(pod_monitoring(f"app-{n}", **padding) for n in range(6)))
     world.start(*ALONE)
     until(lambda: world.status().get("monitors") == {"accepted": 5, "rejected": 2, "jobs": 5})
     assert world.await_verdict(lacking, False)["reason"] != "LimitExceeded"

@@ -3,19 +3,19 @@
 from monitoring.kinds.coreos.crds import permissive_definitions
 from monitoring.limits.sizes import STORED_LIMIT
 from tests.coreos.cluster_files import config, scrape_config
-from tests.faults.secret_tenants import naming
+from tests.faults.secret_tenants import large, naming
 from tests.faults.truth import ALONE, failures, files_of
 from tests.monitoring import keys
 from tests.operator.test_credentials import run_command_in
-from tests.support.objects import resource, secret
+from tests.support.objects import resource
 from tests.support.proxy import FaultProxy
 from tests.support.world import install_crds, until
 
 CLUSTER_CONFIG = resource("v1", "ConfigMap", "gmp-system", "collector-cluster")
 
 
-def large(namespace, count, size=2**16):
-    return secret("token", namespace, **{f"k{number}": "x" * size for number in range(count)})
+def cluster_files(world):
+    return files_of(world.config_text(config_map=CLUSTER_CONFIG))
 
 
 def reading(number):
@@ -24,9 +24,6 @@ def reading(number):
 
 
 def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is(own_world, tmp_path):
-    def cluster_files():
-        return files_of(world.config_text(config_map=CLUSTER_CONFIG))
-
     def mend(cause):
         [rejected] = world.await_status(lambda status: cause in str(status.get("rejectedObjects")))["rejectedObjects"]
         run_command_in(world, rejected["message"], tmp_path)
@@ -40,8 +37,8 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
 
     world.create(*map(reading, range(5)))
     assert "Secret is full" in world.await_verdict(newer, False)["message"]
-    until(lambda: len(cluster_files()) == 5 and len(files_of(world.config_text())) == 6)
-    until(lambda: world.copied().keys() == cluster_files() | files_of(world.config_text()))
+    until(lambda: len(cluster_files(world)) == 5 and len(files_of(world.config_text())) == 6)
+    until(lambda: world.copied().keys() == cluster_files(world) | files_of(world.config_text()))
     assert sum(len(key) + len(value) for key, value in world.copied().items()) <= STORED_LIMIT
     for number in range(5):
         world.delete(reading(number))
@@ -52,7 +49,7 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
     mend("ConfigMap shop/trust does not exist")
     (tmp_path / "FILE").write_bytes(certificate := keys.certificate())
     mend("is not a PEM certificate")
-    until(lambda: cluster_files() == {"configmap_shop_trust_ca"})
+    until(lambda: cluster_files(world) == {"configmap_shop_trust_ca"})
     assert (world.copied()["configmap_shop_trust_ca"], failures(world)) == (certificate.decode(), [])
 
 
@@ -64,7 +61,7 @@ def test_an_output_that_cannot_publish_keeps_its_keys_while_the_other_makes_room
     world.create(config(), large("shop", 13), *filling, large("infra", 2, 40_000), small, large("bank", 2), reading(0))
     with FaultProxy(world.plane) as proxy:
         world.start(*ALONE, server=proxy.url)
-        until(lambda: len(world.copied()) == 15 and files_of(world.config_text(config_map=CLUSTER_CONFIG)))
+        until(lambda: len(world.copied()) == 15 and cluster_files(world))
 
         proxy.answer("PUT|PATCH", "/configmaps/collector-cluster", 500)
         world.patch(reading(0), spec=reading(1)["spec"])
@@ -72,5 +69,5 @@ def test_an_output_that_cannot_publish_keeps_its_keys_while_the_other_makes_room
         world.replace_spec(naming("small", "infra", [("token", "k1")]))
         until(lambda: "secret_infra_token_k1" in files_of(world.config_text()))
 
-        assert files_of(world.config_text(config_map=CLUSTER_CONFIG)) == {"secret_bank_token_k0"}
+        assert cluster_files(world) == {"secret_bank_token_k0"}
         assert world.copied().keys() >= {"secret_bank_token_k0", *files_of(world.config_text())}
