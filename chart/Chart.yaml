@@ -2,6 +2,6 @@ apiVersion: v2
 name: promstage
 description: Turns monitors, such as PodMonitorings and ServiceMonitors, into the config of a collector on every node
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 keywords: [prometheus, opentelemetry, monitoring]

@@ -1,3 +1,3 @@
 """Commands, settings and wiring; the local sandbox; the sidecar."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,3 +1,3 @@
-from promstage.cli import main
+from promstage.cli.main import main
 
 main()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from monitoring.common.problems import Invalid
-from promstage.cli import app
+from promstage.cli.main import app
 from promstage.sidecar.collectors import IDLE_OTEL
 from tests.collectors.node import OTEL
 from tests.monitoring import keys

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from monitoring.common.monitor import Monitor
 from monitoring.targets.relabel import relabel
-from promstage.cli import app
+from promstage.cli.main import app
 from tests.coreos.cluster_files import (
     CA,
     TOKEN,

@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from promstage.cli import app
+from promstage.cli.main import app
 from promstage.sandbox.plane import ControlPlane
 
 

@@ -5,7 +5,7 @@ import json
 import yaml
 from typer.testing import CliRunner
 
-from promstage.cli import app
+from promstage.cli.main import app
 from tests.support.objects import pod_monitoring, resource
 from tests.support.world import until
 

@@ -4,8 +4,8 @@ import pytest
 
 from monitoring.targets.discovery import Candidate
 from monitoring.targets.job import Target
-from promstage.explain.collection import check_config
-from promstage.explain.observations import CollectorState, CollectorStates
+from promstage.cli.explain.collection import check_config
+from promstage.cli.explain.observations import CollectorState, CollectorStates
 from tests.explain.commands import pod
 
 TARGET = Target("job", Candidate.of_pod(pod("web-0", 80)), "http://10.0.0.1:80/metrics", {"instance": "web-0:metrics"})

@@ -157,5 +157,5 @@ def test_no_kubeconfig_exits_2(words, tmp_path):
 
 
 def test_help_loads_none_of_the_machinery():
-    probe = "import sys, promstage.cli; print({'aiohttp', 'kubernetes', 'pydantic', 're2'} & sys.modules.keys())"
+    probe = "import sys, promstage.cli.main; print({'aiohttp', 'kubernetes', 'pydantic', 're2'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

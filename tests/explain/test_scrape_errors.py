@@ -4,7 +4,7 @@ import pytest
 
 from monitoring.targets.discovery import Candidate
 from monitoring.targets.job import ScrapeJob, Target
-from promstage.explain.scrape_errors import fix_for
+from promstage.cli.explain.scrape_errors import fix_for
 from tests.explain.commands import pod
 
 URL = "http://10.0.0.1:8080/parser/metrics"

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from promstage.cli import app
+from promstage.cli.main import app
 
 
 @dataclass

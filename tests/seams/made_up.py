@@ -15,7 +15,7 @@ from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.template import ConfigTemplate
-from promstage.cli import main
+from promstage.cli.main import main
 
 
 class NoteSpec(Model):

@@ -9,7 +9,7 @@ from importlib import import_module
 
 _context = multiprocessing.get_context("forkserver")
 # A child imports the parent's main script again, and that imports pytest.
-_context.set_forkserver_preload(["pytest", "tests.support.wrapper", "promstage.cli", "promstage.operator.main"])
+_context.set_forkserver_preload(["pytest", "tests.support.wrapper", "promstage.cli.main", "promstage.operator.main"])
 
 
 class ForkedOperator:

@@ -136,7 +136,7 @@ def main(socket, modules, *arguments):
     for module in filter(None, modules.split(",")):
         import_module(module)
     sys.argv = ["promstage", *arguments]
-    import_module("promstage.cli").main()
+    import_module("promstage.cli.main").main()
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ from monitoring.kinds.rules.models import (
     PrometheusGroup,
     PrometheusRule,
 )
-from monitoring.kinds.rules.promql.scoping import Scoper
 from monitoring.kinds.rules.syntax import SourceError
 from monitoring.kinds.rules.templates.scoping import NOT_IN_VMALERT, scoped_template
 from monitoring.outputs.rules.context import RuleContext
+from monitoring.promql.scoping import Scoper
 
 _SHORTEST_INTERVAL = "1s"
 

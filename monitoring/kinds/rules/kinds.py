@@ -45,7 +45,7 @@ def _scope_by_trust(obj: Monitor, identity: dict[str, str]) -> Scope:
 def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes) -> list[Json]:
     # Most installs have no rules, and need not load the parsers.
     from monitoring.kinds.rules.groups import GroupRenderer
-    from monitoring.kinds.rules.promql.scoping import Scoper
+    from monitoring.promql.scoping import Scoper
 
     scoper = Scoper(scope_of(obj, context.identity), 2 if context.is_google else 3, notes)
     try:

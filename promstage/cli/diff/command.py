@@ -1,0 +1,56 @@
+"""`promstage diff`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitoring.settings.options import Options
+from promstage.cli.flags import Kubeconfig, with_options
+from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+
+
+@with_options
+def diff(
+    options: Options,
+    invocation: typer.Context,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Manifest files, folders, or - for standard input.")
+    ] = None,
+    filename: Annotated[
+        list[Path] | None, typer.Option("--filename", "-f", help="A manifest file, a folder, or -. May be repeated.")
+    ] = None,
+    namespace: Annotated[
+        str | None, namespace_flag("The namespace of manifests that name none. By default the context's.")
+    ] = None,
+    output: FormatFlag = Format.TEXT,
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+) -> None:
+    """Show what manifests would change in the cluster's jobs, targets and rules.
+
+    With no file, it shows what taking over from the running operator would change. The operator's flags are read from
+    the cluster unless given. Exits 1 when something would change, and 2 on errors, those in the files included.
+    """
+    import asyncio
+
+    from promstage.cli.diff.comparison import Comparison
+    from promstage.cli.diff.from_cluster import read_comparison
+    from promstage.cli.installation.reader import read_cluster
+    from promstage.cli.terminal.arguments import checked_namespace
+    from promstage.cli.terminal.errors import exit_on_error
+    from promstage.cli.terminal.printing import show
+
+    async def compare() -> Comparison:
+        async with read_cluster(kubeconfig, context) as reader:
+            paths, place = [*(files or []), *(filename or [])], checked_namespace(namespace or reader.client.namespace)
+            return await read_comparison(reader, paths, place, given_options(invocation, options))
+
+    with exit_on_error():
+        comparison = asyncio.run(compare())
+    for remark in comparison.remarks:
+        print(remark, file=sys.stderr)
+    show(comparison, output)
+    has_errors = any(remark.severity == "error" for remark in comparison.remarks)
+    raise typer.Exit(2 if has_errors else int(comparison.has_changes))

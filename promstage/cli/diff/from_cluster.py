@@ -1,0 +1,92 @@
+"""Reads what `diff` compares: the published outputs, and those that the cluster's objects and the files would give."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cluster.config_maps import HASH_ANNOTATION, INHERITED_ANNOTATION
+from kube.resources import CONFIG_MAPS, NODES, PODS
+from monitoring.manifests.bundle import Bundle
+from monitoring.outputs.rules.context import RULES
+from monitoring.outputs.rules.files import RULES_GENERATED, file_name
+from monitoring.outputs.rules.output import EVALUATOR
+from monitoring.targets.discovery import Candidate
+from promstage.cli.diff.changes import Difference, compare_jobs, compare_settings, differences
+from promstage.cli.diff.comparison import Comparison
+from promstage.cli.diff.proposal import Proposal, propose, stored_manifests
+from promstage.cli.diff.rules import RuleChange, compare_rules
+from promstage.cli.diff.settings import flattened
+from promstage.cli.files import read_bundle
+from promstage.cli.installation.candidate_index import CandidateIndex
+from promstage.cli.installation.installation import Installation, read_installation
+from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, files_of, read_config
+from promstage.cli.installation.reader import Reader
+from promstage.cli.terminal.errors import CommandError
+
+
+async def read_comparison(reader: Reader, paths: list[Path], namespace: str, flags: Mapping[str, Any]) -> Comparison:
+    installation = await read_installation(reader, flags)
+    if installation.config is None or installation.operator.operator_config is None:
+        raise CommandError(*(f"diff needs {each}" for each in reader.unseen))
+    if not installation.knows_collector:
+        cause = "the running operator does not record its flags, and its Deployment was not found"
+        raise CommandError(f"{cause}; pass its --collector, and its other flags that differ from the defaults")
+    public = installation.options.public_namespace
+    files = read_bundle(paths, namespace, public)
+    if paths and not files.found_ours and not files.others:
+        raise CommandError(*files.remarks, "the files have no manifest")
+    stored = await stored_manifests(reader, installation, files)
+    proposal = unchanged = await propose(reader, installation, stored, files)
+    if paths and not installation.is_ours:
+        unchanged = await propose(reader, installation, stored, Bundle(namespace, public))
+    comparison = Comparison([], [], [], dict(proposal.rejections), proposal.remarks, reader.unseen)
+    candidates = None
+    for output, before in installation.configs.items():
+        # The proposed files go through the same reader as the published ones, so that diff compares what is written.
+        after = read_config(proposal.files(output))
+        in_our_words = before if installation.is_ours else read_config(unchanged.files(output))
+        if before.sources != after.sources:
+            candidates = candidates or await _candidates(reader, namespace)
+            comparison.jobs.extend(compare_jobs(before, after, candidates, in_our_words))
+        if before is installation.config:
+            comparison.settings.extend(compare_settings(before, after))
+    settings, rules = await _rule_changes(reader, installation, proposal)
+    comparison.rejections.update(_by_rule_file(proposal))
+    return replace(comparison, settings=[*comparison.settings, *settings], rules=rules)
+
+
+async def _candidates(reader: Reader, namespace: str) -> CandidateIndex:
+    if (pods := await reader.widest(PODS, namespace, Candidate.of_pod)) is None:
+        raise CommandError("diff compares the jobs on the cluster's pods, and you may not list any")
+    return CandidateIndex(pods + (await reader.each(NODES, "", Candidate.of_node) or []))
+
+
+async def _rule_changes(
+    reader: Reader, installation: Installation, proposal: Proposal
+) -> tuple[list[Difference], list[RuleChange]]:
+    """The differences in the evaluator's own config, and in the rules."""
+    namespace = installation.options.operator_namespace
+    if RULES not in proposal.outputs:  # With no rule object, the operator leaves another's files alone.
+        return [], []
+    if (stored := await reader.get(CONFIG_MAPS, namespace, RULES_GENERATED)) is None:
+        return [], []
+    annotations = stored.get("metadata", {}).get("annotations", {})
+    is_ours, before, after = HASH_ANNOTATION in annotations, files_of(stored), proposal.files(RULES)
+    new_config = {PROMETHEUS_KEY: after.pop(PROMETHEUS_KEY)}
+    inherited = proposal.outputs[RULES].inherited_keys
+    if is_ours:
+        inherited = inherited.intersection(annotations.get(INHERITED_ANNOTATION, "").split())
+    before = {key: text for key, text in before.items() if key not in inherited}
+    rules = list(compare_rules(before, after, is_ours=is_ours))
+    old_config = await reader.get(CONFIG_MAPS, namespace, EVALUATOR)
+    if not old_config or PROMETHEUS_KEY in proposal.outputs[RULES].inherited_keys:
+        return [], rules
+    sides = (read_config(each).settings.get(PROMETHEUS_KEY, {}) for each in (files_of(old_config), new_config))
+    return differences(*(flattened({EVALUATOR: each}) for each in sides)), rules
+
+
+def _by_rule_file(proposal: Proposal) -> dict[str, str]:
+    stored = proposal.outputs.get(RULES)
+    rendered = stored.config.cache.rendered if stored else {}
+    return {file_name(rendered[key].monitor): cause for key, cause in proposal.rejections.items() if key in rendered}

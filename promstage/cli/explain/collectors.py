@@ -1,0 +1,181 @@
+"""Asks collectors what they have loaded and how their scrapes go, and counts the samples of a few targets."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import orjson
+
+from cluster.collectors.objects import CollectorPod
+from cluster.collectors.probe import open_session
+from kube.concurrently import for_each
+from kube.errors import ApiError
+from kube.resources import Json
+from monitoring.common.text import inline
+from monitoring.outputs.cluster.output import CLUSTER
+from monitoring.outputs.formats.registry import COLLECTORS
+from monitoring.outputs.registry import MAIN_OUTPUT
+from monitoring.targets.job import ScrapeJob, Target
+from promstage.cli.explain.links import TargetHealth
+from promstage.cli.explain.observations import CollectorState, CollectorStates, SampleCounts, TargetKey
+from promstage.cli.installation.collector_api import (
+    FAILED_CALL,
+    Fetch,
+    at_url,
+    cause_of,
+    collector_pods,
+    query,
+    through_proxy,
+)
+from promstage.cli.installation.installation import Installation
+from promstage.cli.installation.pages import UnreadablePage, has_credentials, read_page
+from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, BadConfig, read_config
+from promstage.cli.installation.reader import Reader
+
+_MOST_ASKED = 32
+_MOST_COUNTED = 10
+_COUNTED_PER_JOB = 2
+_AT_ONCE = 8
+
+
+@dataclass
+class CollectorSurvey:
+    """`samples` fills as collectors and pages are read."""
+
+    reader: Reader
+    installation: Installation
+    targets: list[Target]
+    samples: dict[TargetKey, SampleCounts] = field(default_factory=dict)
+
+    async def ask_urls(self, urls: Sequence[str]) -> CollectorStates:
+        states = []
+        async with open_session() as session:
+            for url in urls:
+                try:
+                    states.append(await self._with_targets(CollectorState(url), at_url(session, url), self.targets))
+                except FAILED_CALL as error:
+                    states.append(CollectorState(url, down=f"does not answer: {cause_of(error)}"))
+        return CollectorStates(states)
+
+    async def ask_daemonset(self) -> CollectorStates | None:
+        reader, config = self.reader, self.installation.config
+        namespace, operator = self.installation.options.operator_namespace, self.installation.operator
+        if config and not config.scrapes_by_node:
+            reader.note("the collectors: the target allocator hands each target to any of them")
+            return None
+        if (pods := await collector_pods(reader, namespace, MAIN_OUTPUT)) is None:
+            return None
+        if not pods and operator.is_running is not False and operator.status.get("collectors", {}).get("ready"):
+            reader.note("the collectors: the operator's are outside a DaemonSet; pass --collector-url to ask them")
+            return None
+        nodes = {target.candidate.node for target in self.targets}
+        pods = sorted((pod for pod in pods if pod.node in nodes), key=lambda pod: pod.node)
+        states = {pod.name: CollectorState(pod.name, pod.node, "" if pod.ready else "is not ready") for pod in pods}
+        ready = [pod for pod in pods if pod.ready]
+        if len(ready) > _MOST_ASKED:
+            skipped = f"{len(ready) - _MOST_ASKED} of {len(ready)} collectors"
+            reader.note(f"{skipped}: not asked; explain one pod to ask its own")
+
+        async def ask(pod: CollectorPod) -> None:
+            states[pod.name] = await self._ask_pod(pod)
+
+        await for_each(ready[:_MOST_ASKED], ask, _AT_ONCE)
+        return CollectorStates(list(states.values()), namespace)
+
+    async def ask_cluster_collector(self) -> CollectorStates | None:
+        namespace = self.installation.options.operator_namespace
+        if (pods := await collector_pods(self.reader, namespace, CLUSTER)) is None:
+            return None
+        # Its sidecar is not asked, since the hash that it reports is that of another ConfigMap.
+        ready = [await self._ask_pod(replace(pod, sidecar_url="")) for pod in pods if pod.ready]
+        down = [CollectorState(pod.name, down="is not ready") for pod in pods if not pod.ready]
+        return CollectorStates([*ready, *down], namespace)
+
+    async def read_pages(self, jobs: dict[str, ScrapeJob], targets: list[Target]) -> None:
+        """A Prometheus in agent mode does not tell how many samples it keeps, so a few pages are read here."""
+
+        async def read(target: Target) -> None:
+            job = jobs[target.job]
+            try:
+                page = await read_page(self.reader, job, target)
+            except UnreadablePage as error:
+                if error.status == 404 and not has_credentials(job):
+                    self.samples[target.key] = SampleCounts(is_not_found=True)
+                elif any(rule.action == "keep" for rule in job.metric_rules):
+                    self.reader.note(f"how many samples of {target.candidate} the metric rules keep: {error}")
+                return
+            names = {name for labels in page.series for name in labels if name.startswith("exported_")}
+            renamed = frozenset(name.removeprefix("exported_") for name in names)
+            self.samples[target.key] = SampleCounts(page.scraped, len(page.series), renamed)
+
+        counted_jobs = {job for job, _, _ in self.samples}
+        await for_each(_a_few([each for each in targets if each.job not in counted_jobs]), read, _AT_ONCE)
+
+    async def _ask_pod(self, pod: CollectorPod) -> CollectorState:
+        namespace, state = self.installation.options.operator_namespace, CollectorState(pod.name, pod.node)
+        local = [target for target in self.targets if target.candidate.node == pod.node]
+        try:
+            if pod.sidecar_url:
+                state = await self._with_status(state, through_proxy(self.reader, namespace, pod, pod.sidecar_url))
+        except FAILED_CALL as error:
+            self._note_failure(pod, error)
+        try:
+            if pod.api_url:
+                return await self._with_targets(state, through_proxy(self.reader, namespace, pod, pod.api_url), local)
+            self.reader.note("the scrapes: these collectors have no port prom-metrics that lists their targets")
+        except FAILED_CALL as error:
+            self._note_failure(pod, error)
+        return state
+
+    def _note_failure(self, pod: CollectorPod, error: Exception) -> None:
+        if isinstance(error, ApiError) and error.status == 403:
+            namespace = self.installation.options.operator_namespace
+            self.reader.note(f"the collectors' answers: you may not get pods/proxy in {namespace}")
+        else:
+            self.reader.note(f"the answers of {pod.name}: {cause_of(error)}")
+
+    async def _with_status(self, state: CollectorState, fetch: Fetch) -> CollectorState:
+        status, config = orjson.loads(await fetch("/status")), self.installation.config
+        held = status["loaded" if COLLECTORS[self.installation.options.collector].reports_loaded else "written"]
+        state = replace(state, pods_error=status.get("podsError") or "", unfiltered=status.get("unfiltered") or "")
+        if config and held == config.hash:
+            return replace(state, has_config=True)
+        if status["error"]:
+            return replace(state, behind=f"cannot load it: {status['error']}", refused_config=True)
+        return (
+            replace(state, behind=f"has config {str(held or 'none')[:12]}, not {config.hash[:12]}") if config else state
+        )
+
+    async def _with_targets(self, state: CollectorState, fetch: Fetch, wanted: list[Target]) -> CollectorState:
+        """The collector's config may be large, and so is read only to account for a missing target."""
+        reply = orjson.loads(await fetch("/api/v1/targets?state=active"))
+        active = dict(map(_read_target, reply["data"]["activeTargets"]))
+        if not state.has_config and any(target.key not in active for target in wanted):
+            with suppress(*FAILED_CALL, BadConfig):
+                text = orjson.loads(await fetch("/api/v1/status/config"))["data"]["yaml"]
+                state = replace(state, loaded=read_config({PROMETHEUS_KEY: text.encode()}))
+        with suppress(*FAILED_CALL):
+            for target in _a_few([each for each in wanted if active.get(each.key, TargetHealth()).state == "up"]):
+                await self._query_counts(fetch, target)
+        return replace(state, targets=active)
+
+    async def _query_counts(self, fetch: Fetch, target: Target) -> None:
+        matchers = ",".join(f"{name}={inline(value)}" for name, value in target.labels.items())
+        found = await query(fetch, f'{{__name__=~"scrape_samples_(scraped|post_metric_relabeling)",{matchers}}}')
+        counts = {labels["__name__"]: int(value) for labels, value in found if len(labels) == len(target.labels) + 1}
+        if len(counts) == 2:
+            has_renamed = await query(fetch, f'count({{exported_namespace!="",{matchers}}})')
+            scraped, kept = counts["scrape_samples_scraped"], counts["scrape_samples_post_metric_relabeling"]
+            self.samples[target.key] = SampleCounts(scraped, kept, frozenset(["namespace"] if has_renamed else []))
+
+
+def _a_few(targets: list[Target]) -> list[Target]:
+    by_job: dict[str, list[Target]] = {}
+    for target in targets:
+        by_job.setdefault(target.job, []).append(target)
+    return [target for of_job in by_job.values() for target in of_job[:_COUNTED_PER_JOB]][:_MOST_COUNTED]
+
+
+def _read_target(target: Json) -> tuple[TargetKey, TargetHealth]:
+    key = (str(target["scrapePool"]), str(target["scrapeUrl"]), str(target["labels"].get("instance")))
+    return key, TargetHealth(str(target["health"]), str(target["lastError"]))

@@ -1,0 +1,64 @@
+"""`promstage explain`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitoring.settings.options import Options
+from promstage.cli.flags import CollectorUrls, Kubeconfig, with_options
+from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+
+
+@with_options
+def explain(
+    options: Options,
+    invocation: typer.Context,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="KIND/NAME", help="A monitor, a pod, a workload or a node.")
+    ] = None,
+    namespace: Annotated[
+        str | None, namespace_flag("The namespace. By default the context's, or with -f `default`.")
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--filename", "-f", help="Explain manifests, with no cluster: files, folders, or -."),
+    ] = None,
+    collector_url: CollectorUrls = None,
+    output: FormatFlag = Format.TEXT,
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+) -> None:
+    """Tell why a monitor or a pod is, or is not, scraped.
+
+    The operator's flags are read from the cluster unless given. With -f and no KIND/NAME, every monitor in the files
+    must have a target. Exits 1 when a link is broken, and 2 on an error such as a missing object.
+    """
+    from promstage.cli.explain.explanation import Explanation
+    from promstage.cli.explain.from_files import explain_files
+    from promstage.cli.terminal.arguments import checked_namespace, read_kind_and_name, split_words
+    from promstage.cli.terminal.errors import exit_on_error
+    from promstage.cli.terminal.printing import show
+
+    async def in_cluster() -> Explanation:
+        from promstage.cli.explain.from_cluster import ClusterExplainer
+        from promstage.cli.installation.reader import read_cluster
+
+        subject = read_kind_and_name(words or [])
+        async with read_cluster(kubeconfig, context) as reader:
+            place, flags = checked_namespace(namespace or reader.client.namespace), given_options(invocation, options)
+            return await ClusterExplainer(reader, place, flags, collector_url or []).explain(subject)
+
+    with exit_on_error():
+        if files:
+            named, more_files = split_words(words or [])
+            answer = explain_files([*files, *more_files], named, namespace and checked_namespace(namespace), options)
+        else:
+            import asyncio
+
+            answer = asyncio.run(in_cluster())
+    for warning in answer.warnings:
+        print(warning, file=sys.stderr)
+    show(answer, output)
+    raise typer.Exit(int(answer.has_failed))

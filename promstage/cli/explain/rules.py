@@ -1,0 +1,40 @@
+"""The links `evaluator` and `evaluation`, for an object that holds rules."""
+
+from monitoring.kinds.rules.statuses import EVALUATED
+from monitoring.outputs.rules.output import RulesOutput
+from promstage.cli.explain.links import Chain, Link
+from promstage.cli.explain.observations import Observations
+from promstage.cli.installation.installation import Installation
+from promstage.cli.installation.monitors import MonitorState
+
+
+def follow_rules(chain: Chain, monitor: MonitorState, installation: Installation, seen: Observations) -> None:
+    if chain.add(_evaluator_link(installation, seen)):
+        chain.add(_evaluation_link(monitor, installation, seen))
+
+
+def _evaluator_link(installation: Installation, seen: Observations) -> Link:
+    consumer, namespace = RulesOutput.consumer, installation.options.operator_namespace
+    if seen.evaluator is None:
+        return Link("evaluator", "unknown", f"{consumer} could not be seen")
+    if not seen.evaluator:
+        return Link("evaluator", "broken", f"{consumer} does not exist", fix=RulesOutput.without_consumer)
+    if not seen.evaluator.get("status", {}).get("readyReplicas"):
+        fix = f"see why: kubectl -n {namespace} describe deployment {consumer.name}"
+        return Link("evaluator", "broken", f"{consumer} has no ready pod", fix=fix)
+    return Link("evaluator", "ok", f"{consumer} is ready")
+
+
+def _evaluation_link(monitor: MonitorState, installation: Installation, seen: Observations) -> Link:
+    fix = "correct the rule that the message names, or the store that it queries"
+    if seen.failed_evaluation:
+        return Link("evaluation", "warning", f"an Event reports a failure: {seen.failed_evaluation}", fix=fix)
+    conditions = monitor.obj.get("status", {}).get("conditions", [])
+    condition = next((each for each in conditions if each["type"] == EVALUATED), None)
+    if not condition or monitor.lag:
+        return Link("evaluation", "unknown", "no result has been reported")
+    if condition["status"] == "False":
+        return Link("evaluation", "broken", condition.get("message", ""), fix=fix)
+    if condition["status"] == "True" and installation.operator.is_running:
+        return Link("evaluation", "ok", "every rule ran without an error")
+    return Link("evaluation", "unknown", condition.get("message") or "a result counts only while an operator runs")

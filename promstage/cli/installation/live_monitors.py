@@ -1,0 +1,142 @@
+"""The monitors of a cluster, each with its published jobs and with the operator's verdict on it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kube.resources import EVENTS, SERVICES, Json
+from monitoring.kinds.base import Kind
+from monitoring.kinds.registry import KINDS
+from monitoring.manifests.bundle import Bundle
+from monitoring.outputs.registry import MAIN_OUTPUT
+from promstage.cli.installation.installation import Installation
+from promstage.cli.installation.monitors import (
+    MonitorState,
+    assumed_sources,
+    current_condition,
+    key_of_object,
+    listed_kinds,
+    manifests_of,
+    operator_config_of,
+    render_monitors,
+)
+from promstage.cli.installation.reader import Reader
+from promstage.cli.terminal.errors import CommandError
+
+
+def kinds_in_use(installation: Installation) -> list[Kind]:
+    """The kinds whose source is on, or may be on."""
+    settings = installation.operator.settings
+    sources = (settings or {}).get("sources", {})
+    return [
+        kind
+        for kind in listed_kinds()
+        if not kind.source or settings is None or sources.get(kind.source, {}).get("enabled")
+    ]
+
+
+def published_monitor(installation: Installation, key: str) -> MonitorState:
+    """A monitor as far as the published configs show it."""
+    names = {output: tuple(config.monitors.get(key, ())) for output, config in installation.configs.items()}
+    jobs = {output: config.jobs_of(key) for output, config in installation.configs.items()}
+    on_nodes = jobs.pop(MAIN_OUTPUT, [])
+    outputs = {output: each for output, each in names.items() if each}
+    return MonitorState(key, on_nodes, {}, outputs, [job for each in jobs.values() for job in each])
+
+
+def published_keys(installation: Installation) -> list[str]:
+    return list(dict.fromkeys(key for config in installation.configs.values() for key in config.monitors))
+
+
+async def read_services(reader: Reader, namespace: str) -> list[Json] | None:
+    """An empty `namespace` stands for all."""
+    return await reader.each(SERVICES, namespace, lambda obj: {"apiVersion": "v1", "kind": SERVICES.kind, **obj})
+
+
+async def live_monitors(
+    reader: Reader, installation: Installation, objects: list[Json], services: Iterable[Json] = ()
+) -> list[MonitorState]:
+    """The monitors of `objects`, in their order. When the config cannot be read, those that have no object follow.
+
+    Read `objects` before `installation`: the operator writes a monitor's status after the config.
+    """
+    local = _render(installation, objects, services)
+    monitors = []
+    for obj in objects:
+        key = key_of_object(obj)
+        cause = "not read: it lacks the annotation prometheus.io/scrape, or sources.annotations.enabled is not set"
+        monitor = replace(local.pop(key), obj=obj) if key in local else MonitorState(key, [], obj, passed_over=cause)
+        monitors.append(await _as_reported(reader, installation, monitor))
+    return monitors if installation.configs else [*monitors, *local.values()]
+
+
+async def latest_event(reader: Reader, monitor: MonitorState, reason: str) -> Json | None:
+    about = f"involvedObject.uid={monitor.obj['metadata']['uid']},reason={reason}"
+    events = await reader.each(EVENTS, monitor.namespace, dict, fieldSelector=about) or []
+    return max(events, key=lambda each: each.get("lastTimestamp") or "", default=None)
+
+
+def _render(installation: Installation, objects: list[Json], services: Iterable[Json]) -> dict[str, MonitorState]:
+    """An invalid OperatorConfig is reported by the stages. Here, the defaults then take its place."""
+    options, settings = installation.options, installation.operator.settings
+    if settings is None:
+        settings = {"sources": assumed_sources()}
+    listed = [obj for obj in objects if not KINDS[obj["kind"]].of_service]
+
+    def render(fields: Iterable[str]) -> dict[str, MonitorState]:
+        config = operator_config_of({name: settings[name] for name in fields if name in settings}, options)
+        bundle = Bundle("", options.public_namespace, manifests_of(listed) | config)
+        bundle.others = list(manifests_of(services).values())
+        return render_monitors(bundle, options)
+
+    try:
+        return render(("collection", "sources"))
+    except CommandError:
+        pass
+    try:
+        return render(("sources",))
+    except CommandError:
+        return render(())
+
+
+async def _as_reported(reader: Reader, installation: Installation, local: MonitorState) -> MonitorState:
+    """What the operator has published and reported takes the place of what was rendered here."""
+    monitor = local
+    if installation.configs and local.outputs.keys() <= installation.configs.keys():
+        published = published_monitor(installation, local.key)
+        outputs = dict.fromkeys(local.outputs, ()) | published.outputs
+        monitor = replace(local, jobs=published.jobs, cluster_jobs=published.cluster_jobs, outputs=outputs)
+    if local.kind and local.kind.verdict == "event":
+        has_entries = any(local.outputs.values())
+        rejection = local.rejection or (await _reported_rejection(reader, installation, monitor) if has_entries else "")
+        is_late = (local.jobs or local.cluster_jobs) and not (monitor.jobs or monitor.cluster_jobs or rejection)
+        return replace(monitor, rejection=rejection, lag="the published config has no job of it" if is_late else "")
+    if condition := current_condition(local.obj):
+        message = condition.get("message", "")
+        if condition["status"] == "True":
+            return replace(monitor, rejection="", warning=message.removeprefix("warning: "))
+        return replace(monitor, rejection=message or condition.get("reason") or "no cause is given")
+    operator = installation.operator
+    if installation.configs and monitor.jobs and operator.is_ready and operator.status.get("stage") == "status patch":
+        return monitor  # The config is published, and the operator is still writing the monitors' conditions.
+    lag = f"the operator has not reported on generation {local.obj['metadata'].get('generation')} of this monitor"
+    is_new = not installation.configs and not local.obj.get("status", {}).get("conditions")
+    return replace(monitor, lag=lag, jobs=[] if is_new else monitor.jobs)
+
+
+async def _reported_rejection(reader: Reader, installation: Installation, monitor: MonitorState) -> str:
+    """For an object with no status of ours. Only the operator can find a missing Secret or a full quota."""
+    operator = installation.operator
+    for each in operator.status.get("rejectedObjects", []):
+        if each["object"] == monitor.key:
+            return str(each.get("message", ""))
+    has_jobs = monitor.jobs or monitor.cluster_jobs
+    if (installation.configs and has_jobs) or (operator.operator_config and not operator.status.get("rejectedObjects")):
+        return ""
+    if not (latest := await latest_event(reader, monitor, "MonitorRejected")):
+        return ""
+    if installation.configs and not monitor.holds_rules:
+        return str(latest.get("message", ""))
+    # An Event outlives its cause, and without the config nothing shows whether the cause is gone.
+    when, message = latest.get("lastTimestamp"), latest.get("message")
+    reader.note(f"whether this rejection of {monitor.key} at {when} still holds: {message}")
+    return ""

@@ -1,0 +1,171 @@
+"""A monitor with its jobs, and with the reason why it is rejected or has warnings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from monitoring.build.render import entries_of
+from monitoring.build.selection import why_passed_over
+from monitoring.common.models import Json
+from monitoring.common.monitor import key_of
+from monitoring.common.service import Service
+from monitoring.kinds.base import Kind, Renderer
+from monitoring.kinds.registry import KINDS
+from monitoring.kinds.statuses import ACCEPTED
+from monitoring.manifests.bundle import Bundle, Manifest
+from monitoring.manifests.offline import render_bundle
+from monitoring.manifests.yaml_stream import Mapping
+from monitoring.outputs.context import RenderContext, ScrapeContext
+from monitoring.outputs.nodes.config import ScrapeConfig
+from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.rules.context import RULES
+from monitoring.scrape.notes import Notes
+from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG, settings_of
+from monitoring.settings.options import Options
+from monitoring.settings.sources import read_sources
+from monitoring.targets.job import ScrapeJob
+from promstage.cli.installation.parsed_config import monitor_of
+from promstage.cli.terminal.errors import CommandError
+
+_UNKNOWN = "UNKNOWN"
+
+
+@dataclass(frozen=True)
+class MonitorState:
+    """`jobs` are for the nodes' collectors, and `cluster_jobs` for the cluster collector.
+
+    `obj` is empty when only its jobs were seen. `outputs` has the names of its entries in each output.
+    `lag` says how the operator is behind with it. `passed_over` says why no source of the OperatorConfig takes it.
+    """
+
+    key: str
+    jobs: list[ScrapeJob]
+    obj: Json = field(default_factory=dict)
+    outputs: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    cluster_jobs: list[ScrapeJob] = field(default_factory=list)
+    services: tuple[Service, ...] = ()
+    rejection: str = ""
+    warning: str = ""
+    lag: str = ""
+    passed_over: str = ""
+
+    @property
+    def kind(self) -> Kind | None:
+        """None for jobs that come from the OperatorConfig."""
+        return KINDS.get(self.key.partition("/")[0])
+
+    @property
+    def namespace(self) -> str:
+        return self.key.split("/")[1] if self.kind and self.kind.namespaced else ""
+
+    @property
+    def holds_rules(self) -> bool:
+        return bool(self.kind and self.kind.renderer(RULES))
+
+    @property
+    def role(self) -> str:
+        """What it selects: `pod`, `node`, or neither."""
+        return role_of(self.kind) if self.kind else next((job.role for job in self.jobs), "")
+
+    @property
+    def uses_services(self) -> bool:
+        return bool(self.kind and (self.kind.services or self.kind.of_service))
+
+
+def role_of(kind: Kind) -> str:
+    return "pod" if kind.services or kind.of_service else kind.target_role
+
+
+def listed_kinds() -> list[Kind]:
+    """The kinds whose objects are listed as monitors. Annotated Services are found among the Services."""
+    return [kind for kind in KINDS.values() if not kind.of_service]
+
+
+def assumed_sources() -> Json:
+    """The OperatorConfig's `sources` for when they are not known: every kind is read, and no namespace is confined."""
+    return {kind.source: {"enabled": True} for kind in listed_kinds() if kind.source} | {"trustedNamespaces": ["*"]}
+
+
+def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]:
+    """Takes the operator's path for each output in use. Raises `CommandError` when the OperatorConfig is invalid.
+
+    The identity labels may be unknown here. The jobs then lack them. The OperatorConfig's own jobs count as monitors.
+    """
+    options = replace(options, cluster=options.cluster or _UNKNOWN, project_id=options.project_id or _UNKNOWN)
+    settings = settings_of(bundle.config.obj if bundle.config else {})
+    used = {each.output for manifest in bundle.manifests.values() for each in _renderers(manifest)}
+    if any(manifest.obj["kind"] in KINDS for manifest in bundle.others):  # An annotated Service is a monitor too.
+        used |= {each.output for kind in KINDS.values() if kind.of_service for each in kind.renderers}
+    monitors: dict[str, MonitorState] = {}
+    for output in (name for name in OUTPUTS if name in used or name == MAIN_OUTPUT):
+        rendering = render_bundle(bundle, options, output)
+        if not rendering.stored:
+            raise CommandError(*(each for each in rendering.remarks if each.severity == "error"))
+        config, context = rendering.stored.config, OUTPUTS[output](options, settings).context
+        for key, rendered in config.cache.rendered.items():
+            manifest = bundle.manifests.get(key)
+            earlier = monitors.get(key) or MonitorState(key, [], manifest.obj if manifest else {})
+            monitors[key] = _with_output(earlier, rendered, context, str(config.rejection(key) or ""))
+        if output == MAIN_OUTPUT and isinstance(config, ScrapeConfig):
+            for job in map(_without_unknown_labels, config.settings.jobs):
+                monitors.setdefault(monitor_of(job.name), MonitorState(monitor_of(job.name), [])).jobs.append(job)
+    sources = read_sources(settings)
+    for key, obj in bundle.monitors.items():
+        if key not in monitors:
+            monitors[key] = MonitorState(key, [], bundle.manifests[key].obj, passed_over=why_passed_over(obj, sources))
+    return dict(sorted(monitors.items()))
+
+
+def current_condition(monitor: Json) -> Json | None:
+    """The operator's verdict on a monitor, or None when it is about an earlier generation."""
+    status = monitor.get("status", {})
+    if status.get("observedGeneration") != monitor["metadata"].get("generation"):
+        return None
+    return next((each for each in status.get("conditions", []) if each["type"] == ACCEPTED), None)
+
+
+def key_of_object(obj: Json) -> str:
+    return key_of(obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
+
+
+def manifests_of(objects: Iterable[Json]) -> dict[str, Manifest]:
+    """Objects of a cluster, in the form that `render_bundle` takes."""
+    manifests = {}
+    for obj in objects:
+        mapping = Mapping(obj)
+        mapping.line, mapping.lines, mapping.repeated = 0, {}, None
+        manifests[key_of_object(obj)] = Manifest("", mapping)
+    return manifests
+
+
+def operator_config_of(settings: Json, options: Options) -> dict[str, Manifest]:
+    metadata = {"namespace": options.public_namespace, "name": CONFIG_NAME}
+    return manifests_of([{**settings, "kind": OPERATOR_CONFIG.name, "metadata": metadata}])
+
+
+def _renderers(manifest: Manifest) -> Iterable[Renderer]:
+    kind = KINDS.get(manifest.obj["kind"])
+    return kind.renderers if kind else ()
+
+
+def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderContext, rejection: str) -> MonitorState:
+    has_jobs = isinstance(context, ScrapeContext) and not rendered.rejection
+    jobs = list(map(_without_unknown_labels, entries_of(rendered.monitor, context, Notes()))) if has_jobs else []
+    if jobs:
+        monitor = replace(monitor, jobs=jobs) if context.output == MAIN_OUTPUT else replace(monitor, cluster_jobs=jobs)
+    warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, rendered.warnings))]))
+    return replace(
+        monitor,
+        outputs=monitor.outputs | {context.output: rendered.jobs},
+        services=rendered.monitor.services,
+        rejection=monitor.rejection or rejection,
+        warning="; ".join(warnings),
+    )
+
+
+def _without_unknown_labels(job: Json) -> ScrapeJob:
+    def is_known(rule: Json) -> bool:
+        return rule.get("replacement") != _UNKNOWN or rule.get("target_label") not in ("cluster", "project_id")
+
+    rules = list(filter(is_known, job.get("relabel_configs", [])))
+    return ScrapeJob(job | {"relabel_configs": rules}, as_sidecar_writes=True)

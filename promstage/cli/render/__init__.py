@@ -1,0 +1,1 @@
+"""`promstage render`: the config for manifests, with no cluster."""

@@ -1,0 +1,48 @@
+"""`promstage render`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitoring.settings.options import Options
+from promstage.cli.flags import Namespace, with_options
+
+
+@with_options
+def render(
+    options: Options,
+    files: Annotated[list[Path], typer.Argument(help="Manifest files, folders, or - for standard input.")],
+    namespace: Namespace = "default",
+    output: Annotated[str, typer.Option("--for", metavar="OUTPUT", help="The output to print.")] = "nodes",
+    node: Annotated[
+        str, typer.Option(metavar="NAME", help="Print only what this node would load for the Pods in the files.")
+    ] = "",
+) -> None:
+    """Print the collector config for manifests, with no cluster.
+
+    Exits 1 when something was rejected and the rest printed, and 2 when nothing can be rendered.
+    """
+    from monitoring.manifests.offline import render_bundle
+    from monitoring.outputs.registry import OUTPUTS
+    from promstage.cli.files import read_bundle
+    from promstage.cli.render.node import check_node, for_node
+
+    if output not in OUTPUTS:
+        raise typer.BadParameter(f"use one of {', '.join(OUTPUTS)}", param_hint="--for")
+    check_node(node, options, output)
+    bundle = read_bundle(files, namespace, options.public_namespace)
+    rendering = render_bundle(bundle, options, output)
+    for remark in rendering.remarks:
+        print(remark, file=sys.stderr)
+    failed = any(remark.severity == "error" for remark in rendering.remarks)
+    if not rendering.stored or (failed and not bundle.found_ours):
+        raise typer.Exit(2)
+    if not bundle.found_ours:
+        print("warning: the input has no monitor and no OperatorConfig", file=sys.stderr)
+    if node:
+        sys.stdout.buffer.write(for_node(node, rendering.stored.files[0].file, bundle))
+    else:
+        sys.stdout.buffer.write(OUTPUTS[output](options, b"{}").printed(rendering.stored))
+    raise typer.Exit(int(failed))

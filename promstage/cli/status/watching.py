@@ -1,0 +1,38 @@
+"""`status --watch`: prints the overview again whenever it differs."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from time import monotonic
+
+from kube.errors import ApiError
+from promstage.cli.status.overview import Overview
+from promstage.cli.terminal.printing import as_json, as_text
+from status.wording import safe, timestamp
+
+_CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
+
+async def watch(read: Callable[[], Awaitable[Overview]], output: str) -> None:
+    """After the first answer, it outlasts an outage of the API server. Slow reads are made less often."""
+    shown = trouble = ""
+    while True:
+        began = monotonic()
+        try:
+            overview, trouble = await read(), ""
+            if (text := as_json(overview, indent=None) if output == "json" else as_text(overview)) != shown:
+                print(text if output == "json" else _framed(text, is_first=not shown), flush=True)
+            shown, pause = text, (monotonic() - began) * 5
+        except ApiError as error:
+            if not shown:
+                raise
+            if str(error) != trouble:
+                print(safe(f"warning: {error}; trying again"), file=sys.stderr, flush=True)
+            trouble, pause = str(error), 0
+        await asyncio.sleep(min(max(pause, 1), 30))
+
+
+def _framed(text: str, *, is_first: bool) -> str:
+    if sys.stdout.isatty():
+        return _CLEAR_SCREEN + text
+    return text if is_first else f"\n--- {timestamp()}\n{text}"

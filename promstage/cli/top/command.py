@@ -1,0 +1,57 @@
+"""`promstage top`."""
+
+from typing import Annotated
+
+import typer
+
+from monitoring.settings.options import Options
+from promstage.cli.flags import CollectorUrls, Kubeconfig, with_options
+from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+
+
+@with_options
+def top(
+    options: Options,
+    invocation: typer.Context,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KIND/NAME]", help="A monitor, or `kubelet`. Shows its costliest metrics and labels."),
+    ] = None,
+    namespace: Annotated[
+        str | None, namespace_flag("Count only this namespace. For KIND/NAME, by default the context's.")
+    ] = None,
+    rows: Annotated[int, typer.Option(min=1, help="The number of rows in each table. JSON has them all.")] = 15,
+    pages_per_job: Annotated[int, typer.Option(min=1, help="How many targets of a job to read in each namespace.")] = 3,
+    collector_url: CollectorUrls = None,
+    output: FormatFlag = Format.TEXT,
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+) -> None:
+    """Show series and samples per second, by namespace and by monitor.
+
+    It asks the collectors if they answer queries. Otherwise it reads some targets' pages through the API server, with
+    your own permissions. It needs no access to the store. Exits 2 on an error.
+    """
+    import asyncio
+
+    from promstage.cli.installation.reader import read_cluster
+    from promstage.cli.terminal.arguments import checked_namespace, read_kind_and_name
+    from promstage.cli.terminal.errors import CommandError, exit_on_error
+    from promstage.cli.terminal.printing import show
+    from promstage.cli.top.from_cluster import TopRequest, read_ranking
+    from promstage.cli.top.ranking import Ranking
+
+    async def rank() -> Ranking:
+        subject = read_kind_and_name(words) if words and words != ["kubelet"] else None
+        if subject and not subject.is_monitor:
+            raise CommandError(f"top takes a monitor, not a {subject.kind}; promstage explain names a pod's monitors")
+        async with read_cluster(kubeconfig, context) as reader:
+            place = checked_namespace(namespace) if namespace else ""
+            monitor = subject.key(place or reader.client.namespace) if subject else "".join(words or [])
+            flags = given_options(invocation, options)
+            request = TopRequest(place, monitor, flags, collector_url or [], pages_per_job, rows)
+            return await read_ranking(reader, request)
+
+    with exit_on_error():
+        ranking = asyncio.run(rank())
+    show(ranking, output)

@@ -1,0 +1,132 @@
+"""Counts the series of targets: from a collector that answers queries, or else from the targets' own pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import orjson
+
+from cluster.collectors.probe import open_session
+from kube.concurrently import for_each
+from monitoring.common.text import inline
+from monitoring.targets.job import Target
+from monitoring.targets.relabel import Labels
+from promstage.cli.installation.collector_api import (
+    FAILED_CALL,
+    Fetch,
+    at_url,
+    cause_of,
+    collector_pods,
+    query,
+    through_proxy,
+)
+from promstage.cli.installation.installation import Installation, scrape_outputs
+from promstage.cli.installation.pages import UnreadablePage, read_page
+from promstage.cli.installation.reader import Reader
+from promstage.cli.top.costs import TargetGroup
+
+MAX_PAGES = 1000
+_AT_ONCE = 8
+_KEPT_SAMPLES = "scrape_samples_post_metric_relabeling"
+# Prometheus adds these to every target. No rule can drop them.
+_ADDED_BY_PROMETHEUS = ("up", "scrape_duration_seconds", "scrape_samples_scraped", _KEPT_SAMPLES, "scrape_series_added")
+
+
+@dataclass
+class Measurement:
+    """It fills in `groups`. With `keeps_series`, it also keeps the labels of the series of a few targets of each."""
+
+    reader: Reader
+    groups: list[TargetGroup]
+    pages_per_job: int
+    keeps_series: bool
+
+    def __post_init__(self) -> None:
+        self._by_job: dict[str, dict[str, TargetGroup]] = {}
+        for group in self.groups:
+            self._by_job.setdefault(group.job.name, {})[group.namespace] = group
+
+    async def ask_urls(self, urls: Sequence[str]) -> None:
+        async with open_session() as session:
+            for url in urls:
+                try:
+                    await self._ask(at_url(session, url))
+                except FAILED_CALL as error:
+                    self.reader.note(f"the counts of {url}: {cause_of(error)}")
+
+    async def ask_collectors(self, installation: Installation) -> None:
+        """The chart's Prometheus is an agent, and answers no query. So all are asked only if the first answers."""
+        namespace = installation.options.operator_namespace
+        for output in scrape_outputs(installation.options):
+            pods = await collector_pods(self.reader.quiet(), namespace, output) or []
+            ready = (pod for pod in pods if pod.ready and pod.api_url)
+            fetches = [through_proxy(self.reader, namespace, pod, pod.api_url) for pod in ready]
+            if fetches and await self._try(fetches[0]):
+                await for_each(fetches[1:], self._try_and_note, _AT_ONCE)
+
+    async def read_pages(self) -> None:
+        """For the groups that no collector has counted. Each gets its first page before any gets a second."""
+        groups = sorted((each for each in self.groups if not each.counts), key=lambda each: -each.size)
+        choices = ([(group, target) for target in _spread(group.targets, self.pages_per_job)] for group in groups)
+        reads = [each for one_round in zip_longest(*choices) for each in one_round if each]
+        if len(reads) > MAX_PAGES:
+            self.reader.note(f"{len(reads) - MAX_PAGES} pages: at most {MAX_PAGES} are read; narrow it with -n")
+        await for_each(reads[:MAX_PAGES], self._read_page, _AT_ONCE)
+
+    async def _read_page(self, read: tuple[TargetGroup, Target]) -> None:
+        group, target = read
+        try:
+            page = await read_page(self.reader, group.job, target)
+        except UnreadablePage as error:
+            self.reader.note(f"a page of {group.monitor}: {error}")
+            return
+        if 0 < group.job.fields.get("sample_limit", 0) < len(page.series):
+            self.reader.note(f"what {group.monitor} stores: a page is over its limit on samples, so that scrape fails")
+        group.counts.append(len(page.series))
+        if self.keeps_series:
+            group.series.append([_own_labels(each, target.labels) for each in page.series])
+
+    async def _try(self, fetch: Fetch) -> bool:
+        try:
+            await self._ask(fetch)
+        except FAILED_CALL:
+            return False
+        return True
+
+    async def _try_and_note(self, fetch: Fetch) -> None:
+        if not await self._try(fetch):
+            self.reader.note("the counts of some collectors: they do not answer")
+
+    async def _ask(self, fetch: Fetch) -> None:
+        kept = {_identity(labels): int(value) for labels, value in await query(fetch, _KEPT_SAMPLES)}
+        for target in orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]:
+            labels, groups = target["labels"], self._by_job.get(target["scrapePool"], {})
+            group = groups.get(target["discoveredLabels"].get("__meta_kubernetes_namespace", ""))
+            if len(groups) == 1 and not any(each.targets for each in groups.values()):
+                (group,) = groups.values()
+            if group is None or (count := kept.get(_identity(labels))) is None:
+                continue
+            group.counts.append(count if target["health"] == "up" else 0)
+            if self.keeps_series and target["health"] == "up" and len(group.series) < self.pages_per_job:
+                group.series.append(await _series_of(fetch, labels))
+
+
+async def _series_of(fetch: Fetch, target: Labels) -> list[Labels]:
+    matchers = ",".join(f"{name}={inline(value)}" for name, value in target.items() if name in ("job", "instance"))
+    found = (labels for labels, _ in await query(fetch, f"{{{matchers}}}"))
+    own = (each for each in found if each.get("metrics_path") == target.get("metrics_path"))
+    return [_own_labels(each, target) for each in own if each.get("__name__") not in _ADDED_BY_PROMETHEUS]
+
+
+def _identity(labels: Labels) -> frozenset[tuple[str, str]]:
+    return frozenset(each for each in labels.items() if each[0] != "__name__")
+
+
+def _own_labels(series: Labels, target: Labels) -> Labels:
+    return {name: value for name, value in series.items() if target.get(name) != value}
+
+
+def _spread(targets: list[Target], count: int) -> list[Target]:
+    """Evenly spaced, since neighbours by name tend to belong to one workload."""
+    count = min(count, len(targets))
+    return [targets[index * len(targets) // count] for index in range(count)]

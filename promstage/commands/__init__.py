@@ -1,1 +1,0 @@
-"""One module for each command. Each imports its machinery when it runs, so that the others start fast."""
