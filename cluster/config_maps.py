@@ -11,10 +11,10 @@ from cluster.ownership import Owner, encoded, is_ours
 from kube.client import Client
 from kube.managed_object import ManagedObject
 from kube.resources import CONFIG_MAPS, Json
+from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip
 from monitoring.common.text import non_empty
 from monitoring.credentials.references import ObjectName
-from monitoring.digest import hash_of_lines
 from monitoring.limits.sizes import STORED_LIMIT
 from monitoring.outputs.base import Output
 from monitoring.outputs.rendered_config import RenderedFile

@@ -11,9 +11,6 @@ NODE_NAME = "$(NODE_NAME)"
 DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 OBJECT_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 
-_UNITS = {"y": 31_536_000_000, "w": 604_800_000, "d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
-_DURATION = re.compile("".join(rf"(?:([0-9]{{1,18}}){unit})?" for unit in _UNITS))
-_LONGEST_MS = 2**63 // 10**6
 _URL = re.compile(
     r"(?P<scheme>[a-zA-Z][a-zA-Z0-9]*)://(?:(?:[-\w.~!$&'()*+,;=:]|%[0-9a-fA-F]{2})*@)?"
     r"(?:[-\w.~]+|\[(?P<ipv6>[0-9a-fA-F:.]+)\])(?::[0-9]{0,5})?"
@@ -21,18 +18,6 @@ _URL = re.compile(
     re.ASCII,
 )
 _VARIABLE = re.compile(r"\$\((?!NODE_NAME\))\w+\)", re.ASCII)
-
-
-def milliseconds(duration: str, at: Path) -> int:
-    match = _DURATION.fullmatch(duration)
-    if duration == "0":
-        return 0
-    if not duration or not match:
-        raise Invalid(at, f"{quote(duration)} is not a duration; use whole numbers, largest unit first, as in 1m30s")
-    total = sum(int(count) * scale for count, scale in zip(match.groups("0"), _UNITS.values(), strict=True))
-    if total > _LONGEST_MS:
-        raise Invalid(at, f"{duration} is longer than Prometheus can count; shorten it")
-    return total
 
 
 def check_url(url: str, at: Path, schemes: tuple[str, ...] = ("http", "https")) -> str:

@@ -1,10 +1,10 @@
-"""Derives a job's entry in the index from its own rules. `monitoring.job_filters` describes the format."""
+"""Derives a job's entry in the index from its own rules. `monitoring.node.index` describes the format."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 
 from monitoring.common.models import Json
-from monitoring.job_filters import (
+from monitoring.node.index import (
     CLIENT_ID_COMMENT,
     INDEX_COMMENT,
     PORT_CONTAINER,
@@ -12,8 +12,8 @@ from monitoring.job_filters import (
     is_known_label,
     literals,
 )
+from monitoring.relabel.builders import constant
 from monitoring.scrape.discovery import LOCAL_PODS
-from monitoring.scrape.rules import constant
 
 __all__ = ["PORT_CONTAINER", "PORT_DECLARED", "ClientIdFile", "comments_for_sidecar", "port_declared_rule"]
 

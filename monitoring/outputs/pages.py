@@ -12,7 +12,7 @@ from functools import cached_property
 from hashlib import sha256
 from zlib import crc32
 
-from monitoring.digest import PAGE_BREAK
+from monitoring.common.digest import PAGE_BREAK
 from monitoring.outputs.rendered import Rendered
 
 MONITORS_PER_PAGE = 128

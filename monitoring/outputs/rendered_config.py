@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
+from monitoring.common.digest import PAGE_BREAK, hash_of_pages
 from monitoring.common.problems import Problem
 from monitoring.credentials.references import SecretRef
-from monitoring.digest import PAGE_BREAK, hash_of_pages
 from monitoring.limits.fairness import Rejections
 from monitoring.limits.sizes import WARN_AT, nearly_full
 from monitoring.outputs.cache import RenderCache

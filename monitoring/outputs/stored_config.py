@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+from monitoring.common.digest import hash_of_pages
 from monitoring.common.problems import Invalid, format_bytes
-from monitoring.digest import hash_of_pages
 from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
 from monitoring.limits.sizes import STORED_LIMIT
 from monitoring.outputs.rendered import Rendered

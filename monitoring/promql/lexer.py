@@ -2,7 +2,7 @@
 
 import re
 
-from monitoring.kinds.rules.syntax import END, SourceError, Token
+from monitoring.promql.syntax import END, SourceError, Token
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
 _NUMBER = r"0[xX][0-9a-fA-F]++|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"

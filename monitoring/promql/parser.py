@@ -4,11 +4,11 @@ import math
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
-from monitoring.common.values import milliseconds
-from monitoring.kinds.rules.syntax import END, Cursor, SourceError, Token, unquote
 from monitoring.promql.functions import AGGREGATIONS, FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR, Signature
 from monitoring.promql.selectors import NEEDS_VERSION_3, Selector, parse_label, parse_selector
+from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _SET_OPERATORS = ("or", "and", "unless")
@@ -193,7 +193,7 @@ def _value(token: Token) -> float:
     """The value of a number, or the seconds of a duration."""
     if token.kind == "duration":
         try:
-            return milliseconds(token.text, ()) / 1000
+            return milliseconds(token.text) / 1000
         except Invalid as invalid:
             raise SourceError(token, invalid.problem.cause) from None
     is_hexadecimal = token.text[:2].lower() == "0x"

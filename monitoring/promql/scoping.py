@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import re2
 
+from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.regexes import compiled
 from monitoring.common.text import inline
-from monitoring.kinds.rules.scope import Scope
-from monitoring.kinds.rules.syntax import Edit, SourceError, edited
 from monitoring.promql.functions import SCALAR, VECTOR
 from monitoring.promql.lexer import tokenize
 from monitoring.promql.parser import Parser
+from monitoring.promql.scope import Scope
 from monitoring.promql.selectors import Matcher, Selector
-from monitoring.scrape.notes import Notes
+from monitoring.promql.syntax import Edit, SourceError, edited
 
 _QUIET = re2.Options()
 _QUIET.log_errors = False
@@ -25,7 +25,7 @@ class Scoper:
 
     scope: Scope
     version: int
-    notes: Notes
+    notes: CheckNotes
 
     def scoped(self, expression: str, at: Path) -> str:
         """Raises `SourceError`. Comments are removed, so that no store can disagree on where one ends."""

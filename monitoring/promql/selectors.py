@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from monitoring.common.models import LABEL_NAME
-from monitoring.kinds.rules.syntax import Cursor, SourceError, Token, unquote
+from monitoring.promql.syntax import Cursor, SourceError, Token, unquote
 
 NEEDS_VERSION_3 = "needs Prometheus 3, and Google's rule evaluator reads the PromQL of version 2"
 

@@ -3,11 +3,8 @@
 from monitoring.common.models import Json
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME
-from monitoring.scrape.rules import constant, verbatim, write
+from monitoring.relabel.builders import constant, verbatim, write
 
-NAMESPACE = "__meta_kubernetes_namespace"
-PORT_NAME = "__meta_kubernetes_pod_container_port_name"
-PHASE = "__meta_kubernetes_pod_phase"
 LOCAL_PODS = [{"role": "pod", "selectors": [{"role": "pod", "field": f"spec.nodeName={NODE_NAME}"}]}]
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _NODE = "__meta_kubernetes_node_name"

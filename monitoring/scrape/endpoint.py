@@ -1,9 +1,10 @@
 """What the endpoints of pods and nodes have in common: timing, path, limits and metric relabeling."""
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_not_negative, milliseconds
+from monitoring.common.values import check_keys, check_not_negative
 from monitoring.scrape.models import Endpoint, Limits, TenantLimits
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.relabeling import metric_rules
@@ -63,7 +64,7 @@ def _timing(endpoint: Endpoint, shortest: str, at: Path, notes: Notes) -> Json:
     if timeout and milliseconds(timeout, (*at, "timeout")) > interval_ms:
         cause = f"{timeout} is longer than the interval {interval}; lower it, or leave it out to use the interval"
         raise Invalid((*at, "timeout"), cause)
-    if shortest and (interval_ms or _PROMETHEUS_DEFAULT_INTERVAL_MS) < milliseconds(shortest, ()):
+    if shortest and (interval_ms or _PROMETHEUS_DEFAULT_INTERVAL_MS) < milliseconds(shortest):
         cause = f"{interval} is raised to {shortest}, the cluster's collection.limits.minInterval"
         notes.warn((*at, "interval"), cause)
         interval = shortest

@@ -7,11 +7,11 @@ from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.regexes import compiled
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME, check_label_name, check_not_negative
-from monitoring.scrape.groups import groups_of
-from monitoring.scrape.growth import check_growth
+from monitoring.relabel.groups import groups_of
+from monitoring.relabel.growth import check_growth
+from monitoring.relabel.warnings import rule_warnings
 from monitoring.scrape.models import ACTIONS, PROTECTED_LABELS, RelabelRule
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rule_warnings import rule_warnings
 
 _NEEDS_TARGET = ("replace", "hashmod", "lowercase", "uppercase", "keepequal", "dropequal")
 _FORBIDDEN_FIELDS = {

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.regexes import literal
+from monitoring.node.meta_labels import discovered_name, meta_label
+from monitoring.relabel.builders import drop, keep
 from monitoring.scrape.models import Requirement, Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import discovered_name, drop, keep
 
 LABEL_VALUE = re.compile(r"([a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)?")
 
@@ -35,7 +36,7 @@ def _requirement_rule(requirement: Requirement, role: str, at: Path, notes: Note
 
 def _one_of(role: str, key: str, values: list[str], at: Path, notes: Notes) -> tuple[list[str], str]:
     """The source labels and the regex that match when the label has one of the values."""
-    sources = [f"__meta_kubernetes_{role}_label_{discovered_name(key)}"]
+    sources = [meta_label(role, key)]
     patterns = [value for value in values if not LABEL_VALUE.fullmatch(value)]
     regex = "|".join(literal(value) if LABEL_VALUE.fullmatch(value) else value for value in values)
     if patterns:

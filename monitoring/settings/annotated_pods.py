@@ -5,12 +5,13 @@ The operator watches no pods, so these few jobs serve all of them, and a bad ann
 
 from collections.abc import Iterator, Mapping
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.text import non_empty
-from monitoring.common.values import milliseconds
-from monitoring.scrape.discovery import LOCAL_PODS, NAMESPACE, PHASE
+from monitoring.node.meta_labels import NAMESPACE, PHASE, POD, POD_IP, POD_NAME, POD_NODE
+from monitoring.relabel.builders import constant, drop, keep, write
+from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.models import TenantLimits
-from monitoring.scrape.rules import constant, drop, keep, write
 from monitoring.settings.source_models import Sources
 from monitoring.settings.sources import EVERY_NAMESPACE
 
@@ -20,24 +21,23 @@ DEFAULT_INTERVAL, DEFAULT_TIMEOUT = "30s", "10s"
 SLOW_INTERVAL, SLOW_TIMEOUT = "5m", "30s"
 JOB_PREFIX = "Annotations/pods"
 
-_POD = "__meta_kubernetes_pod_"
 _SCRAPE, _SLOW, _PORT, _PATH, _SCHEME, _PARAMS = (
-    f"{_POD}annotation_prometheus_io_{name}" for name in ("scrape", "scrape_slow", "port", "path", "scheme", "param_")
+    f"{POD}annotation_prometheus_io_{name}" for name in ("scrape", "scrape_slow", "port", "path", "scheme", "param_")
 )
 _REQUEST = [
     keep([_PORT], "|[1-9][0-9]{0,4}"),
     keep([_SCHEME], "(?i)|https?"),
     write("__scheme__", [_SCHEME], regex="(?i)https", replacement="https"),
     write("__metrics_path__", [_PATH], regex="(.+)"),
-    write("__address__", [f"{_POD}ip", _PORT], regex="([^:]+);(.+)", replacement="$1:$2"),
-    write("__address__", [f"{_POD}ip", _PORT], regex="(.*:.*);(.+)", replacement="[$1]:$2"),
+    write("__address__", [POD_IP, _PORT], regex="([^:]+);(.+)", replacement="$1:$2"),
+    write("__address__", [POD_IP, _PORT], regex="(.*:.*);(.+)", replacement="[$1]:$2"),
     {"action": "labelmap", "regex": f"{_PARAMS}(.+)", "replacement": "__param_$1"},
 ]
 _LABELS = [
-    {"action": "labelmap", "regex": f"{_POD}label_([a-zA-Z].*)"},
+    {"action": "labelmap", "regex": f"{POD}label_([a-zA-Z].*)"},
     write("namespace", [NAMESPACE]),
-    write("pod", [f"{_POD}name"]),
-    write("node", [f"{_POD}node_name"]),
+    write("pod", [POD_NAME]),
+    write("node", [POD_NODE]),
 ]
 
 
@@ -54,7 +54,7 @@ def annotated_pod_jobs(sources: Sources, identity: Mapping[str, str], limits: Te
             labels = [*identity_rules, *_LABELS] if is_trusted else [*_LABELS, *identity_rules]
             yield non_empty(
                 job_name=f"{JOB_PREFIX}{slow}/trusted" if is_trusted else f"{JOB_PREFIX}{slow}",
-                scrape_interval=max(interval, limits.min_interval or "0", key=lambda each: milliseconds(each, ())),
+                scrape_interval=max(interval, limits.min_interval or "0", key=lambda each: milliseconds(each)),
                 scrape_timeout=timeout,
                 honor_labels=is_trusted,
                 sample_limit=limits.default_samples or limits.max_samples,

@@ -1,8 +1,9 @@
 """The identity labels, and the checks of the OperatorConfig's `collection`."""
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_label_name, check_not_negative, milliseconds, refuse_variables
+from monitoring.common.values import check_keys, check_label_name, check_not_negative, refuse_variables
 from monitoring.credentials.references import ObjectName
 from monitoring.scrape.notes import Notes
 from monitoring.settings.filters import selectors

@@ -2,9 +2,9 @@
 
 from pydantic.alias_generators import to_camel
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path
-from monitoring.common.values import milliseconds
 from monitoring.settings.export_models import QueueConfig
 
 DEFAULTS: Json = {"min_shards": 1, "max_shards": 50, "min_backoff": "30ms", "max_backoff": "5s"}

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, Problem, quote
 from monitoring.common.regexes import literal, loadable
+from monitoring.relabel.builders import keep, write
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import keep, write
 from monitoring.settings.models import Filter
 
 _AT = ("collection", "filter", "matchOneOf")

@@ -1,11 +1,14 @@
 """`promstage run`."""
 
 import gc
+import re
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
+from monitoring.common.durations import milliseconds
+from monitoring.common.problems import Invalid
 from monitoring.settings.options import Options
 from promstage.cli.flags import CollectorUrls, Kubeconfig, flag, with_options
 from promstage.operator.settings import Address, RunSettings
@@ -18,12 +21,9 @@ class LogFormat(StrEnum):
 
 
 def _seconds(text: str) -> float:
-    from monitoring.common.problems import Invalid
-    from monitoring.common.values import milliseconds
-
+    """Takes a duration, and also a number of seconds with or without an `s`."""
     try:
-        seconds = float(number) if (number := text.removesuffix("s"))[-1:].isdigit() and "m" not in text else None
-        seconds = milliseconds(text, ()) / 1000 if seconds is None else seconds
+        seconds = milliseconds(text) / 1000 if re.search("[mhdwy]", text) else float(text.removesuffix("s"))
     except (Invalid, ValueError):
         seconds = 0
     if not 0 < seconds <= 86400:

@@ -7,8 +7,8 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
+from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
-from monitoring.digest import hash_of_lines
 from promstage.sandbox.client import RequestError
 from promstage.sandbox.plane import ControlPlane
 from promstage.sandbox.volume import project

@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from monitoring.job_filters import NAMESPACE, POD, PORT_CONTAINER, PORT_DECLARED
+from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
+from monitoring.node.meta_labels import NAMESPACE, POD
 from promstage.sidecar.pods import Json, Pod
 
 _PLACEHOLDER = re.compile(

@@ -11,7 +11,7 @@ from hashlib import sha256
 from io import BytesIO
 from typing import NamedTuple
 
-from monitoring.digest import PAGE_BREAK, hash_of_pages
+from monitoring.common.digest import PAGE_BREAK, hash_of_pages
 from promstage.sidecar.pods import Pod
 from promstage.sidecar.selection import PodIndex, Survey, select
 from promstage.sidecar.unpack import GZIP_MAGIC

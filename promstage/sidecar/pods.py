@@ -7,7 +7,8 @@ from sys import intern
 from threading import Lock
 from typing import Any, NamedTuple, Self
 
-from monitoring.job_filters import ANNOTATION_PREFIX, LONGEST_VALUE, NAMESPACE, POD
+from monitoring.node.index import ANNOTATION_PREFIX, LONGEST_VALUE
+from monitoring.node.meta_labels import NAMESPACE, POD
 
 Json = dict[str, Any]
 

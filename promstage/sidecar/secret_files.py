@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from monitoring.job_filters import CLIENT_ID_COMMENT
+from monitoring.node.index import CLIENT_ID_COMMENT
 from promstage.sidecar.collectors import CollectorProgram
 
 _MOUNT = b"/etc/secrets/"

@@ -1,4 +1,4 @@
-"""Picks the jobs that may have a target among some pods. `monitoring.job_filters` describes the index."""
+"""Picks the jobs that may have a target among some pods. `monitoring.node.index` describes the index."""
 
 import json
 import re
@@ -9,8 +9,9 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from monitoring.digest import PAGE_BREAK
-from monitoring.job_filters import INDEX_COMMENT, NAMESPACE, PORT_DECLARED, is_known_label, literals
+from monitoring.common.digest import PAGE_BREAK
+from monitoring.node.index import INDEX_COMMENT, PORT_DECLARED, is_known_label, literals
+from monitoring.node.meta_labels import NAMESPACE
 from promstage.sidecar.declared_ports import with_declared_ports
 from promstage.sidecar.pods import Pod
 from promstage.sidecar.unpack import starts_job

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from monitoring.digest import PAGE_BREAK, hash_of_lines
+from monitoring.common.digest import PAGE_BREAK, hash_of_lines
 
 NODE_NAME = b"$(NODE_NAME)"
 GZIP_MAGIC = b"\x1f\x8b"

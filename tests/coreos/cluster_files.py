@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from monitoring.manifests.bundle import Bundle
 from monitoring.manifests.offline import render_bundle
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob
 from tests.monitoring.build import STOCK, load
 from tests.support.objects import operator_config, resource
 

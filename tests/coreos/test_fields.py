@@ -6,7 +6,7 @@ import yaml
 from typer.testing import CliRunner
 
 from monitoring.common.monitor import Monitor
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 from promstage.cli.main import app
 from tests.coreos.cluster_files import (
     CA,

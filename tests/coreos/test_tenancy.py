@@ -1,6 +1,6 @@
 import pytest
 
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 from tests.coreos.cluster_files import (
     CA,
     TOKEN,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.collection import check_config
 from promstage.cli.explain.observations import CollectorState, CollectorStates
 from tests.explain.commands import pod

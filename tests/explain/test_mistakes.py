@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from monitoring.targets.job import ScrapeJob
+from monitoring.scrape.targets import ScrapeJob
 from tests.explain.commands import answer, links, monitor, results, run
 from tests.support.objects import node_monitoring, resource
 

@@ -2,7 +2,7 @@
 
 import json
 
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 from promstage.sandbox.client import Client
 from promstage.sandbox.plane import free_port
 from promstage.sandbox.programs import program

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.scrape_errors import fix_for
 from tests.explain.commands import pod
 

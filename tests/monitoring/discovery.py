@@ -2,7 +2,7 @@
 
 import re
 
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 
 
 def _labels(role, labels):

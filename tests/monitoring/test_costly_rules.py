@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitoring.common.problems import Invalid
-from monitoring.scrape import growth
-from monitoring.targets.relabel import relabel
+from monitoring.relabel import growth
+from monitoring.relabel.rule import relabel
 from tests.monitoring.build import package, pods, relabeling, rendered
 
 

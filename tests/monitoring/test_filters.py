@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 from tests.monitoring.build import GOOGLE, STOCK, config_of, failure, package
 from tests.monitoring.series import CASES, SERIES, filtering
 

@@ -6,8 +6,8 @@ from io import BytesIO
 import pytest
 
 from monitoring.build.render import render_monitor
+from monitoring.common.digest import hash_of_lines
 from monitoring.common.problems import Problem
-from monitoring.digest import hash_of_lines
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.nodes.config import assemble
 from tests.monitoring.build import GOOGLE, STOCK, package, pods, secret, settings, settle, text

@@ -7,14 +7,14 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from monitoring.build.render import render_monitor
+from monitoring.common.digest import hash_of_lines
 from monitoring.common.values import has_variable
-from monitoring.digest import hash_of_lines
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.nodes.config import assemble
 from monitoring.outputs.pages import starts_page
 from monitoring.outputs.stored_config import compress
+from monitoring.relabel.rule import relabel
 from monitoring.scrape.models import PROTECTED_LABELS
-from monitoring.targets.relabel import relabel
 from tests.monitoring import strategies as any_
 from tests.monitoring.build import (
     GOOGLE,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitoring.targets.relabel import relabel
+from monitoring.relabel.rule import relabel
 from tests.monitoring.build import GOOGLE, config_of, job, nodes, pods
 from tests.monitoring.discovery import node, pod, target
 

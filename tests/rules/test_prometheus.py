@@ -12,11 +12,11 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitoring.kinds.rules.scope import Scope
-from monitoring.kinds.rules.syntax import SourceError
 from monitoring.kinds.rules.templates.scoping import scoped_template
 from monitoring.promql.functions import FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR
+from monitoring.promql.scope import Scope
 from monitoring.promql.scoping import Scoper
+from monitoring.promql.syntax import SourceError
 from monitoring.scrape.notes import Notes
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.plane import free_port

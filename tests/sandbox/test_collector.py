@@ -1,7 +1,7 @@
 import base64
 import gzip
 
-from monitoring.digest import hash_of_lines
+from monitoring.common.digest import hash_of_lines
 from promstage.sandbox.collector import Collector
 from promstage.sandbox.sample import SampleServer, create_pod
 from tests.sandbox.waiting import until

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from monitoring.digest import hash_of_lines
+from monitoring.common.digest import hash_of_lines
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.volume import project

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 from monitoring.common.regexes import compiled
 from monitoring.common.text import item
-from monitoring.job_filters import NAMESPACE, POD, PORT_CONTAINER, PORT_DECLARED, literals
+from monitoring.node.discovery import Candidate
+from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED, literals
+from monitoring.node.meta_labels import NAMESPACE, POD
 from monitoring.outputs.job_index import comments_for_sidecar, port_declared_rule
+from monitoring.relabel.builders import keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
-from monitoring.scrape.rules import keep, write
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob
+from monitoring.scrape.targets import ScrapeJob
 from promstage.sidecar import node_config
 from promstage.sidecar.node_config import LayoutError, Narrower
 from promstage.sidecar.pods import NodePods, Pod

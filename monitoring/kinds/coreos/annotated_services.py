@@ -7,16 +7,17 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.service import Service
 from monitoring.kinds.coreos import service_labels, service_ports
-from monitoring.kinds.coreos.discovery import POD_NODE, cluster_discovery
+from monitoring.kinds.coreos.discovery import cluster_discovery
 from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.models import Request, Spec
 from monitoring.kinds.coreos.service_monitors import SERVICE_NAME
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice
+from monitoring.node.meta_labels import POD_NODE, discovered_name
 from monitoring.outputs.context import ScrapeContext
+from monitoring.relabel.builders import constant, keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant, discovered_name, keep, write
 from monitoring.settings.annotated_pods import PREFIX, SCRAPE_SLOW, SLOW_INTERVAL, SLOW_TIMEOUT
 
 _JOB = "kubernetes-service-endpoints"

@@ -5,17 +5,14 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME
-from monitoring.scrape.discovery import NAMESPACE, PHASE, PORT_NAME
+from monitoring.node.meta_labels import CONTAINER, NAMESPACE, PHASE, POD_NAME, PORT_NAME, PORT_NUMBER
+from monitoring.relabel.builders import drop, keep, write
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import drop, keep, write
 from monitoring.scrape.selectors import selector_rules
 
-POD, POD_IP, POD_NODE, CONTAINER, PORT_NUMBER = (
-    f"__meta_kubernetes_pod_{name}" for name in ("name", "ip", "node_name", "container_name", "container_port_number")
-)
 OWN_NAMESPACE = write("namespace", [NAMESPACE])
-POD_LABELS = [OWN_NAMESPACE, write("pod", [POD]), write("container", [CONTAINER])]
+POD_LABELS = [OWN_NAMESPACE, write("pod", [POD_NAME]), write("container", [CONTAINER])]
 NOT_FINISHED = drop([PHASE], "Failed|Succeeded")
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_label_name, milliseconds
+from monitoring.common.values import check_keys, check_label_name
 from monitoring.kinds.coreos.discovery import OWN_NAMESPACE
 from monitoring.kinds.coreos.http import Http
 from monitoring.kinds.coreos.models import RelabelRule, Request, Scrape, Spec
@@ -15,15 +16,16 @@ from monitoring.kinds.coreos.relabeling import LabelsRead, may_change, user_rule
 from monitoring.kinds.coreos.spec import choice
 from monitoring.kinds.coreos.spec_settings import spec_settings
 from monitoring.kinds.coreos.tenancy import exported_namespace, how_to_trust, warn_of_writes
+from monitoring.node.meta_labels import discovered_name, meta_label
 from monitoring.outputs.context import ScrapeContext
+from monitoring.relabel.builders import constant, verbatim, write
+from monitoring.relabel.warnings import rule_warnings
 from monitoring.scrape.endpoint import warn_about_path
 from monitoring.scrape.located_job import LocatedJob
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rule_warnings import rule_warnings
-from monitoring.scrape.rules import constant, discovered_name, verbatim, write
 from monitoring.settings.annotated_pods import DEFAULT_INTERVAL, DEFAULT_TIMEOUT
 
-_DEFAULT_INTERVAL_MS, _DEFAULT_TIMEOUT_MS = milliseconds(DEFAULT_INTERVAL, ()), milliseconds(DEFAULT_TIMEOUT, ())
+_DEFAULT_INTERVAL_MS, _DEFAULT_TIMEOUT_MS = milliseconds(DEFAULT_INTERVAL), milliseconds(DEFAULT_TIMEOUT)
 _TIMING_LABELS = {"__scrape_interval__": "scrape_interval", "__scrape_timeout__": "scrape_timeout"}
 _SOCKET = "__unix_socket__"  # Newer versions of Prometheus scrape the file that this label names.
 _ORIGINAL_JOB = "__tmp_prometheus_job_name"
@@ -72,7 +74,7 @@ class JobMaker:
             raise Invalid((*at, "scrapeTimeout"), cause)
         if not timeout_ms:
             timeout = interval if interval_ms < _DEFAULT_TIMEOUT_MS else DEFAULT_TIMEOUT
-        if (shortest := self.context.limits.min_interval) and interval_ms < milliseconds(shortest, ()):
+        if (shortest := self.context.limits.min_interval) and interval_ms < milliseconds(shortest):
             if scrape.interval:
                 cause = f"{interval} is raised to {shortest}, the cluster's collection.limits.minInterval"
                 self.notes.warn(interval_at, cause)
@@ -151,7 +153,7 @@ def _alias(model: type[Scrape], field: str) -> str:
 
 def label_copies(keys: Sequence[str], role: str, at: Path) -> list[Json]:
     """Rules that copy labels of the discovered object to its targets, where it has them."""
-    return [write(name, [f"__meta_kubernetes_{role}_label_{name}"], regex="(.+)") for name in label_names(keys, at)]
+    return [write(name, [meta_label(role, name)], regex="(.+)") for name in label_names(keys, at)]
 
 
 def label_names(keys: Sequence[str], at: Path) -> list[str]:

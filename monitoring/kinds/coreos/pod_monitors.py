@@ -16,11 +16,12 @@ from monitoring.kinds.coreos.job import JobMaker, label_copies
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
 from monitoring.kinds.coreos.spec import read_spec
 from monitoring.kinds.coreos.tenancy import namespaces_of
+from monitoring.node.meta_labels import meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
+from monitoring.relabel.builders import constant, write
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant, discovered_name, write
 
 
 class PodEndpoint(Endpoint):
@@ -61,5 +62,5 @@ def _labels(monitor: Monitor, spec: PodMonitorSpec) -> list[Json]:
     rules = [*POD_LABELS, *label_copies(spec.pod_target_labels, "pod", ("spec", "podTargetLabels"))]
     rules.append(constant("job", f"{monitor.namespace}/{monitor.name}"))
     if spec.job_label:
-        rules.append(write("job", [f"__meta_kubernetes_pod_label_{discovered_name(spec.job_label)}"], regex="(.+)"))
+        rules.append(write("job", [meta_label("pod", spec.job_label)], regex="(.+)"))
     return rules

@@ -15,9 +15,9 @@ from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.static_targets import job_label_rule, static_config
 from monitoring.kinds.coreos.tenancy import namespaces_of
 from monitoring.outputs.context import ScrapeContext
+from monitoring.relabel.builders import constant, write
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant, write
 
 _HOST_AND_PORT = re.compile(r"(?:[-\w.]+|\[[0-9a-fA-F:.]+\])(?::[0-9]{1,5})?", re.ASCII)
 _ADDRESS, _TARGET, _INGRESS = "__address__", "__param_target", "__meta_kubernetes_ingress_"

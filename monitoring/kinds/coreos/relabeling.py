@@ -10,7 +10,7 @@ from monitoring.common.regexes import compiled
 from monitoring.common.values import NODE_NAME, check_label_name, check_not_negative
 from monitoring.kinds.coreos.models import RelabelRule
 from monitoring.kinds.coreos.spec import choice
-from monitoring.scrape.growth import check_growth
+from monitoring.relabel.growth import check_growth
 from monitoring.scrape.models import ACTIONS
 from monitoring.scrape.notes import Notes
 

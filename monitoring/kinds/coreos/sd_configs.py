@@ -4,11 +4,12 @@ import re
 
 from pydantic import Field
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.labels import LabelSelector
 from monitoring.common.models import Json, Model
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import DNS_LABEL, check_url, milliseconds
+from monitoring.common.values import DNS_LABEL, check_url
 from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.models import AttachMetadata, HttpClient, Proxy
 from monitoring.kinds.coreos.spec import choice

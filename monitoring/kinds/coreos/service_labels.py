@@ -8,17 +8,16 @@ from itertools import accumulate
 
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
-from monitoring.kinds.coreos.discovery import POD, POD_IP, POD_NODE, PORT_NUMBER
 from monitoring.kinds.coreos.relabeling import LabelsRead
+from monitoring.node.meta_labels import CONTROLLER_KIND, META, POD_IP, POD_NAME, POD_NODE, PORT_NUMBER, discovered_name
+from monitoring.relabel.builders import constant, write
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant, discovered_name, write
 
 ENDPOINTS, ENDPOINT_SLICE = "endpoints", "endpointslice"
-_META = "__meta_kubernetes_"
 # The prefix of a port's labels, and that of an address's, for each role.
-PORT_PREFIX = {ENDPOINTS: f"{_META}endpoint_", ENDPOINT_SLICE: f"{_META}endpointslice_"}
-_ADDRESS_PREFIX = {ENDPOINTS: f"{_META}endpoint_", ENDPOINT_SLICE: f"{_META}endpointslice_endpoint_"}
-_POD_READY, _OWNER_KIND = f"{_META}pod_ready", f"{_META}pod_controller_kind"
+PORT_PREFIX = {ENDPOINTS: f"{META}endpoint_", ENDPOINT_SLICE: f"{META}endpointslice_"}
+_ADDRESS_PREFIX = {ENDPOINTS: f"{META}endpoint_", ENDPOINT_SLICE: f"{META}endpointslice_endpoint_"}
+_POD_READY = f"{META}pod_ready"
 _MAX_VALUE_LENGTH, _MAX_TOTAL_LENGTH = 1024, 8 * 2**10
 
 
@@ -47,9 +46,9 @@ def service_rules(service: Service, role: str, reads: LabelsRead, notes: Notes) 
     if not reads:
         return []
     inherited = service.labels | ({"service.kubernetes.io/headless": ""} if service.is_headless else {})
-    facts = {f"{_META}service_name": service.name}
+    facts = {f"{META}service_name": service.name}
     if role == ENDPOINTS:
-        facts[f"{_META}endpoints_name"] = service.name
+        facts[f"{META}endpoints_name"] = service.name
     else:
         inherited["kubernetes.io/service-name"] = service.name
     facts |= _prefixed("service_label", service.labels) | _prefixed("service_annotation", service.annotations)
@@ -67,8 +66,8 @@ def reads_ports(role: str, reads: LabelsRead) -> bool:
 
 
 def _prefixed(prefix: str, labels: Mapping[str, str]) -> dict[str, str]:
-    values = {f"{_META}{prefix}_{name}": value for name, value in discovered(labels).items()}
-    return values | {f"{_META}{prefix}present_{name}": "true" for name in discovered(labels)}
+    values = {f"{META}{prefix}_{name}": value for name, value in discovered(labels).items()}
+    return values | {f"{META}{prefix}present_{name}": "true" for name in discovered(labels)}
 
 
 def _port_rules(service: Service, port: ServicePort, role: str) -> Iterator[Json]:
@@ -77,10 +76,10 @@ def _port_rules(service: Service, port: ServicePort, role: str) -> Iterator[Json
         yield constant(f"{of_port}port_name", port.name)
     yield constant(f"{of_port}port_protocol", port.protocol)
     yield constant(f"{of_port}address_target_kind", "Pod")
-    yield write(f"{of_port}address_target_name", [POD])
+    yield write(f"{of_port}address_target_name", [POD_NAME])
     yield write(f"{of_address}node_name", [POD_NODE])
     if service.is_headless:  # Pod discovery does not show a pod's subdomain, so this assumes the usual case.
-        yield write(f"{of_address}hostname", [_OWNER_KIND, POD], regex="StatefulSet;(.+)")
+        yield write(f"{of_address}hostname", [CONTROLLER_KIND, POD_NAME], regex="StatefulSet;(.+)")
     ready = f"{of_address}ready" if role == ENDPOINTS else f"{of_address}conditions_ready"
     yield from [constant(ready, "true")] if service.publishes_not_ready else _readiness(ready)
     if role == ENDPOINT_SLICE:

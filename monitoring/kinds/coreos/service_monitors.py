@@ -32,12 +32,13 @@ from monitoring.kinds.coreos.service_labels import ENDPOINTS, PORT_PREFIX
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.tenancy import namespaces_of
+from monitoring.node.meta_labels import NAMESPACE, discovered_name, meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
-from monitoring.scrape.discovery import LOCAL_PODS, NAMESPACE
+from monitoring.relabel.builders import constant, keep, write
+from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant, discovered_name, keep, write
 
 SERVICE_NAME = "__meta_kubernetes_service_name"
 _LOCAL = {"kubernetes_sd_configs": LOCAL_PODS}
@@ -123,8 +124,7 @@ class _EndpointJobs:
         labels += label_copies(self._copied, "service", ())
         labels += [*self._pod_copies, write("job", [SERVICE_NAME])]
         if self.spec.job_label:
-            source = f"__meta_kubernetes_service_label_{discovered_name(self.spec.job_label)}"
-            labels.append(write("job", [source], regex="(.+)"))
+            labels.append(write("job", [meta_label("service", self.spec.job_label)], regex="(.+)"))
         discovery = cluster_discovery(self.role, list(names), with_nodes=with_nodes)
         return self.template.job(self.name, discovery, filters, [*labels, *self._endpoint_label])
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
-from monitoring.job_filters import PORT_CONTAINER, PORT_DECLARED
-from monitoring.kinds.coreos.discovery import CONTAINER, NOT_FINISHED, POD_IP, PORT_NUMBER, scope_rules
+from monitoring.kinds.coreos.discovery import NOT_FINISHED, scope_rules
 from monitoring.kinds.coreos.relabeling import LabelsRead
+from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
+from monitoring.node.meta_labels import CONTAINER, POD_IP, PORT_NAME, PORT_NUMBER
 from monitoring.outputs.job_index import port_declared_rule
-from monitoring.scrape.discovery import PORT_NAME
+from monitoring.relabel.builders import drop, keep, write
 from monitoring.scrape.models import Selector
-from monitoring.scrape.rules import drop, keep, write
 
 _CONTAINER_FACTS = [
     f"__meta_kubernetes_pod_container_{name}"

@@ -9,7 +9,7 @@ from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_label_name
 from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.tenancy import how_to_trust
-from monitoring.scrape.rules import constant, write
+from monitoring.relabel.builders import constant, write
 
 
 def static_config(maker: JobMaker, targets: Sequence[str], labels: Mapping[str, str], at: Path) -> Json:

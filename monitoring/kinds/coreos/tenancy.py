@@ -7,9 +7,9 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.values import DNS_LABEL
 from monitoring.kinds.coreos.models import NamespaceSelector
-from monitoring.scrape.discovery import NAMESPACE
+from monitoring.node.meta_labels import NAMESPACE
+from monitoring.relabel.builders import write
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import write
 
 _CLAIMED = "__tmp_claimed_namespace"
 

@@ -6,10 +6,10 @@ from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.kinds.google.models import NodeSpec
 from monitoring.outputs.context import ScrapeContext
+from monitoring.relabel.builders import constant
 from monitoring.scrape.discovery import kubelet_access, node_labels
 from monitoring.scrape.endpoint import DEFAULT_PATH, endpoint_settings, limit_settings
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import constant
 from monitoring.scrape.selectors import selector_rules
 
 

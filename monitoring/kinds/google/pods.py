@@ -12,41 +12,53 @@ from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME
 from monitoring.kinds.google.models import ClusterPodEndpoint, ClusterPodSpec, LabelCopy, PodSpec
+from monitoring.node.meta_labels import (
+    CONTAINER,
+    CONTROLLER_KIND,
+    NAMESPACE,
+    PHASE,
+    POD,
+    POD_IP,
+    POD_NAME,
+    POD_NODE,
+    PORT_NAME,
+    discovered_name,
+    meta_label,
+)
 from monitoring.outputs.context import ScrapeContext
-from monitoring.scrape.discovery import LOCAL_PODS, NAMESPACE, PHASE, PORT_NAME
+from monitoring.relabel.builders import constant, drop, keep, write
+from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.endpoint import endpoint_settings, limit_settings
 from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.relabeling import check_target_label
-from monitoring.scrape.rules import constant, discovered_name, drop, keep, write
 from monitoring.scrape.selectors import selector_rules
 
-_POD, _NODE, _IP, _CONTAINER, _KIND, _OWNER, _HASHED = (
-    f"__meta_kubernetes_pod_{fact}"
-    for fact in (
-        *("name", "node_name", "ip", "container_name"),
-        *("controller_kind", "controller_name", "labelpresent_pod_template_hash"),
-    )
-)
+_OWNER, _HASHED = f"{POD}controller_name", f"{POD}labelpresent_pod_template_hash"
 _PLAIN_PORT_NAME = re.compile(r"[-a-z0-9]+")
 _OF_DEPLOYMENT, _OF_CRON_JOB = "ReplicaSet;true;(.+)-[a-z0-9]+", r"Job;(?:true)?;(.+)-\d{8}"
 _METADATA = {
     "namespace": [write("namespace", [NAMESPACE])],
-    "pod": [write("pod", [_POD])],
-    "container": [write("container", [_CONTAINER])],
-    "node": [write("node", [_NODE])],
+    "pod": [write("pod", [POD_NAME])],
+    "container": [write("container", [CONTAINER])],
+    "node": [write("node", [POD_NODE])],
     "top_level_controller_name": [
         write(
             "top_level_controller_name",
-            [_KIND, _HASHED, _OWNER],
+            [CONTROLLER_KIND, _HASHED, _OWNER],
             regex=f"{_OF_DEPLOYMENT}|{_OF_CRON_JOB}|.*?;.*?;(.*)",
             replacement="$1$2$3",
         )
     ],
     "top_level_controller_type": [
-        write("top_level_controller_type", [_KIND]),
-        write("top_level_controller_type", [_KIND, _HASHED, _OWNER], regex=_OF_DEPLOYMENT, replacement="Deployment"),
-        write("top_level_controller_type", [_KIND, _OWNER], regex=r"Job;.+-\d{8}", replacement="CronJob"),
+        write("top_level_controller_type", [CONTROLLER_KIND]),
+        write(
+            "top_level_controller_type",
+            [CONTROLLER_KIND, _HASHED, _OWNER],
+            regex=_OF_DEPLOYMENT,
+            replacement="Deployment",
+        ),
+        write("top_level_controller_type", [CONTROLLER_KIND, _OWNER], regex=r"Job;.+-\d{8}", replacement="CronJob"),
     ],
 }
 
@@ -90,7 +102,7 @@ def _copy_rule(copy: LabelCopy, index: int) -> Json:
         raise Invalid(at, f"is required, as {quote(name)} is not a label name; try {quote(discovered_name(name))}")
     if name.startswith("__"):
         raise Invalid(at, f"{quote(name)} is reserved, as are all names that begin with __; choose another name")
-    return write(check_target_label(name, at), [f"__meta_kubernetes_pod_label_{discovered_name(copy.source)}"])
+    return write(check_target_label(name, at), [meta_label("pod", copy.source)])
 
 
 def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], list[Json]]:
@@ -98,8 +110,8 @@ def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], li
     if isinstance(port, int):
         if not 0 < port < 2**16:
             raise Invalid(at, f"{quote(port)} is not a port; use a number from 1 to 65535, or a port's name")
-        ipv4 = write("__address__", [_IP], replacement=f"$1:{port}")
-        ipv6 = write("__address__", [_IP], regex="(.*:.*)", replacement=f"[$1]:{port}")
+        ipv4 = write("__address__", [POD_IP], replacement=f"$1:{port}")
+        ipv6 = write("__address__", [POD_IP], regex="(.*:.*)", replacement=f"[$1]:{port}")
         return [], [*_host_rules("instance", f":{port}"), ipv4, ipv6]
     if not port or NODE_NAME in port:
         raise Invalid(at, f"{quote(port)} is not a port; use a number from 1 to 65535, or a port's name")
@@ -114,6 +126,6 @@ def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], li
 def _host_rules(label: str, suffix: str) -> list[Json]:
     """The pod's name or, for a DaemonSet's pod, the node's, which outlives it."""
     return [
-        write(label, [_POD], replacement=f"$1{suffix}"),
-        write(label, [_KIND, _NODE], regex="DaemonSet;(.*)", replacement=f"$1{suffix}"),
+        write(label, [POD_NAME], replacement=f"$1{suffix}"),
+        write(label, [CONTROLLER_KIND, POD_NODE], regex="DaemonSet;(.*)", replacement=f"$1{suffix}"),
     ]

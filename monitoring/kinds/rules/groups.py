@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, format_bytes, quote
 from monitoring.common.text import inline, non_empty
-from monitoring.common.values import check_keys, check_label_name, check_not_negative, milliseconds
+from monitoring.common.values import check_keys, check_label_name, check_not_negative
 from monitoring.kinds.rules.models import (
     ALERTS_ONLY,
     METRIC_NAME,
@@ -16,10 +17,10 @@ from monitoring.kinds.rules.models import (
     PrometheusGroup,
     PrometheusRule,
 )
-from monitoring.kinds.rules.syntax import SourceError
 from monitoring.kinds.rules.templates.scoping import NOT_IN_VMALERT, scoped_template
 from monitoring.outputs.rules.context import RuleContext
 from monitoring.promql.scoping import Scoper
+from monitoring.promql.syntax import SourceError
 
 _SHORTEST_INTERVAL = "1s"
 

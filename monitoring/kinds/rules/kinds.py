@@ -11,9 +11,9 @@ from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
 from monitoring.kinds.base import Crd, Kind, Renderer
 from monitoring.kinds.rules.models import PrometheusRuleSpec, RulesSpec
-from monitoring.kinds.rules.scope import Scope
 from monitoring.kinds.rules.statuses import EVALUATED, RulesStatus
 from monitoring.outputs.rules.context import RULES, RuleContext
+from monitoring.promql.scope import Scope
 from monitoring.scrape.notes import Notes
 
 ScopeOf = Callable[[Monitor, dict[str, str]], Scope]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import DNS_LABEL, check_url, milliseconds
+from monitoring.common.values import DNS_LABEL, check_url
 from monitoring.credentials.references import ObjectName, SecretRef, SecretUse
 from monitoring.scrape.http_models import TLS_VERSIONS
 from monitoring.settings.rule_models import (

@@ -2,10 +2,11 @@
 
 import orjson
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import DNS_LABEL, milliseconds
+from monitoring.common.values import DNS_LABEL
 from monitoring.credentials.references import ObjectName
 from monitoring.outputs.rules.alertmanagers import Receiver
 from monitoring.outputs.rules.settings import RuleSettings
@@ -25,7 +26,7 @@ def config_text(settings: RuleSettings, found: Services, notes: Notes) -> str:
             notes.warn(("rules", field), "has an effect with --collector=google alone")
     entries = (_static_config(each, found, notes) for each in settings.alertmanagers)
     config: Json = {"static_configs": [entry for entry in entries if entry]}
-    if timeout := max((milliseconds(each.spec.timeout or "10s", ()) for each in settings.alertmanagers), default=0):
+    if timeout := max((milliseconds(each.spec.timeout or "10s") for each in settings.alertmanagers), default=0):
         config["timeout"] = f"{timeout}ms"  # vmalert has one timeout for all.
     return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.diff.settings import flattened, job_settings, narrowed, rule_fields, shown
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.parsed_config import ParsedConfig

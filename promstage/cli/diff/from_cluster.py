@@ -8,10 +8,10 @@ from typing import Any
 from cluster.config_maps import HASH_ANNOTATION, INHERITED_ANNOTATION
 from kube.resources import CONFIG_MAPS, NODES, PODS
 from monitoring.manifests.bundle import Bundle
+from monitoring.node.discovery import Candidate
 from monitoring.outputs.rules.context import RULES
 from monitoring.outputs.rules.files import RULES_GENERATED, file_name
 from monitoring.outputs.rules.output import EVALUATOR
-from monitoring.targets.discovery import Candidate
 from promstage.cli.diff.changes import Difference, compare_jobs, compare_settings, differences
 from promstage.cli.diff.comparison import Comparison
 from promstage.cli.diff.proposal import Proposal, propose, stored_manifests

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from monitoring.common.durations import UNITS, milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, format_path
-from monitoring.common.values import milliseconds
-from monitoring.targets.relabel import RelabelRule
+from monitoring.relabel.rule import RelabelRule
 
 _DEFAULTS = {"scheme": "http", "metrics_path": "/metrics", "type": "Bearer"}
 _TRUE_BY_DEFAULT = ("honor_timestamps", "follow_redirects")
@@ -89,14 +89,14 @@ def _is_default(name: str, value: Any) -> bool:
 
 def _duration(text: Any) -> int:
     try:
-        return milliseconds(str(text), ())
+        return milliseconds(str(text))
     except Invalid:
         return 0
 
 
 def _spelled(ms: int) -> str:
-    unit, scale = next(each for each in (("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)) if not ms % each[1])
-    return f"{ms // scale}{unit}"
+    unit = next(each for each in ("h", "m", "s", "ms") if not ms % UNITS[each])
+    return f"{ms // UNITS[unit]}{unit}"
 
 
 def _merged(rules: list[RelabelRule]) -> list[RelabelRule]:

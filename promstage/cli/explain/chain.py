@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.cluster_jobs import check_cluster_collector, follow_cluster_jobs
 from promstage.cli.explain.collection import check_collectors, check_config
 from promstage.cli.explain.exports import check_exports

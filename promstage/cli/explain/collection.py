@@ -1,6 +1,6 @@
 """The links `collector` and `config`: a collector runs on the target's node, and has loaded the job."""
 
-from monitoring.targets.job import Target
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import Link, LinkResult
 from promstage.cli.explain.observations import CollectorState, CollectorStates
 from promstage.cli.terminal.printing import first_few

@@ -15,7 +15,7 @@ from monitoring.common.text import inline
 from monitoring.outputs.cluster.output import CLUSTER
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.registry import MAIN_OUTPUT
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import TargetHealth
 from promstage.cli.explain.observations import CollectorState, CollectorStates, SampleCounts, TargetKey
 from promstage.cli.installation.collector_api import (

@@ -7,7 +7,7 @@ from typing import Literal
 from monitoring.common.models import Json
 from monitoring.common.text import inline
 from monitoring.manifests.bundle import Remark
-from monitoring.targets.job import Target
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import Chain, Conclusion, Link, TargetHealth, best_conclusion
 from promstage.cli.terminal.printing import target_json, unseen_lines
 

@@ -12,8 +12,8 @@ from monitoring.common.labels import LabelSelector
 from monitoring.common.problems import Invalid
 from monitoring.common.service import Service
 from monitoring.kinds.registry import KINDS
+from monitoring.node.discovery import Candidate
 from monitoring.outputs.rules.output import RulesOutput
-from monitoring.targets.discovery import Candidate
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.collectors import CollectorSurvey
 from promstage.cli.explain.explanation import Explanation

@@ -8,8 +8,8 @@ from monitoring.common.problems import Invalid, Problem
 from monitoring.kinds.registry import KINDS
 from monitoring.manifests.bundle import Bundle
 from monitoring.manifests.services import ServiceManifests
+from monitoring.node.discovery import Candidate
 from monitoring.settings.options import Options
-from monitoring.targets.discovery import Candidate
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.observations import Observations

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.terminal.printing import first_few
 
 LinkResult = Literal["ok", "warning", "broken", "unknown"]

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from monitoring.common.models import Json
 from monitoring.common.service import Service
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import TargetHealth
 from promstage.cli.explain.unknowns import Unknowns
 from promstage.cli.installation.candidate_index import CandidateIndex

@@ -3,8 +3,8 @@
 import re
 
 from monitoring.common.problems import quote
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import Target
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import Link, Pair
 from promstage.cli.terminal.printing import first_few
 from status.wording import counted

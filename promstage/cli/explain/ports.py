@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from monitoring.common.problems import quote
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob
 from promstage.cli.explain.links import Finding, Link, Pair, warning_of
 from promstage.cli.explain.observations import Observations
 from promstage.cli.installation.monitors import MonitorState

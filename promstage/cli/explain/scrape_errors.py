@@ -3,7 +3,7 @@
 import re
 
 from monitoring.common.models import Json
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.scrape.targets import ScrapeJob, Target
 
 UNDISCOVERED = "the collector has the job, but has not discovered this target"
 _NOT_METRICS = "the reply is not in a format of Prometheus; correct the endpoint's path or port"

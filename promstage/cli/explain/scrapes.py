@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from monitoring.common.models import Json
 from monitoring.outputs.formats.registry import COLLECTORS
-from monitoring.targets.job import Target
+from monitoring.scrape.targets import Target
 from promstage.cli.explain.collection import serving
 from promstage.cli.explain.links import Link, TargetHealth
 from promstage.cli.explain.observations import CollectorState, Observations, SampleCounts, TargetKey

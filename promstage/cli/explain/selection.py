@@ -10,15 +10,15 @@ from typing import NamedTuple
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
-from monitoring.scrape.discovery import NAMESPACE
+from monitoring.node.discovery import Candidate, meta_labels_of
+from monitoring.node.meta_labels import NAMESPACE, discovered_name
+from monitoring.relabel.builders import keep
+from monitoring.relabel.rule import RelabelRule
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.rules import discovered_name, keep
 from monitoring.scrape.selectors import selector_rules
+from monitoring.scrape.targets import ScrapeJob
 from monitoring.settings.annotated_pods import SCRAPE
-from monitoring.targets.discovery import Candidate, meta_labels_of
-from monitoring.targets.job import ScrapeJob
-from monitoring.targets.relabel import RelabelRule
 from promstage.cli.explain.links import Link, Pair
 from promstage.cli.explain.observations import Observations
 from promstage.cli.installation.candidate_index import CandidateIndex

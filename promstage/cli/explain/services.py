@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from monitoring.common.problems import quote
 from monitoring.common.service import Service, ServiceQuery
-from monitoring.targets.discovery import Candidate
+from monitoring.node.discovery import Candidate
 from promstage.cli.explain.links import Finding, Link
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.selection import other_namespace_fix

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from monitoring.targets.discovery import META, Candidate
-from monitoring.targets.job import ScrapeJob, Target
+from monitoring.node.discovery import Candidate
+from monitoring.node.meta_labels import META
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import Finding, Link, warning_of
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.phases import ENDED

@@ -7,8 +7,8 @@ from typing import Self
 
 from monitoring.common.models import GROUP
 from monitoring.manifests.bundle import Manifest
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob
+from monitoring.node.discovery import Candidate
+from monitoring.scrape.targets import ScrapeJob
 
 # API groups that charts often use, and whose objects start no pod. So do Kubernetes's own, apart from the workloads.
 _GROUPS_WITHOUT_PODS = re.compile(

@@ -9,7 +9,7 @@ from monitoring.common.models import Json, Model
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, Path
-from monitoring.targets.discovery import Candidate
+from monitoring.node.discovery import Candidate
 
 _TEMPLATE = ("spec", "template")
 _AS_DEPLOYMENT = (_TEMPLATE, "ReplicaSet", "{}-hash", "{}-POD")

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from monitoring.job_filters import literals
-from monitoring.scrape.discovery import NAMESPACE
-from monitoring.targets.discovery import Candidate
-from monitoring.targets.job import ScrapeJob
+from monitoring.node.discovery import Candidate
+from monitoring.node.index import literals
+from monitoring.node.meta_labels import NAMESPACE
+from monitoring.scrape.targets import ScrapeJob
 
 
 class CandidateIndex:

@@ -12,7 +12,7 @@ from cluster.collectors.probe import NO_ANSWER, read_at_most
 from kube.errors import ApiError
 from kube.resources import PODS
 from monitoring.outputs.registry import OUTPUTS
-from monitoring.targets.relabel import Labels
+from monitoring.relabel.rule import Labels
 from promstage.cli.installation.reader import Reader
 from status.targets.poll import MAX_REPLY_BYTES
 

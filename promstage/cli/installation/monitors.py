@@ -20,10 +20,10 @@ from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rules.context import RULES
 from monitoring.scrape.notes import Notes
+from monitoring.scrape.targets import ScrapeJob
 from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG, settings_of
 from monitoring.settings.options import Options
 from monitoring.settings.sources import read_sources
-from monitoring.targets.job import ScrapeJob
 from promstage.cli.installation.parsed_config import monitor_of
 from promstage.cli.terminal.errors import CommandError
 

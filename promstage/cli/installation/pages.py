@@ -7,8 +7,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from kube.errors import ApiError
 from kube.resources import NODES, PODS
-from monitoring.targets.job import ScrapeJob, Target
-from monitoring.targets.relabel import Labels
+from monitoring.relabel.rule import Labels
+from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.installation.reader import Reader
 
 MAX_PAGE_BYTES = 64 * 2**20

@@ -10,12 +10,12 @@ from typing import Any
 
 import yaml
 
+from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
 from monitoring.common.models import Json
 from monitoring.common.values import NODE_NAME
-from monitoring.digest import hash_of_lines
 from monitoring.kinds.registry import KINDS
-from monitoring.targets.job import ScrapeJob
+from monitoring.scrape.targets import ScrapeJob
 
 PROMETHEUS_KEY, OTEL_KEY, ALLOCATOR_KEY = KEYS = ("config.yaml", "collector.yaml", "targetallocator.yaml")
 _JOBS_UNDER = {PROMETHEUS_KEY: (), OTEL_KEY: ("receivers", "prometheus", "config"), ALLOCATOR_KEY: ("config",)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 from monitoring.common.models import Json
-from monitoring.targets.job import Target
+from monitoring.scrape.targets import Target
 from status.wording import safe
 
 _LONGEST_LINE = 2000

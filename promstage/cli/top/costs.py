@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
-from monitoring.common.values import milliseconds
-from monitoring.targets.job import ScrapeJob, Target
-from monitoring.targets.relabel import Labels
+from monitoring.relabel.rule import Labels
+from monitoring.scrape.targets import ScrapeJob, Target
 
 _DEFAULT_INTERVAL_MS = 60_000
 
@@ -40,7 +40,7 @@ class TargetGroup:
     @property
     def scrapes_per_second(self) -> float:
         try:
-            return 1000 / (milliseconds(str(self.job.fields.get("scrape_interval") or "0"), ()) or _DEFAULT_INTERVAL_MS)
+            return 1000 / (milliseconds(str(self.job.fields.get("scrape_interval") or "0")) or _DEFAULT_INTERVAL_MS)
         except Invalid:
             return 1000 / _DEFAULT_INTERVAL_MS
 

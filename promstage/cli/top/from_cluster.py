@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kube.resources import NODES, PODS
-from monitoring.targets.discovery import Candidate
+from monitoring.node.discovery import Candidate
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.live_monitors import (

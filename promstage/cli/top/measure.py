@@ -9,8 +9,9 @@ import orjson
 from cluster.collectors.probe import open_session
 from kube.concurrently import for_each
 from monitoring.common.text import inline
-from monitoring.targets.job import Target
-from monitoring.targets.relabel import Labels
+from monitoring.node.meta_labels import NAMESPACE
+from monitoring.relabel.rule import Labels
+from monitoring.scrape.targets import Target
 from promstage.cli.installation.collector_api import (
     FAILED_CALL,
     Fetch,
@@ -101,7 +102,7 @@ class Measurement:
         kept = {_identity(labels): int(value) for labels, value in await query(fetch, _KEPT_SAMPLES)}
         for target in orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]:
             labels, groups = target["labels"], self._by_job.get(target["scrapePool"], {})
-            group = groups.get(target["discoveredLabels"].get("__meta_kubernetes_namespace", ""))
+            group = groups.get(target["discoveredLabels"].get(NAMESPACE, ""))
             if len(groups) == 1 and not any(each.targets for each in groups.values()):
                 (group,) = groups.values()
             if group is None or (count := kept.get(_identity(labels))) is None:

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from monitoring.digest import hash_of_pages
+from monitoring.common.digest import hash_of_pages
 from promstage.sidecar.volume import View
 
 NOTIFIERS, RULES, MARKER = "notifiers.yaml", "rules", "version.yaml"

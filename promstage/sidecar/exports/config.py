@@ -9,6 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from monitoring.common.durations import milliseconds
+
 Json = dict[str, Any]
 
 # Tenants' text comes only after these lines.
@@ -16,7 +18,6 @@ _JOBS_BEGIN = ("scrape_configs:\n", "receivers:\n")
 _SETTING = re.compile(r"(- |  )([-\w/]+): (.+)")
 _EXPORTER_ID = re.compile(r"(?:prometheus_remote_write|otlp_http)/(\d+)(?:-(.*))?")
 _VARIABLE = re.compile(r"\$\$|\$\{env:(\w+)(?::-)?\}")
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_536_000}
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,7 @@ def _remote_write(index: int, entry: Json) -> Export:
 
 
 def _batch_seconds(duration: str | None) -> float:
-    parts = re.findall(r"(\d+)(ms|[smhdwy])", duration or "")
-    return max(Export.batch_seconds, sum(int(count) * _UNIT_SECONDS[unit] for count, unit in parts))
+    return max(Export.batch_seconds, milliseconds(duration or "0") / 1000)
 
 
 def _exporter(id: str, settings: Json, extensions: Json) -> Export:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from monitoring.kinds.rules.syntax import END, SourceError, Token
+from monitoring.promql.syntax import END, SourceError, Token
 
 _SPACE = r"[ \t\r\n]"
 _OPENING = re.compile(rf"\{{\{{(?:-{_SPACE})?")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from monitoring.kinds.rules.syntax import END, Cursor, SourceError, Token, unquote
+from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
 
 _VARIABLES = ("$", "$labels", "$externalLabels", "$externalURL", "$value")
 _CONSTANTS = ("true", "false", "nil")

@@ -2,10 +2,10 @@
 
 from monitoring.common.problems import Path
 from monitoring.common.text import inline
-from monitoring.kinds.rules.syntax import Edit, SourceError, Token, edited, unquote
 from monitoring.kinds.rules.templates.lexer import tokenize
 from monitoring.kinds.rules.templates.parser import Parser
 from monitoring.promql.scoping import Scoper
+from monitoring.promql.syntax import Edit, SourceError, Token, edited, unquote
 
 _OF_GO = "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery"
 _OF_PROMETHEUS = (

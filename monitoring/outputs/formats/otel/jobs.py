@@ -11,9 +11,9 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import mapping
 from monitoring.credentials.references import MOUNT
+from monitoring.node.meta_labels import PORT_NAME
 from monitoring.outputs.formats.otel.fields import texts
 from monitoring.outputs.formats.prometheus3 import LEGACY_NAMES, with_fallback_protocol
-from monitoring.scrape.discovery import PORT_NAME
 
 _DERIVED = ("job_name", "kubernetes_sd_configs", "relabel_configs")
 _ESCAPE_OR_UNUSUAL = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|([^ -~])", re.DOTALL)

@@ -2,9 +2,9 @@
 
 from pydantic.alias_generators import to_camel
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Problem
-from monitoring.common.values import milliseconds
 from monitoring.settings.export_queues import DEFAULTS
 from monitoring.settings.exports import Destination
 
@@ -41,4 +41,4 @@ def _field(name: str) -> str:
 
 def _go_duration(duration: str) -> str:
     """Go has no unit for days or weeks."""
-    return f"{milliseconds(duration, ())}ms"
+    return f"{milliseconds(duration)}ms"

@@ -5,13 +5,7 @@ import re
 from monitoring.common.models import Json
 from monitoring.common.regexes import loadable
 
-_NOT_IN_NAMES = re.compile(r"[^a-zA-Z0-9_]")
 _DOLLAR = re.compile(r"\$(?!\(NODE_NAME\))")
-
-
-def discovered_name(label: str) -> str:
-    """A Kubernetes label's name as service discovery spells it."""
-    return _NOT_IN_NAMES.sub("_", label)
 
 
 def verbatim(text: str) -> str:

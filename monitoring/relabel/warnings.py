@@ -10,7 +10,7 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Path, Problem, quote
 from monitoring.common.regexes import compiled
 from monitoring.common.values import NODE_NAME
-from monitoring.scrape.groups import TOKEN, groups_of, numbers_of, references_in
+from monitoring.relabel.groups import TOKEN, groups_of, numbers_of, references_in
 
 _NAME = "__name__"
 _SET_BY_PROMETHEUS = (_NAME, "__type__", "__unit__")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, format_bytes
-from monitoring.scrape.groups import groups_of, numbers_of, references_in
+from monitoring.relabel.groups import groups_of, numbers_of, references_in
 
 ASSUMED_BYTES = 128
 """The length that every label is taken to have before the rules."""

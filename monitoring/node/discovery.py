@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from monitoring.common.models import Json
-from monitoring.scrape.discovery import NAMESPACE, PHASE
-from monitoring.scrape.rules import discovered_name
-from monitoring.targets.relabel import Labels
+from monitoring.node.meta_labels import ADDRESS, META, NAMESPACE, PHASE, discovered_name
 
-META = "__meta_kubernetes_"
-ADDRESS = "__address__"
+Json = dict[str, Any]
+Labels = dict[str, str]
+
 _ADDRESS_ORDER = ("InternalIP", "InternalDNS", "ExternalIP", "ExternalDNS", "LegacyHostIP", "Hostname")
 _LONGEST_ANNOTATION = 256
 

@@ -10,11 +10,11 @@ import orjson
 
 from monitoring.common.models import Json
 from monitoring.common.values import DNS_LABEL, NODE_NAME
-from monitoring.job_filters import PORT_CONTAINER, PORT_DECLARED
-from monitoring.scrape.discovery import NAMESPACE, PHASE, PORT_NAME
+from monitoring.node.discovery import Candidate
+from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
+from monitoring.node.meta_labels import ADDRESS, META, NAMESPACE, PHASE, PORT_NAME
+from monitoring.relabel.rule import Labels, RelabelRule
 from monitoring.scrape.endpoint import DEFAULT_PATH
-from monitoring.targets.discovery import ADDRESS, META, Candidate
-from monitoring.targets.relabel import Labels, RelabelRule
 
 _CONTAINER = f"{META}pod_container_"
 _PARAM = "__param_"

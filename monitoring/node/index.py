@@ -1,4 +1,4 @@
-"""The format of the job index. The sidecar reads it too, so this module imports the standard library alone.
+"""The format of the job index.
 
 A comment such as `#filters 0 2` before a job gives the positions, in its `relabel_configs`, of the keep and drop rules
 that can be checked against a pod. A node needs that job only if one of its pods passes them all. The index repeats no
@@ -7,9 +7,9 @@ name or label, so it takes almost no room in the ConfigMap. A different format m
 
 import re
 
+from monitoring.node.meta_labels import NAMESPACE, POD
+
 INDEX_COMMENT = "#filters"
-NAMESPACE = "__meta_kubernetes_namespace"
-POD = "__meta_kubernetes_pod_"
 ANNOTATION_PREFIX = "prometheus_io_"
 """The sidecar keeps only these annotations of a pod, since others can be large and can change often."""
 

@@ -1,0 +1,1 @@
+"""Relabel rules: how they are parsed, checked, rendered and applied."""
