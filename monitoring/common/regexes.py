@@ -40,8 +40,39 @@ _CAPTURING, _MATCHING = _options(never_capture=False), _options(never_capture=Tr
 
 def compiled(regex: str, *, captures: bool = True) -> Any:
     """Use `search` on it: the anchors are in the pattern, where Prometheus puts them."""
-    # re2.compile would keep 128 programs of up to 8 MiB alive.
-    return re2._Regexp(f"^(?:{regex})$", _CAPTURING if captures else _MATCHING)
+    return _compile(f"^(?:{regex})$", _CAPTURING if captures else _MATCHING)
+
+
+def _compile(pattern: str, options: Any) -> Any:
+    program = re2.compile(pattern, options)
+    re2.purge()  # The library's cache would keep 128 programs of up to 8 MiB each.
+    return program
+
+
+def is_valid_unanchored(regex: str) -> bool:
+    """False for `a)|(b`, which only the group around an anchored regex balances."""
+    try:
+        _compile(regex, _MATCHING)
+    except re2.error:
+        return False
+    return True
+
+
+def matches(regex: str, text: str) -> bool:
+    """Whether a checked regex matches the whole text, on a node named `node`."""
+    return _short_match(regex, text) if len(regex) + len(text) < 1000 else _match(regex, text)
+
+
+def _match(regex: str, text: str) -> bool:
+    return _recent_program(regex).search(text) is not None
+
+
+_short_match = lru_cache(maxsize=2048)(_match)
+
+
+@lru_cache(maxsize=4)
+def _recent_program(regex: str) -> Any:
+    return compiled(regex.replace(NODE_NAME, "node"), captures=False)
 
 
 def literal(text: str) -> str:

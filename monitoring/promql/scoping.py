@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import re2
-
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, Path, quote
-from monitoring.common.regexes import compiled
+from monitoring.common.regexes import compiled, is_valid_unanchored
 from monitoring.common.text import inline
 from monitoring.promql.functions import SCALAR, VECTOR
 from monitoring.promql.lexer import tokenize
@@ -14,9 +12,6 @@ from monitoring.promql.parser import Parser
 from monitoring.promql.scope import Scope
 from monitoring.promql.selectors import Matcher, Selector
 from monitoring.promql.syntax import Edit, SourceError, edited
-
-_QUIET = re2.Options()
-_QUIET.log_errors = False
 
 
 @dataclass(frozen=True)
@@ -51,11 +46,10 @@ class Scoper:
         """Prometheus also reads the regex without its anchoring group, in which `a)|(b` would be balanced."""
         try:
             self.notes.regex(matcher.value, at)
-            re2._Regexp(matcher.value, _QUIET)
         except Invalid as invalid:
             raise SourceError(matcher.token, invalid.problem.cause) from None
-        except re2.error:
-            raise SourceError(matcher.token, f"{quote(matcher.value)} has unbalanced brackets; correct it") from None
+        if not is_valid_unanchored(matcher.value):
+            raise SourceError(matcher.token, f"{quote(matcher.value)} has unbalanced brackets; correct it")
 
     def _additions(self, selector: Selector, at: Path) -> list[Edit]:
         missing = dict(self.scope.labels)

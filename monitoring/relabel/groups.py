@@ -10,7 +10,7 @@ TOKEN = re.compile(
 )
 """One escape, character class, opening of a group, repeat count or character."""
 
-_REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
+REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
 
 
 class CaptureGroup(NamedTuple):
@@ -21,7 +21,7 @@ class CaptureGroup(NamedTuple):
 
 
 def groups_of(regex: str) -> list[CaptureGroup]:
-    """By their numbers."""
+    """The position of a group in the list is its number."""
     groups, enclosing = [CaptureGroup("", 0)], [0]
     for token in TOKEN.findall(regex) if "(" in regex else ():
         if token == "(" or (token[0], token[-1]) == ("(", ">"):
@@ -36,7 +36,7 @@ def groups_of(regex: str) -> list[CaptureGroup]:
 
 def references_in(replacement: str) -> list[str]:
     """Go takes the longest name after a `$`, so `$1_total` names the group `1_total`."""
-    return [name for match in _REFERENCE.finditer(replacement) if (name := match[1] or match[2])]
+    return [name for match in REFERENCE.finditer(replacement) if (name := match[1] or match[2])]
 
 
 def numbers_of(reference: str, groups: list[CaptureGroup]) -> list[int]:

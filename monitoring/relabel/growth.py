@@ -7,9 +7,9 @@ its own limits only after the last rule.
 from collections import Counter
 from collections.abc import Iterable
 
-from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, format_bytes
 from monitoring.relabel.groups import groups_of, numbers_of, references_in
+from monitoring.relabel.rule import RelabelRule
 
 ASSUMED_BYTES = 128
 """The length that every label is taken to have before the rules."""
@@ -19,35 +19,32 @@ MAX_BYTES = 256 * 2**10
 _ANY_LABEL = "*"
 
 
-def check_growth(rules: Iterable[tuple[Path, Json]]) -> None:
-    """`rules` are in Prometheus's form, in the order they run, each with its field."""
+def check_growth(rules: Iterable[RelabelRule], at: Path) -> None:
     lengths: dict[str, int] = {}
-    for at, rule in rules:
-        action, target = rule.get("action", "replace"), rule.get("target_label", "")
+    for index, rule in enumerate(rules):
         unwritten = max(ASSUMED_BYTES, lengths.get(_ANY_LABEL, 0))
-        sources = [max(lengths.get(name, 0), unwritten) for name in rule.get("source_labels", ())]
-        joined = sum(sources) + len(rule.get("separator", ";")) * max(len(sources) - 1, 0)
-        if action == "labelmap":
+        sources = [max(lengths.get(name, 0), unwritten) for name in rule.source_labels]
+        joined = sum(sources) + len(rule.separator) * max(len(sources) - 1, 0)
+        if rule.action == "labelmap":
             lengths[_ANY_LABEL] = max([unwritten, *lengths.values()])
-        elif action in ("replace", "lowercase", "uppercase"):
-            name = _ANY_LABEL if "$" in target else target
-            written = _expanded_length(rule, joined) if action == "replace" else joined
+        elif rule.action in ("replace", "lowercase", "uppercase"):
+            name = _ANY_LABEL if "$" in rule.target_label else rule.target_label
+            written = _expanded_length(rule, joined) if rule.action == "replace" else joined
             lengths[name] = max(lengths.get(name, 0), written)
         if max(joined, sum(lengths.values())) > MAX_BYTES:
             cause = (
                 f"the rules up to here can grow labels of {ASSUMED_BYTES} bytes to over {format_bytes(MAX_BYTES)} for "
                 "each sample; repeat fewer groups and source labels"
             )
-            raise Invalid(at, cause, "LimitExceeded")
+            raise Invalid((*at, index), cause, "LimitExceeded")
 
 
-def _expanded_length(rule: Json, source_length: int) -> int:
+def _expanded_length(rule: RelabelRule, source_length: int) -> int:
     """Groups that lie side by side share the source between them. Only a group and those inside it repeat text."""
-    replacement = rule.get("replacement", "$1")
-    groups = groups_of(rule.get("regex", "(.*)"))
+    groups = groups_of(rule.regex)
     copies: Counter[int] = Counter()
-    for reference, count in Counter(references_in(replacement)).items():
+    for reference, count in Counter(references_in(rule.replacement)).items():
         copies.update(dict.fromkeys(numbers_of(reference, groups), count))
     for number, group in enumerate(groups[1:], 1):
         copies[number] += copies[group.parent]
-    return len(replacement) + source_length * max(copies.values(), default=0)
+    return len(rule.replacement) + source_length * max(copies.values(), default=0)

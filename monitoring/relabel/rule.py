@@ -1,19 +1,21 @@
-"""Prometheus's relabeling. A label with an empty value and an absent one are the same thing."""
+"""A relabel rule, and what Prometheus does with it. A label with an empty value is the same as an absent one."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import md5
 from typing import Any, NamedTuple, Self
 
-from monitoring.common.models import Json
-from monitoring.common.regexes import compiled
+from monitoring.common.models import LABEL_NAME, Json
+from monitoring.common.regexes import compiled, matches
+from monitoring.common.values import NODE_NAME
+from monitoring.relabel.groups import REFERENCE, groups_of, numbers_of
 
 Labels = dict[str, str]
 
-_LABEL_NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]*")
-_REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
-_GROUP_NUMBER = re.compile(r"0|[1-9][0-9]{0,8}")
+WRITING = ("replace", "hashmod", "lowercase", "uppercase")
+FILTERING = ("keep", "drop")
+COMPARING = ("keepequal", "dropequal")
+REMOVING = ("labeldrop", "labelkeep")
 
 
 class RelabelRule(NamedTuple):
@@ -29,26 +31,39 @@ class RelabelRule(NamedTuple):
 
     @classmethod
     def read(cls, rule: Json) -> Self:
+        """Read a rule of a Prometheus config, which another operator may have written."""
         return cls(
-            action=_text(rule.get("action", "replace")).lower(),
+            action=_text(rule.get("action", DEFAULT.action)).lower(),
             source_labels=tuple(rule.get("source_labels") or ()),
-            separator=_text(rule.get("separator", ";")),
-            regex=_text(rule.get("regex", "(.*)")),
+            separator=_text(rule.get("separator", DEFAULT.separator)),
+            regex=_text(rule.get("regex", DEFAULT.regex)),
             target_label=_text(rule.get("target_label")),
-            replacement=_text(rule.get("replacement", "$1")),
+            replacement=_text(rule.get("replacement", DEFAULT.replacement)),
             modulus=int(rule.get("modulus") or 0),
         )
 
-    def source_text(self, labels: Mapping[str, str]) -> str:
-        """The text that the regex must match."""
-        return self.separator.join([labels.get(name, "") for name in self.source_labels])
+    def without_defaults(self) -> Json:
+        fields = {name: own for name, own, default in zip(self._fields, self, DEFAULT, strict=True) if own != default}
+        return fields | {"source_labels": list(self.source_labels)} if self.source_labels else fields
+
+    def rendered(self) -> Json:
+        """A user's rule always names its action, so that the sidecar cannot take it for a placeholder."""
+        return {"action": self.action, **self.without_defaults()}
+
+    def may_change(self, label: str) -> bool:
+        if self.action in REMOVING:
+            return NODE_NAME in self.regex or matches(self.regex, label) == (self.action == "labeldrop")
+        if self.action != "labelmap" and self.action not in WRITING:
+            return False
+        prefix, dollar, _ = (self.replacement if self.action == "labelmap" else self.target_label).partition("$")
+        return label.startswith(prefix) if dollar else label == prefix
 
     def apply(self, labels: Labels) -> bool:
-        """Changes `labels` in place, and tells whether they are kept."""
-        text = self.source_text(labels)
-        if self.action in ("keep", "drop"):
-            return _matches(self.regex, text) == (self.action == "keep")
-        if self.action in ("keepequal", "dropequal"):
+        """Change `labels` in place. Return False if the rule drops them."""
+        text = self.separator.join([labels.get(name, "") for name in self.source_labels])
+        if self.action in FILTERING:
+            return _is_match(self.regex, text) == (self.action == "keep")
+        if self.action in COMPARING:
             return (labels.get(self.target_label, "") == text) == (self.action == "keepequal")
         for name, value in self._writes(labels, text):
             if value:
@@ -61,7 +76,7 @@ class RelabelRule(NamedTuple):
         match self.action:
             case "replace":
                 name = _substitute(self.regex, text, self.target_label) or ""
-                valid = _LABEL_NAME.fullmatch(name)
+                valid = LABEL_NAME.fullmatch(name)
                 return [(name, _substitute(self.regex, text, self.replacement) or "")] if valid else []
             case "lowercase":
                 return [(self.target_label, "".join(letter.lower()[0] for letter in text))]
@@ -74,14 +89,30 @@ class RelabelRule(NamedTuple):
                 renamed = [(_substitute(self.regex, name, self.replacement), labels[name]) for name in sorted(labels)]
                 return [(name, value) for name, value in renamed if name is not None]
             case "labeldrop" | "labelkeep":
-                return [(name, "") for name in labels if _matches(self.regex, name) == (self.action == "labeldrop")]
+                return [(name, "") for name in labels if _is_match(self.regex, name) == (self.action == "labeldrop")]
         raise ValueError(f"unknown relabel action {self.action!r}")
 
 
-def relabel(labels: Mapping[str, str], rules: Iterable[Json]) -> dict[str, str] | None:
-    """The labels after `rules`, those that begin with `__` included, or None when a rule drops them."""
-    current = {name: value for name, value in labels.items() if value}
-    return current if all(RelabelRule.read(rule).apply(current) for rule in rules) else None
+DEFAULT = RelabelRule()
+
+
+def may_change(rules: Sequence[RelabelRule], label: str) -> bool:
+    return any(rule.may_change(label) for rule in rules)
+
+
+class LabelsRead:
+    """`name in LabelsRead(rules)` says whether the rules may read that label."""
+
+    def __init__(self, rules: Sequence[RelabelRule]) -> None:
+        self._names = {name for rule in rules for name in rule.source_labels}
+        self._names.update(rule.target_label for rule in rules if rule.action in COMPARING)
+        self._regexes = [rule.regex for rule in rules if rule.action == "labelmap"]
+
+    def __bool__(self) -> bool:
+        return bool(self._names or self._regexes)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names or any(NODE_NAME in regex or matches(regex, name) for regex in self._regexes)
 
 
 def _text(value: object) -> str:
@@ -94,24 +125,26 @@ def _upper(letter: str) -> str:
     return next((each for each in (letter.upper(), letter.title()) if len(each) == 1), letter)
 
 
+# Only the commands apply rules. They try many rules on many pods, so their caches are larger than that of `matches`.
 @lru_cache(maxsize=256)
 def _program(regex: str) -> Any:
     return compiled(regex)
 
 
 @lru_cache(maxsize=16384)
-def _matches(regex: str, text: str) -> bool:
+def _is_match(regex: str, text: str) -> bool:
     return _program(regex).search(text) is not None
 
 
 @lru_cache(maxsize=16384)
 def _substitute(regex: str, text: str, template: str) -> str | None:
     match = _program(regex).search(text)
-    return None if match is None else _REFERENCE.sub(lambda found: _group(match, found[1] or found[2]), template)
+    return None if match is None else REFERENCE.sub(lambda found: _group(match, regex, found[1] or found[2]), template)
 
 
-def _group(match: Any, name: str | None) -> str:
-    if name is None:
+def _group(match: Any, regex: str, reference: str | None) -> str:
+    """`reference` is None for `$$`. Of several groups with one name, Go takes the first that has matched."""
+    if reference is None:
         return "$"
-    index = int(name) if _GROUP_NUMBER.fullmatch(name) else match.re.groupindex.get(name)
-    return "" if index is None or index > match.re.groups else match.group(index) or ""
+    texts = (match.group(number) for number in numbers_of(reference, groups_of(regex)))
+    return next((text for text in texts if text is not None), "")

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
-from monitoring.common.models import Json
 from monitoring.common.problems import Path, Problem, quote
-from monitoring.common.regexes import compiled
-from monitoring.common.values import NODE_NAME
+from monitoring.common.regexes import matches
 from monitoring.relabel.groups import TOKEN, groups_of, numbers_of, references_in
+from monitoring.relabel.rule import DEFAULT, FILTERING, REMOVING, RelabelRule
 
 _NAME = "__name__"
 _SET_BY_PROMETHEUS = (_NAME, "__type__", "__unit__")
@@ -18,40 +15,33 @@ _NOT_IN_ANY_NAME = {" ": "a space", "\t": "a tab", ",": "a comma", '"': "a quote
 _NOT_IN_LEGACY_NAMES = {"-": "a -", r"\-": "a -", r"\.": "a dot", "/": "a /", "=": "an =", ";": "a ;", "{": "a {"}
 _OPTIONAL = re.compile(r"[?*]|\{0[,}].*")
 _MATCHES_MORE_THAN_ITSELF = re.compile(r"\.|\[.+|\\[^-.+*?()|\[\]{}^$].*", re.DOTALL)
-_FILTERS = ("keep", "drop")
 Finding = tuple[str, str]
 """The field of a rule, and the cause."""
 
 
-def rule_warnings(rules: Iterable[tuple[Path, Json]], *, utf8_names: bool) -> Iterator[Problem]:
-    """`rules` are in Prometheus's form, in the order they run, each with its field."""
+def metric_rule_warnings(rules: Iterable[RelabelRule], at: Path, *, utf8_names: bool) -> Iterator[Problem]:
+    """Yield at most one warning for each rule."""
     written: set[str] = set()
-    removals: list[Json] = []
-    for at, rule in rules:
+    removals: list[RelabelRule] = []
+    for index, rule in enumerate(rules):
         found = [*_empty_sources(rule, written, removals), *_regex_findings(rule, utf8_names), *_value_findings(rule)]
-        yield from (Problem((*at, field), cause) for field, cause in found[:1])
-        if rule["action"] in ("labeldrop", "labelkeep"):
-            removals = [*removals[-2:], rule]  # Each is compiled again for every source label, so only a few are kept.
+        yield from (Problem((*at, index, field), cause) for field, cause in found[:1])
+        if rule.action in REMOVING:
+            removals = [*removals[-2:], rule]  # Each is tried on every source label, so only a few are kept.
             written = {name for name in written if not _removes(rule, name)}
-        elif rule["action"] == "labelmap" or "$" in rule.get("target_label", ""):
+        elif rule.action == "labelmap" or "$" in rule.target_label:
             removals = []
-        elif "target_label" in rule:
-            written.add(rule["target_label"])
+        elif rule.target_label:
+            written.add(rule.target_label)
 
 
-def _removes(rule: Json, label: str) -> bool:
-    matches = bool(_pattern(rule.get("regex", "(.*)")).search(label))
-    return matches if rule["action"] == "labeldrop" else not matches
+def _removes(rule: RelabelRule, label: str) -> bool:
+    return matches(rule.regex, label) == (rule.action == "labeldrop")
 
 
-@lru_cache(maxsize=4)
-def _pattern(regex: str) -> Any:
-    return compiled(regex.replace(NODE_NAME, "node"), captures=False)
-
-
-def _empty_sources(rule: Json, written: set[str], removals: list[Json]) -> Iterator[Finding]:
-    sources, action = rule.get("source_labels", ()), rule["action"]
-    if not sources and (action in (*_FILTERS, "hashmod", "lowercase", "uppercase")):
+def _empty_sources(rule: RelabelRule, written: set[str], removals: list[RelabelRule]) -> Iterator[Finding]:
+    sources, action = rule.source_labels, rule.action
+    if not sources and (action in (*FILTERING, "hashmod", "lowercase", "uppercase")):
         yield "sourceLabels", f"is missing, so {action} sees an empty value; for the metric's name write [__name__]"
     for name in (each for each in sources if each not in written):
         if name.startswith("__meta_"):
@@ -63,24 +53,24 @@ def _empty_sources(rule: Json, written: set[str], removals: list[Json]) -> Itera
             yield "sourceLabels", f"{name} is always empty, since an earlier rule removes it; move this rule up"
 
 
-def _regex_findings(rule: Json, utf8_names: bool) -> Iterator[Finding]:
-    action, sources, regex = rule["action"], rule.get("source_labels", ()), rule.get("regex")
-    if action in _FILTERS and regex is None:
+def _regex_findings(rule: RelabelRule, utf8_names: bool) -> Iterator[Finding]:
+    action, sources, regex = rule.action, rule.source_labels, rule.regex
+    if action in FILTERING and regex == DEFAULT.regex:
         effect = "drops every series" if action == "drop" else "keeps every series"
         yield "regex", f"is read as (.*), so this rule {effect}; write the values to match, or ^$ for an empty one"
-    is_about_label_names = action in ("labeldrop", "labelkeep")
+    is_about_label_names = action in REMOVING
     if is_about_label_names and _removes(rule, _NAME):
         fix = "narrow the regex" if action == "labeldrop" else "add __name__ to the regex"
         yield "regex", f"{action} removes __name__, so every scrape fails with a missing metric name; {fix}"
-    if regex is None or "\n" in regex:  # A newline has a warning of its own.
+    if regex == DEFAULT.regex or "\n" in regex:  # A newline has a warning of its own.
         return
     tokens = TOKEN.findall(regex)
-    if is_about_label_names or list(sources) == [_NAME]:
+    if is_about_label_names or sources == (_NAME,):
         yield from _name_findings(tokens, "label" if is_about_label_names else "metric", utf8_names)
     elif any({a, b} == {"|", " "} for a, b in pairwise(tokens)):
         yield "regex", "has a space beside a |, which the value must then have too; remove it"
-    elif len(sources) > 1 and not _may_match(tokens, rule.get("separator", ";")):
-        separator = quote(rule.get("separator", ";"))
+    elif len(sources) > 1 and not _may_match(tokens, rule.separator):
+        separator = quote(rule.separator)
         yield "regex", f"never matches, since the source labels are joined with {separator}; add that to the regex"
 
 
@@ -106,17 +96,17 @@ def _may_match(tokens: list[str], separator: str) -> bool:
     return set(separator) <= {token[-1] for token in tokens}
 
 
-def _value_findings(rule: Json) -> Iterator[Finding]:
-    if rule["action"] != "replace":
+def _value_findings(rule: RelabelRule) -> Iterator[Finding]:
+    if rule.action != "replace":
         return
-    groups, replacement = groups_of(rule.get("regex", "(.*)")), rule.get("replacement", "$1")
+    groups, replacement = groups_of(rule.regex), rule.replacement
     references = references_in(replacement)
-    is_empty = replacement == "$1" and (len(groups) == 1 or not rule.get("source_labels"))
-    if is_empty and rule.get("target_label") == _NAME:
+    is_empty = replacement == "$1" and (len(groups) == 1 or not rule.source_labels)
+    if is_empty and rule.target_label == _NAME:
         yield "replacement", "is empty here, so the series loses its name and the scrape fails; write the new name"
     if re.search(r"\\[1-9]", replacement) and not references:
         yield "replacement", r"\1 is plain text here; write $1 for a group"
-    if "replacement" not in rule:
+    if replacement == DEFAULT.replacement:
         return
     for reference in (each for each in dict.fromkeys(references) if not numbers_of(each, groups)):
         if glued := re.fullmatch(r"([0-9]+)(\D\w*)", reference):

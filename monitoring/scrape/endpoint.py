@@ -5,9 +5,9 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_not_negative
+from monitoring.relabel.google import metric_rules
 from monitoring.scrape.models import Endpoint, Limits, TenantLimits
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.relabeling import metric_rules
 
 DEFAULT_PATH = "/metrics"
 _PROMETHEUS_DEFAULT_INTERVAL_MS = 60_000

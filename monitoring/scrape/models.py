@@ -2,46 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict
-
 from monitoring.common.models import (
-    LABEL_NAME,
-    Admitted,
     AtomicList,
     Duration,
     Int64,
     Model,
     at_most,
-    cel,
-    no_longer_than,
-    one_of,
     optional,
     required,
 )
+from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.http_models import Scheme
-
-PROTECTED_LABELS = ("project_id", "location", "cluster", "namespace", "job", "instance", "__address__")
-ACTIONS = (
-    *("replace", "lowercase", "uppercase", "keep", "drop"),
-    *("keepequal", "dropequal", "hashmod", "labeldrop", "labelkeep"),
-)
-_UNWRITABLE = [*PROTECTED_LABELS, "top_level_controller", "top_level_controller_type"]
-LabelName = Annotated[
-    str,
-    Admitted(
-        {"pattern": f"^{LABEL_NAME.pattern}$"},
-        LABEL_NAME.fullmatch,
-        "{} is not a label name; use letters, digits and _, and no digit first",
-    ),
-]
-TargetLabel = Annotated[
-    LabelName,
-    Admitted(
-        cel((f"!(self in {_UNWRITABLE})", "this label is protected; choose another name")),
-        lambda name: name not in _UNWRITABLE,
-        "{} is a protected label; choose another name",
-    ),
-]
 
 
 class Requirement(Model):
@@ -53,24 +24,6 @@ class Requirement(Model):
 class Selector(Model):
     match_labels: dict[str, str] = optional("Labels that must all be there, with these values.", dict)
     match_expressions: Annotated[list[Requirement], AtomicList] = optional("Requirements that must all hold.", list)
-
-
-class RelabelRule(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            ("has(self.regex) || !has(self.action) || self.action != 'labeldrop'", "labeldrop needs a regex")
-        )
-    )
-
-    action: Annotated[str, one_of(*ACTIONS)] = optional("What the rule does; `replace` when left out.", "")
-    source_labels: Annotated[list[LabelName], at_most(100)] = optional("Labels whose joined values are tested.", list)
-    separator: str = optional("What joins the values; `;` when left out.", "")
-    regex: Annotated[str, no_longer_than(10000)] = optional(
-        "An RE2 expression that must match the whole value; `(.*)` when left out.", ""
-    )
-    target_label: TargetLabel = optional("The label that is written or, for the equal actions, compared.", "")
-    replacement: str = optional("What `replace` writes, with `$1` for a group; `$1` when left out.", "")
-    modulus: Int64 = optional("The number of buckets for `hashmod`.", 0)
 
 
 class Limits(Model):
@@ -86,7 +39,7 @@ class Endpoint(Model):
     scheme: Scheme = optional("`http` when left out.", "")
     path: str = optional("The HTTP path; `/metrics` when left out.", "")
     params: dict[str, list[str]] = optional("Query parameters of the scrape.", dict)
-    metric_relabeling: Annotated[list[RelabelRule], at_most(250)] = optional(
+    metric_relabeling: Annotated[list[RelabelConfig], at_most(250)] = optional(
         "Rules applied to each scraped sample, in order. None may change or drop a protected label.", list
     )
 

@@ -3,9 +3,9 @@
 from monitoring.common.models import Json
 from monitoring.common.problems import Problem
 from monitoring.relabel.builders import constant, drop
+from monitoring.relabel.google import metric_rules
 from monitoring.scrape.discovery import kubelet_access, node_labels
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.relabeling import metric_rules
 from monitoring.settings.kubelet_models import KubeletScraping
 
 REPLACED_MONITORS = ("ClusterNodeMonitoring/gmp-kubelet-metrics", "ClusterNodeMonitoring/gmp-kubelet-cadvisor")

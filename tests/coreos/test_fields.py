@@ -6,7 +6,6 @@ import yaml
 from typer.testing import CliRunner
 
 from monitoring.common.monitor import Monitor
-from monitoring.relabel.rule import relabel
 from promstage.cli.main import app
 from tests.coreos.cluster_files import (
     CA,
@@ -20,6 +19,7 @@ from tests.coreos.cluster_files import (
     service_monitor,
 )
 from tests.monitoring.build import rendered
+from tests.monitoring.discovery import relabel
 from tests.support.programs import otelcol
 
 KEY = {"name": "creds", "key": "value"}

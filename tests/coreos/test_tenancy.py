@@ -1,6 +1,5 @@
 import pytest
 
-from monitoring.relabel.rule import relabel
 from tests.coreos.cluster_files import (
     CA,
     TOKEN,
@@ -13,6 +12,7 @@ from tests.coreos.cluster_files import (
     service,
     service_monitor,
 )
+from tests.monitoring.discovery import relabel
 
 TRUSTED = config(["shop"])
 CLAIMS = [

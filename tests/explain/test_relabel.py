@@ -2,12 +2,12 @@
 
 import json
 
-from monitoring.relabel.rule import relabel
 from promstage.sandbox.client import Client
 from promstage.sandbox.plane import free_port
 from promstage.sandbox.programs import program
 from promstage.sandbox.sample import SampleServer
 from tests.monitoring.build import config_of
+from tests.monitoring.discovery import relabel
 from tests.support.world import until
 
 LABELS = {"a": "xy", "b": "Straße İ", "twin": "xy", "empty": "", "__meta_one": "1", "__meta_two": "2"}
@@ -36,6 +36,7 @@ CASES = [
     [{"action": "labelkeep", "regex": "__.*|job|instance|b"}],
 ]
 NEWER_CASES = [
+    [{**ON_A, "regex": "(?P<n>q)|(?P<n>x)y", "replacement": "$n"}],
     *([{**ON_A, "source_labels": ["b"], "action": action}] for action in ("lowercase", "uppercase")),
     *(
         [{**ON_A, "action": action, "target_label": label}]
@@ -80,9 +81,3 @@ def _all_targets(api, count):
     data = api.json("GET", "/api/v1/targets")["data"]
     is_whole = len(data["activeTargets"]) + len(data["droppedTargets"]) == count
     return is_whole and {each["scrapePool"]: each["labels"] for each in data["activeTargets"]}
-
-
-def test_labels_that_begin_with_underscores_stay_and_the_input_is_not_changed():
-    labels = {"__name__": "up", "gone": ""}
-    assert relabel(labels, [{"target_label": "a", "replacement": "b"}]) == {"__name__": "up", "a": "b"}
-    assert labels == {"__name__": "up", "gone": ""}

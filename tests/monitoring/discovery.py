@@ -2,7 +2,13 @@
 
 import re
 
-from monitoring.relabel.rule import relabel
+from monitoring.relabel.rule import RelabelRule
+
+
+def relabel(labels, rules):
+    """The labels after `rules`, those that begin with `__` included, or None when a rule drops them."""
+    current = {name: value for name, value in labels.items() if value}
+    return current if all(RelabelRule.read(rule).apply(current) for rule in rules) else None
 
 
 def _labels(role, labels):

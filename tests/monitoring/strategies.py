@@ -3,8 +3,8 @@
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
+from monitoring.relabel.spec import PROTECTED_LABELS
 from monitoring.scrape.http_models import TLS_VERSIONS
-from monitoring.scrape.models import PROTECTED_LABELS
 from tests.monitoring.build import SOAK, nodes, pods, secret
 
 TRAPS = [

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from monitoring.common.problems import Invalid
 from monitoring.relabel import growth
-from monitoring.relabel.rule import relabel
+from monitoring.relabel.rule import RelabelRule
 from tests.monitoring.build import package, pods, relabeling, rendered
+from tests.monitoring.discovery import relabel
 
 
 def rewriting(replacement, sources="x", **fields):
@@ -55,7 +56,7 @@ def test_rules_that_pass_never_write_more_than_the_limit(rules):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(growth, "MAX_BYTES", 1500)
         try:
-            growth.check_growth(((), rule) for rule in rules)
+            growth.check_growth(map(RelabelRule.read, rules), ())
         except Invalid:
             return
     labels = relabel(dict.fromkeys("abc", "v" * growth.ASSUMED_BYTES), rules)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitoring.relabel.rule import relabel
 from tests.monitoring.build import GOOGLE, STOCK, config_of, failure, package
+from tests.monitoring.discovery import relabel
 from tests.monitoring.series import CASES, SERIES, filtering
 
 

@@ -13,8 +13,7 @@ from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.nodes.config import assemble
 from monitoring.outputs.pages import starts_page
 from monitoring.outputs.stored_config import compress
-from monitoring.relabel.rule import relabel
-from monitoring.scrape.models import PROTECTED_LABELS
+from monitoring.relabel.spec import PROTECTED_LABELS
 from tests.monitoring import strategies as any_
 from tests.monitoring.build import (
     GOOGLE,
@@ -29,7 +28,7 @@ from tests.monitoring.build import (
     settings,
     settle,
 )
-from tests.monitoring.discovery import node, pod, target
+from tests.monitoring.discovery import node, pod, relabel, target
 from tests.monitoring.strategies import examples, few, one_of, pairs, some
 
 

@@ -65,6 +65,10 @@ def test_a_costly_regex_is_rejected_without_being_compiled(regex, monkeypatch):
     )
 
 
+def test_the_library_keeps_no_compiled_program():
+    assert regexes.compiled("a") is not regexes.compiled("a")
+
+
 def test_the_regexes_of_a_monitor_share_one_budget():
     rejection = rendered(dropping(*[r"\pL{100}"] * 10)).rejection
     assert (rejection.path[-2:], rejection.reason) == ((4, "regex"), "LimitExceeded")

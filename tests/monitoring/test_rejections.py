@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from monitoring.outputs.formats.prometheus import Prometheus
-from monitoring.scrape.models import PROTECTED_LABELS
+from monitoring.relabel.spec import PROTECTED_LABELS
 from tests.monitoring.build import GOOGLE, nodes, package, pods, relabeling, rendered, secret
 
 PORT = "is not a port; use a number from 1 to 65535, or a port's name"

@@ -2,9 +2,8 @@
 
 import pytest
 
-from monitoring.relabel.rule import relabel
 from tests.monitoring.build import GOOGLE, config_of, job, nodes, pods
-from tests.monitoring.discovery import node, pod, target
+from tests.monitoring.discovery import node, pod, relabel, target
 
 KUBELET = {"collection": {"kubeletScraping": {"interval": "20s"}}}
 BARE = {"__address__": "10.0.0.7:9090", "cluster": "prod", "job": "web", "instance": "web-0:metrics"}

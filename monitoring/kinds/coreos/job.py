@@ -11,15 +11,17 @@ from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_label_name
 from monitoring.kinds.coreos.discovery import OWN_NAMESPACE
 from monitoring.kinds.coreos.http import Http
-from monitoring.kinds.coreos.models import RelabelRule, Request, Scrape, Spec
-from monitoring.kinds.coreos.relabeling import LabelsRead, may_change, user_rules, with_fields
+from monitoring.kinds.coreos.models import Request, Scrape, Spec
 from monitoring.kinds.coreos.spec import choice
 from monitoring.kinds.coreos.spec_settings import spec_settings
 from monitoring.kinds.coreos.tenancy import exported_namespace, how_to_trust, warn_of_writes
 from monitoring.node.meta_labels import discovered_name, meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, verbatim, write
-from monitoring.relabel.warnings import rule_warnings
+from monitoring.relabel.checks import checked_rules
+from monitoring.relabel.rule import LabelsRead, may_change
+from monitoring.relabel.spec import RelabelConfig
+from monitoring.relabel.warnings import metric_rule_warnings
 from monitoring.scrape.endpoint import warn_about_path
 from monitoring.scrape.located_job import LocatedJob
 from monitoring.scrape.notes import Notes
@@ -86,16 +88,16 @@ class JobTemplate:
     """One endpoint, checked once. It makes a job for each set of targets that the endpoint has."""
 
     def __init__(
-        self, maker: JobMaker, scrape: Scrape, at: Path, settings: Json, rules: Sequence[RelabelRule], rules_at: Path
+        self, maker: JobMaker, scrape: Scrape, at: Path, settings: Json, rules: Sequence[RelabelConfig], rules_at: Path
     ) -> None:
         self._maker, self.at, self._jobs, cost_before = maker, at, 0, maker.notes.regex_cost
         self.settings = {**maker.timing(scrape, at), **settings, **maker.settings, **maker.http.client(scrape, at)}
-        self._rules = user_rules(rules, rules_at, maker.notes)
-        self.reads = LabelsRead(self._rules)
+        self._rules = checked_rules(rules, rules_at, maker.notes)
+        self._rendered_rules, self.reads = [rule.rendered() for rule in self._rules], LabelsRead(self._rules)
         warn_of_writes(maker.monitor, self._rules, list(maker.protected), rules_at, maker.notes)
         if maker.context.limits.min_interval:
             for index, rule in enumerate(self._rules):
-                if rule.get("target_label") in _TIMING_LABELS:
+                if rule.target_label in _TIMING_LABELS:
                     cause = "has no effect while the cluster has collection.limits.minInterval; set the interval"
                     maker.notes.warn((*rules_at, index, "targetLabel"), cause)
         self.settings |= non_empty(metric_relabel_configs=self._metric_rules(scrape))
@@ -126,7 +128,7 @@ class JobTemplate:
             for label, value in bounded.items()
             if has_any_labels or label in written or (self._rules and may_change(self._rules, label))
         ]
-        rules = [*filters, *identity, *original, *labels, *self._rules, *set_back]
+        rules = [*filters, *identity, *original, *labels, *self._rendered_rules, *set_back]
         return LocatedJob({"job_name": name, **self.settings, **discovery, "relabel_configs": rules}, self.at)
 
     def _original_name(self) -> str:
@@ -134,15 +136,15 @@ class JobTemplate:
 
     def _metric_rules(self, scrape: Scrape) -> list[Json]:
         maker, at = self._maker, (*self.at, "metricRelabelings")
-        rules = user_rules(scrape.metric_relabelings, at, maker.notes)
+        rules = checked_rules(scrape.metric_relabelings, at, maker.notes)
         warn_of_writes(maker.monitor, rules, list(maker.protected), at, maker.notes)
-        maker.notes.warnings += rule_warnings(with_fields(rules, at), utf8_names=maker.context.utf8_names)
+        maker.notes.warnings += metric_rule_warnings(rules, at, utf8_names=maker.context.utf8_names)
         honors = "honor_labels" in self.settings
         set_back = [
             constant(label, value) for label, value in maker.protected.items() if honors or may_change(rules, label)
         ]
         kept = exported_namespace(maker.monitor.namespace) if honors and set_back else []
-        return [*rules, *kept, *set_back]
+        return [*(rule.rendered() for rule in rules), *kept, *set_back]
 
 
 @cache

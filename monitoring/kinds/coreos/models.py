@@ -6,6 +6,7 @@ These models check types alone. The CRDs are another project's, or permissive, s
 from pydantic import Field
 
 from monitoring.common.models import Model
+from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.models import Selector
 
 
@@ -72,18 +73,6 @@ class HttpClient(Model):
     enable_http2: bool | None = None
 
 
-class RelabelRule(Model):
-    """An empty separator or replacement is not the same as an absent one."""
-
-    action: str = ""
-    source_labels: tuple[str, ...] = ()
-    separator: str | None = None
-    regex: str = ""
-    target_label: str = ""
-    replacement: str | None = None
-    modulus: int = 0
-
-
 class NamespaceSelector(Model):
     any: bool = False
     match_names: tuple[str, ...] = ()
@@ -118,7 +107,7 @@ class Scrape(HttpClient):
 
     interval: str = ""
     scrape_timeout: str = ""
-    metric_relabelings: tuple[RelabelRule, ...] = ()
+    metric_relabelings: tuple[RelabelConfig, ...] = ()
 
 
 class Request(Scrape, Proxy):
@@ -130,7 +119,7 @@ class Request(Scrape, Proxy):
     honor_labels: bool = False
     honor_timestamps: bool | None = None
     track_timestamps_staleness: bool = False
-    relabelings: tuple[RelabelRule, ...] = ()
+    relabelings: tuple[RelabelConfig, ...] = ()
 
 
 class Endpoint(Request):

@@ -10,12 +10,13 @@ from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys
 from monitoring.kinds.coreos.discovery import OWN_NAMESPACE, check_selector, cluster_discovery, scope_rules
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate
-from monitoring.kinds.coreos.models import NamespaceSelector, Proxy, RelabelRule, Scrape, Spec
+from monitoring.kinds.coreos.models import NamespaceSelector, Proxy, Scrape, Spec
 from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.static_targets import job_label_rule, static_config
 from monitoring.kinds.coreos.tenancy import namespaces_of
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, write
+from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
 
@@ -37,13 +38,13 @@ class Parameter(Model):
 class StaticTargets(Model):
     static: tuple[str, ...] = ()
     labels: dict[str, str] | None = None
-    relabeling_configs: tuple[RelabelRule, ...] = ()
+    relabeling_configs: tuple[RelabelConfig, ...] = ()
 
 
 class IngressTargets(Model):
     selector: Selector | None = None
     namespace_selector: NamespaceSelector | None = None
-    relabeling_configs: tuple[RelabelRule, ...] = ()
+    relabeling_configs: tuple[RelabelConfig, ...] = ()
 
 
 class Targets(Model):

@@ -8,9 +8,9 @@ from itertools import accumulate
 
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
-from monitoring.kinds.coreos.relabeling import LabelsRead
 from monitoring.node.meta_labels import CONTROLLER_KIND, META, POD_IP, POD_NAME, POD_NODE, PORT_NUMBER, discovered_name
 from monitoring.relabel.builders import constant, write
+from monitoring.relabel.rule import LabelsRead
 from monitoring.scrape.notes import Notes
 
 ENDPOINTS, ENDPOINT_SLICE = "endpoints", "endpointslice"

@@ -13,6 +13,7 @@ from itertools import groupby
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import quote
+from monitoring.common.regexes import matches
 from monitoring.common.service import Service, ServicePort
 from monitoring.kinds.coreos import service_labels, service_ports
 from monitoring.kinds.coreos.discovery import (
@@ -27,7 +28,6 @@ from monitoring.kinds.coreos.discovery import (
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate, label_copies, label_names
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
 from monitoring.kinds.coreos.placement import is_annotated, is_on_nodes, reads_node_metadata
-from monitoring.kinds.coreos.relabeling import matches
 from monitoring.kinds.coreos.service_labels import ENDPOINTS, PORT_PREFIX
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice, read_spec

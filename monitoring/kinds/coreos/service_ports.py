@@ -10,11 +10,11 @@ from typing import NamedTuple
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
 from monitoring.kinds.coreos.discovery import NOT_FINISHED, scope_rules
-from monitoring.kinds.coreos.relabeling import LabelsRead
 from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
 from monitoring.node.meta_labels import CONTAINER, POD_IP, PORT_NAME, PORT_NUMBER
 from monitoring.outputs.job_index import port_declared_rule
 from monitoring.relabel.builders import drop, keep, write
+from monitoring.relabel.rule import LabelsRead
 from monitoring.scrape.models import Selector
 
 _CONTAINER_FACTS = [

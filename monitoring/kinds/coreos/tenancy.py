@@ -1,7 +1,5 @@
 """What a monitor outside `sources.trustedNamespaces` may not do."""
 
-from collections.abc import Sequence
-
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path, quote
@@ -9,6 +7,7 @@ from monitoring.common.values import DNS_LABEL
 from monitoring.kinds.coreos.models import NamespaceSelector
 from monitoring.node.meta_labels import NAMESPACE
 from monitoring.relabel.builders import write
+from monitoring.relabel.rule import RelabelRule
 from monitoring.scrape.notes import Notes
 
 _CLAIMED = "__tmp_claimed_namespace"
@@ -39,11 +38,11 @@ def namespaces_of(monitor: Monitor, selector: NamespaceSelector | None, at: Path
     return own
 
 
-def warn_of_writes(monitor: Monitor, rules: Sequence[Json], labels: Sequence[str], at: Path, notes: Notes) -> None:
+def warn_of_writes(monitor: Monitor, rules: list[RelabelRule], labels: list[str], at: Path, notes: Notes) -> None:
     for index, rule in enumerate(rules):
-        changes_nothing = rule.get("source_labels") == [NAMESPACE] and rule.get("target_label") == "namespace"
-        if rule.get("target_label") in labels and not changes_nothing:
-            cause = f"{rule['target_label']} is set back after this rule; to keep the change, {how_to_trust(monitor)}"
+        changes_nothing = rule.source_labels == (NAMESPACE,) and rule.target_label == "namespace"
+        if rule.target_label in labels and not changes_nothing:
+            cause = f"{rule.target_label} is set back after this rule; to keep the change, {how_to_trust(monitor)}"
             notes.warn((*at, index, "targetLabel"), cause)
 
 

@@ -17,8 +17,9 @@ from monitoring.common.models import (
     optional,
     required,
 )
+from monitoring.relabel.spec import TargetLabel
 from monitoring.scrape.http_models import ONE_AUTH, HttpClient
-from monitoring.scrape.models import Endpoint, Limits, Selector, TargetLabel
+from monitoring.scrape.models import Endpoint, Limits, Selector
 
 POD_METADATA = ("container", "node", "pod", "top_level_controller_name", "top_level_controller_type")
 CLUSTER_METADATA = tuple(sorted(("namespace", *POD_METADATA)))

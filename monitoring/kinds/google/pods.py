@@ -27,11 +27,11 @@ from monitoring.node.meta_labels import (
 )
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, drop, keep, write
+from monitoring.relabel.google import check_target_label
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.endpoint import endpoint_settings, limit_settings
 from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.relabeling import check_target_label
 from monitoring.scrape.selectors import selector_rules
 
 _OWNER, _HASHED = f"{POD}controller_name", f"{POD}labelpresent_pod_template_hash"

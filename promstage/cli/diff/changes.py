@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from monitoring.node.discovery import Candidate
 from monitoring.scrape.targets import ScrapeJob, Target
-from promstage.cli.diff.settings import flattened, job_settings, narrowed, rule_fields, shown
+from promstage.cli.diff.settings import flattened, job_settings, narrowed, shown
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.parsed_config import ParsedConfig
 
@@ -97,10 +97,14 @@ def _labels(target: Target) -> dict[str, str]:
 
 
 def _rule_differences(old: ScrapeJob, new: ScrapeJob) -> list[Difference]:
-    removed = [Difference("relabel_configs", rule_fields(rule), None) for rule in old.rules if rule not in new.rules]
-    added = [Difference("relabel_configs", None, rule_fields(rule)) for rule in new.rules if rule not in old.rules]
+    removed = [
+        Difference("relabel_configs", rule.without_defaults(), None) for rule in old.rules if rule not in new.rules
+    ]
+    added = [
+        Difference("relabel_configs", None, rule.without_defaults()) for rule in new.rules if rule not in old.rules
+    ]
     if old.rules != new.rules and not removed and not added:
-        return [Difference("relabel_configs", *([rule_fields(rule) for rule in job.rules] for job in (old, new)))]
+        return [Difference("relabel_configs", *([rule.without_defaults() for rule in job.rules] for job in (old, new)))]
     return removed + added
 
 

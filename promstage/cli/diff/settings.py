@@ -32,11 +32,7 @@ def job_settings(fields: Json) -> dict[str, Any]:
     rules = _merged([RelabelRule.read(rule) for rule in fields.get("metric_relabel_configs") or []])
     timing = {"scrape_interval": _spelled(interval), "scrape_timeout": _spelled(timeout)}
     flat = flattened({**fields, **timing, "metric_relabel_configs": None})
-    return flat | {f"metric_relabel_configs[{index}]": rule_fields(rule) for index, rule in enumerate(rules)}
-
-
-def rule_fields(rule: RelabelRule) -> Json:
-    return {name: value for name, value in rule._asdict().items() if value != RelabelRule._field_defaults[name]}
+    return flat | {f"metric_relabel_configs[{index}]": rule.without_defaults() for index, rule in enumerate(rules)}
 
 
 def spelled_duration(text: object) -> str:
@@ -70,7 +66,7 @@ def _leaves(node: Any, at: Path) -> Iterator[tuple[Path, Any]]:
     if name in _VERBATIM and isinstance(node, dict):
         yield from (((*at, str(key)), value) for key, value in node.items())
     elif name == "write_relabel_configs":
-        yield from (((*at, index), rule_fields(RelabelRule.read(rule))) for index, rule in enumerate(node or []))
+        yield from (((*at, index), RelabelRule.read(rule).without_defaults()) for index, rule in enumerate(node or []))
     elif isinstance(node, dict):
         for key, child in node.items():
             yield from _leaves(child, (*at, str(key)))

@@ -7,9 +7,8 @@ import re
 from collections.abc import Callable
 
 from monitoring.common.problems import Invalid, Path, Problem
-from monitoring.common.regexes import compiled
+from monitoring.common.regexes import matches
 from monitoring.common.text import inline
-from monitoring.common.values import NODE_NAME
 from monitoring.outputs.formats.otel.escaping import check_expandable
 from monitoring.settings.filters import Matcher, selectors
 from monitoring.settings.models import Filter
@@ -61,7 +60,7 @@ def _label_term(matcher: Matcher, context: str, at: Path) -> str:
     owner = "resource" if label in RESOURCE_ATTRIBUTES else context
     value = f"{owner}.attributes[{inline(RESOURCE_ATTRIBUTES.get(label, label))}]"
     term = _is_match(value, matcher.regex)
-    if compiled(matcher.regex.replace(NODE_NAME, "node")).search(""):  # To PromQL, an absent label is an empty one.
+    if matches(matcher.regex, ""):  # To PromQL, an absent label is an empty one.
         term = f"({value} == nil or {term})"
     return f"not {term}" if matcher.negated else term
 
