@@ -25,7 +25,7 @@ _OUTSIDE_BRACKETS, _IN_BRACKETS = _pattern(r"[a-zA-Z_:][\w:]*"), _pattern(r"[a-z
 
 
 def tokenize(source: str) -> tuple[list[Token], list[Token]]:
-    """The tokens that the parser reads, and the comments."""
+    """Return the tokens that the parser reads, and the comments."""
     tokens: list[Token] = []
     comments: list[Token] = []
     pattern, position = _OUTSIDE_BRACKETS, 0
@@ -33,11 +33,13 @@ def tokenize(source: str) -> tuple[list[Token], list[Token]]:
         match = pattern.match(source, position)
         if not match:
             raise _unreadable(source, position)
-        token, position = Token(str(match.lastgroup), match[0], position), match.end()
+        start, position = position, match.end()
+        if match.lastgroup == "space":
+            continue
+        token = Token(str(match.lastgroup), match[0], start)
         if token.kind == "string" and "\ufffd" in token.text:
             raise SourceError(token, r"Prometheus refuses the character U+FFFD; write it as \ufffd")
-        if token.kind != "space":
-            (comments if token.kind == "comment" else tokens).append(token)
+        (comments if token.kind == "comment" else tokens).append(token)
         if token.text in ("[", "]"):
             pattern = _IN_BRACKETS if token.text == "[" else _OUTSIDE_BRACKETS
     return [*tokens, Token(END, "", len(source.rstrip()))], comments

@@ -1,14 +1,17 @@
-"""Checks the grammar and the types of an expression, and collects its selectors."""
+"""Parses an expression into a tree, and checks its types."""
 
 import math
+import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from monitoring.common.durations import milliseconds
+from monitoring.common.durations import LONGEST_MS, milliseconds
 from monitoring.common.problems import Invalid
 from monitoring.promql.functions import AGGREGATIONS, FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR, Signature
-from monitoring.promql.selectors import NEEDS_VERSION_3, Selector, parse_label, parse_selector
+from monitoring.promql.lexer import tokenize
+from monitoring.promql.selectors import NEEDS_VERSION_3, parse_label, parse_selector
 from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
+from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Matching, Negation, Node, Subquery, Timed
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _SET_OPERATORS = ("or", "and", "unless")
@@ -16,58 +19,72 @@ _LEVELS = (("or",), ("and", "unless"), _COMPARISONS, ("+", "-"), ("*", "/", "%",
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _NOT_METRICS = ("bool", "on", "ignoring", "group_left", "group_right", "atan2")
 _NOT_LABELS = ("without", "inf", "nan")
-_LATEST_SECONDS = 2**63 // 10**9
+_LATEST_SECONDS = LONGEST_MS // 1000
+_OCTAL = re.compile("0[0-7]{1,20}")
 
 
-class _Modifiers(NamedTuple):
-    returns_bool: bool
-    labels: list[str]
-    is_grouped: bool
+class Expression(NamedTuple):
+    root: Node
+    comments: list[Token]
 
 
-class Parser:
-    """`version` is the major version of Prometheus whose syntax is allowed. Each method returns the type it read."""
+def parse(source: str, version: int = 3) -> Expression:
+    """Raises `SourceError`. `version` is the major version of Prometheus whose syntax is allowed."""
+    tokens, comments = tokenize(source)
+    return Expression(_Parser(tokens, version).parse(), comments)
 
+
+class _Parser:
     def __init__(self, tokens: list[Token], version: int) -> None:
-        self.selectors: list[Selector] = []
         self._cursor, self._version = Cursor(tokens), version
 
-    def parse(self) -> str:
-        result = self._expression()
+    def parse(self) -> Node:
+        root = self._expression()
         if self._cursor.peek().kind != END:
             raise self._cursor.unexpected("an operator or the end")
-        return result
+        return root
 
-    def _expression(self, lowest: int = 0) -> str:
+    def _expression(self, lowest: int = 0) -> Node:
         with self._cursor.nested():
-            left = self._operand()
+            first, left = self._cursor.peek(), self._operand()
             while (level := _PRECEDENCE.get(self._cursor.peek().text.lower(), -1)) >= lowest:
-                operator, modifiers = self._cursor.take(), self._modifiers()
-                right = self._expression(level if operator.text == "^" else level + 1)
-                left = _binary_type(operator, modifiers, left, right)
+                operator, returns_bool, matching = self._cursor.take(), bool(self._keyword("bool")), self._matching()
+                operands = [left, self._expression(level if operator.text == "^" else level + 1)]
+                result = SCALAR if operands[0].type == operands[1].type == SCALAR else VECTOR
+                left = Binary(result, first, self._cursor.last, operands, operator.text.lower(), returns_bool, matching)
+                _check_binary(left, operator)
             return left
 
-    def _modifiers(self) -> _Modifiers:
-        returns_bool = self._keyword("bool") is not None
-        matching = self._keyword("on", "ignoring")
-        labels = self._labels() if matching else []
-        group = matching and self._keyword("group_left", "group_right")
-        if matching and group and self._cursor.peek().text == "(":
-            shared = set(self._labels()) & set(labels)
-            if shared and matching.text.lower() == "on":
-                raise SourceError(group, f"{min(shared)} is in both on() and {group.text}(); remove it from one")
-        return _Modifiers(returns_bool, labels, bool(group))
+    def _matching(self) -> Matching:
+        keyword = self._keyword("on", "ignoring")
+        labels = self._labels() if keyword else []
+        group = keyword and self._keyword("group_left", "group_right")
+        included = self._labels() if group and self._cursor.peek().text == "(" else []
+        if keyword == "on" and (shared := set(included) & set(labels)):
+            raise SourceError(self._cursor.last, f"{min(shared)} is in both on() and {group}(); remove it from one")
+        return Matching(keyword == "on", labels, group, included)
 
-    def _operand(self) -> str:
-        if sign := self._cursor.take_if("+", "-"):
-            result = self._expression(_PRECEDENCE["^"])
-            if result not in (SCALAR, VECTOR):
-                raise SourceError(sign, f"{sign} cannot stand before {result}; remove it")
-            return result
-        if self._is_at_selector():
-            self.selectors.append(parse_selector(self._cursor, self._version))
-            return self._suffixes(VECTOR, is_selector=True)
-        return self._suffixes(self._primary(), is_selector=False)
+    def _operand(self) -> Node:
+        first = self._cursor.peek()
+        if self._cursor.take_if("+", "-"):
+            return self._signed(first, self._expression(_PRECEDENCE["^"]))
+        if not self._is_at_selector():
+            return self._subquery(first, self._primary())
+        selector = parse_selector(self._cursor, self._version)
+        if self._cursor.peek().text == "[" and self._cursor.peek(2).text != ":":
+            self._cursor.take()
+            selector.type, selector.range = MATRIX, self._duration()
+            self._cursor.expect("]")
+        return self._subquery(first, self._with_modifiers(selector))
+
+    def _signed(self, sign: Token, operand: Node) -> Node:
+        if operand.type not in (SCALAR, VECTOR):
+            raise SourceError(sign, f"{sign} cannot stand before {operand.type}; remove it")
+        if sign.text == "+":
+            return operand
+        if isinstance(operand, Literal):
+            return Literal(SCALAR, sign, self._cursor.last, [], -float(operand.value))
+        return Negation(operand.type, sign, self._cursor.last, [operand])
 
     def _is_at_selector(self) -> bool:
         token, following = self._cursor.peek(), self._cursor.peek(1).text.lower()
@@ -77,95 +94,98 @@ class Parser:
         is_aggregation = word in AGGREGATIONS and following in ("by", "without")
         return not (is_aggregation or following == "(" or word in ("inf", "nan", *_NOT_METRICS))
 
-    def _primary(self) -> str:
+    def _primary(self) -> Node:
         token = self._cursor.peek()
         word = token.text.lower()
         if token.kind in ("number", "duration") or word in ("inf", "nan"):
-            self._number()
-            return SCALAR
+            return Literal(SCALAR, token, token, [], self._number())
         if token.kind == "string":
-            unquote(self._cursor.take())
-            return STRING
+            return Literal(STRING, token, token, [], unquote(self._cursor.take()))
         if token.kind == "name" and word not in _NOT_METRICS:
             return self._aggregation() if word in AGGREGATIONS else self._call()
         if not self._cursor.take_if("("):
             raise self._cursor.unexpected("an expression")
-        result = self._expression()
+        inner = self._expression()
         self._cursor.expect(")")
-        return result
+        return inner
 
-    def _aggregation(self) -> str:
-        name = self._cursor.take()
-        if grouping := self._keyword("by", "without"):
-            self._labels()
-        self._arguments(name, AGGREGATIONS[name.text.lower()])
-        if not grouping and self._keyword("by", "without"):
-            self._labels()
-        return VECTOR
+    def _aggregation(self) -> Aggregation:
+        name, keyword = self._cursor.take(), self._keyword("by", "without")
+        labels = self._labels() if keyword else []
+        arguments = self._arguments(name, AGGREGATIONS[name.text.lower()])
+        if not keyword:
+            keyword = self._keyword("by", "without")
+            labels = self._labels() if keyword else []
+        return Aggregation(VECTOR, name, self._cursor.last, arguments, name.text.lower(), keyword == "without", labels)
 
-    def _call(self) -> str:
+    def _call(self) -> Call:
         name = self._cursor.take()
         if name.text not in FUNCTIONS:
             nearest = get_close_matches(name.text[:40].lower(), [*FUNCTIONS, *AGGREGATIONS], n=1, cutoff=0.8)
             advice = f'did you mean "{nearest[0]}"?' if nearest else "experimental ones are not supported"
             raise SourceError(name, f"{name} is not a stable PromQL function; {advice}")
-        self._arguments(name, FUNCTIONS[name.text])
-        return FUNCTIONS[name.text].result
+        arguments = self._arguments(name, FUNCTIONS[name.text])
+        return Call(FUNCTIONS[name.text].result, name, self._cursor.last, arguments, name.text)
 
-    def _arguments(self, name: Token, signature: Signature) -> None:
+    def _arguments(self, name: Token, signature: Signature) -> list[Node]:
         self._cursor.expect("(")
-        arguments = [] if self._cursor.peek().text == ")" else [(self._cursor.peek(), self._expression())]
+        arguments = [] if self._cursor.peek().text == ")" else [self._expression()]
         while self._cursor.take_if(","):
-            arguments.append((self._cursor.peek(), self._expression()))
+            arguments.append(self._expression())
         self._cursor.expect(")")
         _check_arguments(name, signature, arguments)
+        return arguments
 
-    def _suffixes(self, result: str, *, is_selector: bool) -> str:
-        """Reads ranges, subqueries, `offset` and `@`."""
-        takes_modifiers, seen = is_selector, set[str]()
-        while token := self._cursor.take_if("[", "@") or self._keyword("offset"):
-            if token.text == "[":
-                self._range(token, result, is_bare_selector=is_selector and not seen)
-                result, takes_modifiers, seen = MATRIX, True, set()
-                continue
-            if not takes_modifiers or token.text.lower() in seen:
-                raise SourceError(token, f"{token} may stand once, right after a selector or a subquery; move it")
-            seen.add(token.text.lower())
-            self._time() if token.text == "@" else self._offset()
-        return result
+    def _subquery(self, first: Token, operand: Node) -> Node:
+        """Return the operand itself if no brackets follow it."""
+        while bracket := self._cursor.take_if("["):
+            seconds, colon = self._duration(), self._cursor.take_if(":")
+            step = self._duration() if colon and self._cursor.peek().text != "]" else 0.0
+            closing = self._cursor.expect("]")
+            if operand.type != VECTOR:
+                raise SourceError(bracket, f"a range cannot follow {operand.type}; remove it")
+            if not colon:
+                raise SourceError(bracket, "a range must come right after a selector; for a subquery write [5m:]")
+            operand = self._with_modifiers(Subquery(MATRIX, first, closing, [operand], step, range=seconds))
+        if (token := self._cursor.peek()).text.lower() in ("offset", "@"):
+            raise SourceError(token, f"{token} may stand once, right after a selector or a subquery; move it")
+        return operand
 
-    def _range(self, bracket: Token, operand: str, *, is_bare_selector: bool) -> None:
-        self._duration()
-        is_subquery = self._cursor.take_if(":")
-        if is_subquery and self._cursor.peek().text != "]":
-            self._duration()
-        self._cursor.expect("]")
-        if operand != VECTOR:
-            raise SourceError(bracket, f"a range cannot follow {operand}; remove it")
-        if not is_subquery and not is_bare_selector:
-            raise SourceError(bracket, "a range must come right after a selector; for a subquery write [5m:]")
+    def _with_modifiers(self, node: Timed) -> Node:
+        """Read `offset` and `@`, each at most once and in either order."""
+        allowed = ["offset", "@"]
+        while keyword := self._keyword(*allowed):
+            allowed.remove(keyword)
+            if keyword == "@":
+                node.at = self._time()
+            else:
+                node.offset = self._offset()
+        node.last = self._cursor.last
+        return node
 
-    def _offset(self) -> None:
-        self._cursor.take_if("-")
-        self._duration(may_be_zero=self._version >= 3)
+    def _offset(self) -> float:
+        is_negative, seconds = self._cursor.take_if("-"), self._duration(may_be_zero=self._version >= 3)
+        return -seconds if is_negative and seconds else seconds
 
-    def _time(self) -> None:
-        if self._keyword("start", "end"):
+    def _time(self) -> float | str:
+        if keyword := self._keyword("start", "end"):
             self._cursor.expect("(")
             self._cursor.expect(")")
-            return
-        self._cursor.take_if("+", "-")
-        token = self._cursor.peek()
-        if token.kind != "number" or self._number() >= _LATEST_SECONDS:
+            return keyword
+        is_negative, token = self._keyword("+", "-") == "-", self._cursor.peek()
+        seconds = self._number() if token.kind == "number" else math.inf
+        if seconds >= _LATEST_SECONDS:
             raise SourceError(token, "@ takes a Unix time in seconds, start() or end()")
+        return -seconds if is_negative and seconds else seconds
 
-    def _duration(self, *, may_be_zero: bool = False) -> None:
+    def _duration(self, *, may_be_zero: bool = False) -> float:
         token = self._cursor.peek()
         if token.kind != "duration" and (token.kind != "number" or self._version < 3):
             raise self._cursor.unexpected("a duration such as 5m")
         seconds = _value(self._cursor.take())
         if seconds >= _LATEST_SECONDS or (seconds < 0.001 and not may_be_zero):
             raise SourceError(token, f"the duration {token} is out of range; use one between 1ms and 290y")
+        return seconds
 
     def _number(self) -> float:
         token = self._cursor.take()
@@ -183,10 +203,11 @@ class Parser:
             if not self._cursor.take_if(","):
                 break
         self._cursor.expect(")")
-        return labels
+        return sorted(labels)
 
-    def _keyword(self, *words: str) -> Token | None:
-        return self._cursor.take() if self._cursor.peek().text.lower() in words else None
+    def _keyword(self, *words: str) -> str:
+        """Take the next token if it is one of the words in any case. Return that word, or an empty string."""
+        return self._cursor.take().text.lower() if self._cursor.peek().text.lower() in words else ""
 
 
 def _value(token: Token) -> float:
@@ -196,37 +217,36 @@ def _value(token: Token) -> float:
             return milliseconds(token.text) / 1000
         except Invalid as invalid:
             raise SourceError(token, invalid.problem.cause) from None
-    is_hexadecimal = token.text[:2].lower() == "0x"
-    value = int(token.text, 16) if is_hexadecimal else float(token.text)
-    if token.kind == "number" and value >= (2**63 if is_hexadecimal else math.inf):
+    base = 16 if token.text[:2].lower() == "0x" else 8 if _OCTAL.fullmatch(token.text) else 10
+    value = float(token.text) if base == 10 else int(token.text, base)
+    if token.kind == "number" and value >= (math.inf if base == 10 else 2**63):
         raise SourceError(token, f"the number {token} is too large; use a smaller one")
-    return value
+    return float(value)
 
 
-def _check_arguments(name: Token, signature: Signature, arguments: list[tuple[Token, str]]) -> None:
+def _check_arguments(name: Token, signature: Signature, arguments: list[Node]) -> None:
     parameters = signature.parameters
     is_too_many = len(arguments) > len(parameters) and not signature.variadic
     if is_too_many or len(arguments) < len(parameters) - signature.optional:
         raise SourceError(name, f"{name.text} takes {', '.join(parameters) or 'no argument'}; correct its arguments")
-    for index, (first, found) in enumerate(arguments):
-        wanted = parameters[min(index, len(parameters) - 1)]
+    for index, argument in enumerate(arguments):
+        wanted, found = parameters[min(index, len(parameters) - 1)], argument.type
         if found != wanted:
             advice = "add a range such as [5m]" if (wanted, found) == (MATRIX, VECTOR) else "correct this argument"
-            raise SourceError(first, f"{name.text} takes {wanted} here, not {found}; {advice}")
+            raise SourceError(argument.first, f"{name.text} takes {wanted} here, not {found}; {advice}")
 
 
-def _binary_type(operator: Token, modifiers: _Modifiers, left: str, right: str) -> str:
-    word, has_scalar = operator.text.lower(), SCALAR in (left, right)
-    if wrong := {left, right} - {SCALAR, VECTOR}:
-        raise SourceError(operator, f"{operator} takes scalars and instant vectors, not {min(wrong)}")
-    if modifiers.returns_bool and word not in _COMPARISONS:
-        raise SourceError(operator, "only a comparison takes bool; remove it")
-    if word in _COMPARISONS and left == right == SCALAR and not modifiers.returns_bool:
-        raise SourceError(operator, f"a comparison of two scalars needs bool; write {word} bool")
-    if has_scalar and modifiers.labels:
-        raise SourceError(operator, "a scalar has no labels to match; remove on() or ignoring()")
-    if word in _SET_OPERATORS and has_scalar:
-        raise SourceError(operator, f"{operator} takes no scalar; wrap it in vector()")
-    if word in _SET_OPERATORS and modifiers.is_grouped:
-        raise SourceError(operator, f"{operator} takes no group_left or group_right; remove it")
-    return SCALAR if left == right == SCALAR else VECTOR
+def _check_binary(node: Binary, token: Token) -> None:
+    types = {operand.type for operand in node.operands}
+    if wrong := types - {SCALAR, VECTOR}:
+        raise SourceError(token, f"{token} takes scalars and instant vectors, not {min(wrong)}")
+    if node.returns_bool and node.operator not in _COMPARISONS:
+        raise SourceError(token, "only a comparison takes bool; remove it")
+    if node.operator in _COMPARISONS and node.type == SCALAR and not node.returns_bool:
+        raise SourceError(token, f"a comparison of two scalars needs bool; write {node.operator} bool")
+    if SCALAR in types and node.matching.labels:
+        raise SourceError(token, "a scalar has no labels to match; remove on() or ignoring()")
+    if node.operator in _SET_OPERATORS and SCALAR in types:
+        raise SourceError(token, f"{token} takes no scalar; wrap it in vector()")
+    if node.operator in _SET_OPERATORS and node.matching.group:
+        raise SourceError(token, f"{token} takes no group_left or group_right; remove it")

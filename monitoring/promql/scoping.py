@@ -7,11 +7,22 @@ from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.regexes import compiled, is_valid_unanchored
 from monitoring.common.text import inline
 from monitoring.promql.functions import SCALAR, VECTOR
-from monitoring.promql.lexer import tokenize
-from monitoring.promql.parser import Parser
-from monitoring.promql.scope import Scope
-from monitoring.promql.selectors import Matcher, Selector
+from monitoring.promql.parser import parse
 from monitoring.promql.syntax import Edit, SourceError, edited
+from monitoring.promql.tree import Matcher, Selector, walk
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The labels that an object's selectors and results are held to.
+
+    With `rejects_conflicts`, a matcher or label that differs from them is an error. Otherwise the scope is added beside
+    it. `way_out` tells the author how to get a wider scope.
+    """
+
+    labels: dict[str, str]
+    rejects_conflicts: bool = True
+    way_out: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,22 +35,21 @@ class Scoper:
 
     def scoped(self, expression: str, at: Path) -> str:
         """Raises `SourceError`. Comments are removed, so that no store can disagree on where one ends."""
-        tokens, comments = tokenize(expression)
-        parser = Parser(tokens, self.version)
-        result = parser.parse()
-        if result not in (VECTOR, SCALAR):
-            raise SourceError(tokens[0], f"this gives {result}, which a rule cannot use; apply a function to it")
+        root, comments = parse(expression, self.version)
+        if root.type not in (VECTOR, SCALAR):
+            raise SourceError(root.first, f"this gives {root.type}, which a rule cannot use; apply a function to it")
         edits = [Edit(comment.start, comment.end, "") for comment in comments]
-        for selector in parser.selectors:
-            self._check(selector, at)
-            edits += self._additions(selector, at)
+        for node in walk(root):
+            if isinstance(node, Selector):
+                self._check(node, at)
+                edits += self._additions(node, at)
         return edited(expression, edits).strip()
 
     def _check(self, selector: Selector, at: Path) -> None:
         for matcher in selector.matchers:
             if "~" in matcher.operator:
                 self._check_regex(matcher, at)
-        if not selector.has_name and all(_matches(matcher, "") for matcher in selector.matchers):
+        if not selector.name and all(_matches(matcher, "") for matcher in selector.matchers):
             raise SourceError(selector.first, "this selector matches every series; name a metric")
 
     def _check_regex(self, matcher: Matcher, at: Path) -> None:
@@ -47,9 +57,9 @@ class Scoper:
         try:
             self.notes.regex(matcher.value, at)
         except Invalid as invalid:
-            raise SourceError(matcher.token, invalid.problem.cause) from None
+            raise SourceError(matcher.first, invalid.problem.cause) from None
         if not is_valid_unanchored(matcher.value):
-            raise SourceError(matcher.token, f"{quote(matcher.value)} has unbalanced brackets; correct it")
+            raise SourceError(matcher.first, f"{quote(matcher.value)} has unbalanced brackets; correct it")
 
     def _additions(self, selector: Selector, at: Path) -> list[Edit]:
         missing = dict(self.scope.labels)
@@ -61,17 +71,17 @@ class Scoper:
                 self._report_conflict(matcher, value, at)
         if not missing:
             return []
-        added, last = ",".join(f"{name}={inline(value)}" for name, value in sorted(missing.items())), selector.last
-        if last.text != "}":
-            return [Edit(last.end, last.end, f"{{{added}}}")]
-        needs_comma = selector.matchers and not selector.has_trailing_comma
-        return [Edit(last.start, last.start, f",{added}" if needs_comma else added)]
+        added = ",".join(f"{name}={inline(value)}" for name, value in sorted(missing.items()))
+        tail, brace = selector.tail, selector.closing_brace
+        if not brace:
+            return [Edit(tail.end, tail.end, f"{{{added}}}")]
+        return [Edit(brace.start, brace.start, added if tail.text in ("{", ",") else f",{added}")]
 
     def _report_conflict(self, matcher: Matcher, value: str, at: Path) -> None:
         written = f"{matcher.label}{matcher.operator}{quote(matcher.value)}"
         held = f"this object reads only {matcher.label}={quote(value)}"
         if self.scope.rejects_conflicts:
-            raise SourceError(matcher.token, f"{held}, so {written} is not allowed; remove it, or {self.scope.way_out}")
+            raise SourceError(matcher.first, f"{held}, so {written} is not allowed; remove it, or {self.scope.way_out}")
         if not _matches(matcher, value):
             self.notes.warn(at, f"{written} matches nothing, as {held}; remove it, or {self.scope.way_out}")
 

@@ -1,46 +1,27 @@
 """Parses a series selector."""
 
-from typing import NamedTuple
-
 from monitoring.common.models import LABEL_NAME
-from monitoring.promql.syntax import Cursor, SourceError, Token, unquote
+from monitoring.promql.functions import VECTOR
+from monitoring.promql.syntax import Cursor, SourceError, unquote
+from monitoring.promql.tree import Matcher, Selector
 
 NEEDS_VERSION_3 = "needs Prometheus 3, and Google's rule evaluator reads the PromQL of version 2"
 
 
-class Matcher(NamedTuple):
-    label: str
-    operator: str
-    value: str
-    token: Token
-
-
-class Selector(NamedTuple):
-    """`last` is its closing brace, or its name when it has no braces."""
-
-    first: Token
-    last: Token
-    matchers: list[Matcher]
-    has_trailing_comma: bool = False
-
-    @property
-    def has_name(self) -> bool:
-        return self.first.kind == "name"
-
-
 def parse_selector(cursor: Cursor, version: int) -> Selector:
     first = cursor.take()
-    if first.kind == "name" and not cursor.take_if("{"):
-        return Selector(first, first, [])
-    matchers, comma = [], None
+    name = first.text if first.kind == "name" else ""
+    if name and not cursor.take_if("{"):
+        return Selector(VECTOR, first, first, [], name, [], first, None)
+    matchers = []
     while cursor.peek().text != "}":
         matchers.append(_matcher(cursor, version))
-        comma = cursor.take_if(",")
-        if not comma and cursor.peek().text != "}":
+        if not cursor.take_if(",") and cursor.peek().text != "}":
             raise cursor.unexpected('"," or "}"')
-    if first.kind == "name" and any(matcher.label == "__name__" for matcher in matchers):
+    if name and any(matcher.label == "__name__" for matcher in matchers):
         raise SourceError(first, "the metric's name is given twice; remove one")
-    return Selector(first, cursor.take(), matchers, comma is not None)
+    tail, brace = cursor.last, cursor.take()
+    return Selector(VECTOR, first, brace, [], name, matchers, tail, brace)
 
 
 def parse_label(cursor: Cursor, version: int) -> str:

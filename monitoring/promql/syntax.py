@@ -44,18 +44,20 @@ class SourceError(Exception):
 
 
 class Cursor:
-    """Reads a list of tokens whose last has the kind END."""
+    """Reads a list of tokens that ends with one of the kind END. `last` is the token that was taken last."""
 
     def __init__(self, tokens: list[Token]) -> None:
         self._tokens, self._index, self._depth = tokens, 0, 0
+        self.last = tokens[0]
 
     def peek(self, ahead: int = 0) -> Token:
-        return self._tokens[min(self._index + ahead, len(self._tokens) - 1)]
+        index = self._index + ahead
+        return self._tokens[index if index < len(self._tokens) else -1]
 
     def take(self) -> Token:
-        token = self.peek()
+        self.last = self.peek()
         self._index += 1
-        return token
+        return self.last
 
     def take_if(self, *texts: str) -> Token | None:
         return self.take() if self.peek().text in texts else None

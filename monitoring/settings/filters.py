@@ -1,22 +1,19 @@
 """`collection.filter`: series selectors, and the relabel rules that let through what matches one of them."""
 
-import json
-import re
 from typing import NamedTuple
 
 from monitoring.common.models import Json
+from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, Path, Problem, quote
 from monitoring.common.regexes import literal, loadable
+from monitoring.promql.parser import parse
+from monitoring.promql.syntax import SourceError
+from monitoring.promql.tree import Selector
 from monitoring.relabel.builders import keep, write
-from monitoring.scrape.notes import Notes
 from monitoring.settings.models import Filter
 
 _AT = ("collection", "filter", "matchOneOf")
 _FAILS, _PASSES = "__tmp_filter_fails", "__tmp_filter_passes"
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
-_GAP = r"[ \t\r\n]*+"
-_MATCHER = rf"[a-zA-Z_]\w*+{_GAP}(?:=~|!~|!=|=){_GAP}(?:{_STRING}){_GAP}(?:,{_GAP}|(?=\}}))"
-_SELECTOR = re.compile(rf"{_GAP}(?:[a-zA-Z_:][\w:]*+)?{_GAP}(?:\{{{_GAP}(?:{_MATCHER})*+\}})?{_GAP}", re.ASCII)
 
 
 class Matcher(NamedTuple):
@@ -27,7 +24,7 @@ class Matcher(NamedTuple):
 
 def selectors(filter: Filter) -> list[list[Matcher]]:
     """The selectors in force. All are checked, in force or not."""
-    notes = Notes()
+    notes = CheckNotes()
     parsed = [_matchers(text, (*_AT, index), notes) for index, text in enumerate(filter.match_one_of)]
     return parsed if filter.enable_match_one_of else []
 
@@ -53,27 +50,29 @@ def write_rules(filter: Filter) -> list[Json]:
     return rules and [clear, *rules, keep([_PASSES], "x"), clear]
 
 
-def _matchers(text: str, at: Path, notes: Notes) -> list[Matcher]:
-    import promql_parser as promql  # Most configs have no filter, and need not load it.
-
-    advice = f'{quote(text)} is not a series selector such as {{job="web"}}'
-    if not text.strip() or not _SELECTOR.fullmatch(text):  # The library would also read a query, and hangs on some.
-        raise Invalid(at, f"{advice}; check its braces and quotes")
-    try:
-        selector = promql.parse(_for_library(text))
-    except ValueError as error:
-        raise Invalid(at, f"{advice} ({quote(str(error))[1:-1]})") from None
-    if not isinstance(selector, promql.VectorSelector):
-        raise Invalid(at, f"{advice}; check its braces and quotes")
+def _matchers(text: str, at: Path, notes: CheckNotes) -> list[Matcher]:
+    selector = _plain_selector(text, at)
     matchers = [Matcher("__name__", loadable(selector.name), False)] if selector.name else []
-    for matcher in selector.matchers.matchers[1:]:
-        regex = matcher.value if matcher.op in (promql.MatchOp.Re, promql.MatchOp.NotRe) else literal(matcher.value)
-        negated = matcher.op in (promql.MatchOp.NotEqual, promql.MatchOp.NotRe)
-        matchers.append(Matcher(matcher.name, notes.regex(regex, at), negated))
+    for each in selector.matchers:
+        regex = each.value if "~" in each.operator else literal(each.value)
+        matchers.append(Matcher(each.label, notes.regex(regex, at), each.operator.startswith("!")))
     return matchers
 
 
-def _for_library(text: str) -> str:
-    """It refuses `{job!="x"}`, as a query must, so a matcher is put first. It also reads escapes in backquotes."""
-    quoted = re.sub(_STRING, lambda s: json.dumps(s[0][1:-1], ensure_ascii=False) if s[0][0] == "`" else s[0], text)
-    return quoted.replace("{", '{first="x",', 1)
+def _plain_selector(text: str, at: Path) -> Selector:
+    """Names in quotes are refused, since Google's collector and Prometheus 2 cannot read them."""
+    refusal = f'{quote(text)} is not a series selector such as {{job="web"}}'
+    try:
+        root, comments = parse(text)
+    except SourceError as error:
+        raise Invalid(at, f"{refusal}; {error.located_in(text)}") from None
+    if comments or not isinstance(root, Selector) or not _is_all_of(root, text):
+        raise Invalid(at, f"{refusal}; keep only a metric name, matchers in braces, or both")
+    if any(each.first.kind == "string" for each in root.matchers):
+        raise Invalid(at, f"{refusal}; write names without quotes")
+    return root
+
+
+def _is_all_of(selector: Selector, text: str) -> bool:
+    """False if the text also has parentheses, a sign, a range or a modifier."""
+    return text[selector.first.start : (selector.closing_brace or selector.tail).end] == text.strip()

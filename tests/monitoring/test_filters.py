@@ -40,25 +40,31 @@ def test_selectors_that_are_not_enabled_filter_nothing_and_warn(enabled, options
     ]
 
 
+ONLY = "keep only a metric name, matchers in braces, or both"
+
+
 @pytest.mark.parametrize(
-    "selector",
+    ("selector", "cause"),
     [
-        "",
-        "{job=web}",
-        '{a="b"',
-        "rate(up[5m])",
-        "up offset 1m",
-        '{a="b" or c="d"}',
-        '{"a.b"}',
-        "inf",
-        "(" * 20_000 + "up" + ")" * 20_000,
+        ("", "at line 1, column 1: expected an expression, but found the end"),
+        ("{job=web}", 'at line 1, column 6: expected a value in quotes, but found "web"'),
+        ('{a="b"', 'at line 1, column 7: expected "," or "}", but found the end'),
+        ('{a="b" or c="d"}', 'at line 1, column 8: expected "," or "}", but found "or"'),
+        ('up{__name__="a"}', "at line 1, column 1: the metric's name is given twice; remove one"),
+        ("(" * 20_000 + "up" + ")" * 20_000, "at line 1, column 101: nests more than 100 levels deep; split it"),
+        ('{"a.b"}', "write names without quotes"),
+        *((text, ONLY) for text in ("rate(up[5m])", "up offset 1m", "up[5m]", "(up)", "+up", "inf", "up{ # a\n}")),
     ],
-    ids=lambda selector: selector[:20],
+    ids=lambda text: text[:20],
 )
-def test_anything_but_a_plain_selector_allows_no_config(selector):
+def test_anything_but_a_plain_selector_allows_no_config(selector, cause):
     problem = failure(filtering(["up", selector], enabled=False))
     assert problem.path == ("collection", "filter", "matchOneOf", 1)
-    assert problem.cause.endswith(' is not a series selector such as {job="web"}; check its braces and quotes')
+    assert problem.cause.endswith(f' is not a series selector such as {{job="web"}}; {cause}')
+
+
+def test_a_value_has_gos_escapes():
+    assert relabel({"a": "é"}, rules(r'{a="\xc3\xa9"}')) == {"a": "é"}
 
 
 def test_a_selectors_regex_is_held_to_gos_syntax():

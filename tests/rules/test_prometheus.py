@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from monitoring.kinds.rules.templates.scoping import scoped_template
 from monitoring.promql.functions import FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR
-from monitoring.promql.scope import Scope
-from monitoring.promql.scoping import Scoper
+from monitoring.promql.parser import parse
+from monitoring.promql.scoping import Scope, Scoper
 from monitoring.promql.syntax import SourceError
+from monitoring.promql.tree import normal_form
 from monitoring.scrape.notes import Notes
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.plane import free_port
@@ -189,6 +190,20 @@ def test_prometheus_parses_every_expression_that_is_accepted(judges):
     assert results.keys() >= set(valid)
     assert len(results) > 500
     assert [text for text, scoped in results.items() if not prometheus_parses(prometheus, scoped)] == []
+
+
+def test_prometheuss_own_spelling_of_an_expression_has_the_same_normal_form(judges):
+    release, prometheus, _ = judges
+
+    def form(text):
+        return normal_form(parse(text, release.major).root)
+
+    forms = accepted(form, [*SEEDS, *mutations(SEEDS, WORDS, 9000 * ROUNDS)])
+
+    paths = {text: f"/api/v1/format_query?{urlencode({'query': text})}" for text in forms}
+    spellings = {text: prometheus.json("GET", path)["data"] for text, path in paths.items() if prometheus.answers(path)}
+    assert len(spellings) > 500
+    assert [(text, spelled) for text, spelled in spellings.items() if form(spelled) != forms[text]] == []
 
 
 TEMPLATES = [

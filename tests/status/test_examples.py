@@ -4,10 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
-import promql_parser
 import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
+
+from monitoring.promql.parser import parse
 
 SIGNALS = Path(__file__).parents[2] / "docs" / "signals"
 
@@ -22,7 +23,7 @@ def test_every_alert_fires_for_an_ill_cluster_and_none_for_a_well_one(prometheus
 def test_every_query_of_the_dashboard_parses():
     panels = json.loads((SIGNALS / "dashboard.json").read_text())["panels"]
     queries = [target["expr"].replace("$__rate_interval", "5m") for panel in panels for target in panel["targets"]]
-    assert len([promql_parser.parse(query) for query in queries]) == 12
+    assert len([parse(query) for query in queries]) == 12
 
 
 def conditions(**statuses):

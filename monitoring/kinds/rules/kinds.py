@@ -13,7 +13,7 @@ from monitoring.kinds.base import Crd, Kind, Renderer
 from monitoring.kinds.rules.models import PrometheusRuleSpec, RulesSpec
 from monitoring.kinds.rules.statuses import EVALUATED, RulesStatus
 from monitoring.outputs.rules.context import RULES, RuleContext
-from monitoring.promql.scope import Scope
+from monitoring.promql.scoping import Scope, Scoper
 from monitoring.scrape.notes import Notes
 
 ScopeOf = Callable[[Monitor, dict[str, str]], Scope]
@@ -43,9 +43,8 @@ def _scope_by_trust(obj: Monitor, identity: dict[str, str]) -> Scope:
 
 
 def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes) -> list[Json]:
-    # Most installs have no rules, and need not load the parsers.
+    # Most installs have no rules, and need not load the template parser.
     from monitoring.kinds.rules.groups import GroupRenderer
-    from monitoring.promql.scoping import Scoper
 
     scoper = Scoper(scope_of(obj, context.identity), 2 if context.is_google else 3, notes)
     try:

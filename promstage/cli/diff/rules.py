@@ -1,15 +1,14 @@
 """What differs between two sets of rule files, rule by rule."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import promql_parser
-
 from monitoring.common.models import Json
+from monitoring.promql.parser import parse
+from monitoring.promql.syntax import SourceError
+from monitoring.promql.tree import normal_form
 from promstage.cli.diff.changes import Difference, differences
 from promstage.cli.diff.settings import flattened, spelled_duration
 from promstage.cli.installation.parsed_config import MALFORMED, BadConfig, load_yaml
@@ -17,8 +16,6 @@ from promstage.cli.installation.parsed_config import MALFORMED, BadConfig, load_
 _DURATIONS = ("for", "keep_firing_for", "group.interval")
 # The API server fills this in, and a manifest may leave it out.
 _DEFAULTS = {"group.interval": "1m"}
-_MATCHER = re.compile(r'\w+(?:=~|!~|!=|=)"(?:\\.|[^"\\])*"')
-_MATCHERS = re.compile(rf"\{{{_MATCHER.pattern}(?:,{_MATCHER.pattern})*\}}")
 _RuleKey = tuple[str, str, int]
 """The group, the rule's name, and how many earlier rules of the group have that name."""
 
@@ -33,7 +30,7 @@ class RuleChange:
 
 
 def compare_rules(before: Mapping[str, bytes], after: Mapping[str, bytes], *, is_ours: bool) -> Iterator[RuleChange]:
-    """Another operator writes the same expression in other words. So its expressions are parsed first."""
+    """Another operator spells the same expression differently, so its expressions are compared after parsing."""
     for file in sorted(before.keys() | after.keys()):
         if before.get(file) == after.get(file):
             continue
@@ -74,11 +71,9 @@ def _fields(rule: Json, group: Json) -> dict[str, Any]:
 
 
 def _is_respelled(difference: Difference) -> bool:
-    return difference.field == "expr" and _normal_form(str(difference.before)) == _normal_form(str(difference.after))
-
-
-def _normal_form(expr: str) -> str:
-    """The parser's own spelling, with the matchers of each selector sorted."""
-    with suppress(ValueError):
-        expr = str(promql_parser.parse(expr))
-    return _MATCHERS.sub(lambda found: repr(sorted(_MATCHER.findall(found[0]))), expr)
+    if difference.field != "expr":
+        return False
+    try:
+        return normal_form(parse(str(difference.before)).root) == normal_form(parse(str(difference.after)).root)
+    except SourceError:
+        return False
