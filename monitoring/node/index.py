@@ -13,11 +13,6 @@ INDEX_COMMENT = "#filters"
 ANNOTATION_PREFIX = "prometheus_io_"
 """The sidecar keeps only these annotations of a pod, since others can be large and can change often."""
 
-PORT_DECLARED = "__tmp_port_declared"
-"""The label by which the sidecar tells a job whether a pod declares a port number: `container`, `init` or `none`."""
-PORT_CONTAINER = "__tmp_port_container"
-"""The label for the name of the last container that declares that number."""
-
 CLIENT_ID_COMMENT = "#client-id-from-file"
 """Before a job, this says that its OAuth2 `client_id` names a file, whose content the sidecar puts there."""
 
@@ -32,6 +27,10 @@ _KNOWN_LABEL = re.compile(
 _TEXT = r"(?:[-\w;:/=,@ ]|\\[-./])*+"
 _ALTERNATIVES = rf"{_TEXT}(?:\|{_TEXT})*+"
 _FINITE = re.compile(rf"({_ALTERNATIVES})|({_TEXT})\((?:\?:)?({_ALTERNATIVES})\)({_TEXT})", re.ASCII)
+
+
+def starts_job(line: bytes) -> bool:
+    return line.lstrip().startswith(b'- job_name: "')
 
 
 def is_known_label(name: str) -> bool:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
+
+Labels = dict[str, str]
 
 ADDRESS = "__address__"
 META = "__meta_kubernetes_"
@@ -33,3 +36,13 @@ def meta_labels(role: str, values: Mapping[str, str], field: str = "label") -> I
         name = discovered_name(key)
         yield f"{META}{role}_{field}_{name}", value
         yield f"{META}{role}_{field}present_{name}", "true"
+
+
+def object_labels(role: str, metadata: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    yield f"{META}{role}_name", metadata["name"]
+    yield from meta_labels(role, metadata.get("labels") or {})
+    yield from meta_labels(role, metadata.get("annotations") or {}, "annotation")
+
+
+def host_and_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

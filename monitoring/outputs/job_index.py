@@ -4,18 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from monitoring.common.models import Json
-from monitoring.node.index import (
-    CLIENT_ID_COMMENT,
-    INDEX_COMMENT,
-    PORT_CONTAINER,
-    PORT_DECLARED,
-    is_known_label,
-    literals,
-)
-from monitoring.relabel.builders import constant
+from monitoring.node.index import CLIENT_ID_COMMENT, INDEX_COMMENT, is_known_label, literals
 from monitoring.scrape.discovery import LOCAL_PODS
-
-__all__ = ["PORT_CONTAINER", "PORT_DECLARED", "ClientIdFile", "comments_for_sidecar", "port_declared_rule"]
 
 _FILTER_FIELDS = {"action", "source_labels", "regex"}
 _CHANGE_ANY_LABEL = ("labelmap", "labeldrop", "labelkeep")
@@ -39,11 +29,6 @@ def _index_comment(job: Json) -> str:
     if not _discovers_only_local_pods(job):
         return ""
     return " ".join([INDEX_COMMENT, *map(str, _filter_positions(job.get("relabel_configs", [])))]) + "\n"
-
-
-def port_declared_rule(port: int) -> Json:
-    """The sidecar replaces this rule by ones that set PORT_DECLARED for each pod. Elsewhere it stays as it is."""
-    return constant(PORT_DECLARED, f"unknown:{port}")
 
 
 def _discovers_only_local_pods(job: Json) -> bool:

@@ -10,17 +10,16 @@ import orjson
 
 from monitoring.common.models import Json
 from monitoring.common.values import DNS_LABEL, NODE_NAME
+from monitoring.node.declared_ports import PORT_DECLARED, declared_port_rules, placeholder_number
 from monitoring.node.discovery import Candidate
-from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
-from monitoring.node.meta_labels import ADDRESS, META, NAMESPACE, PHASE, PORT_NAME
-from monitoring.relabel.rule import Labels, RelabelRule
+from monitoring.node.meta_labels import ADDRESS, META, NAMESPACE, PHASE, PORT_NAME, PORT_NUMBER, Labels
+from monitoring.relabel.rule import FILTERING, RelabelRule
 from monitoring.scrape.endpoint import DEFAULT_PATH
 
-_CONTAINER = f"{META}pod_container_"
 _PARAM = "__param_"
 _WITHOUT_PORT = re.compile(r"[^:]*|\[.*\]")
 _PORT_OF_URL = re.compile(r"[^/]*//[^/]*:(\d+)/")
-_FILTER_TOPICS = {NAMESPACE: "namespace", PORT_NAME: "port", f"{META}pod_container_port_number": "port", PHASE: "phase"}
+_FILTER_TOPICS = {NAMESPACE: "namespace", PORT_NAME: "port", PORT_NUMBER: "port", PHASE: "phase"}
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,10 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class ScrapeJob:
-    """With `as_sidecar_writes`, the rule that the sidecar fills in for each pod is filled in here too."""
+    """With `has_sidecar`, the placeholder for a port is replaced as the sidecar replaces it."""
 
     fields: Json
-    as_sidecar_writes: bool = False
+    has_sidecar: bool = False
     _made: dict[Candidate, list[Target]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -73,7 +72,7 @@ class ScrapeJob:
 
     def check(self) -> None:
         """Raises now for a malformed field, so that no later use of the job does."""
-        _ = self.role, self.metric_rules, _url("", {"__scheme__": ""}, self.fields.get("params") or {})
+        _ = self.role, self.metric_rules, _url({"__scheme__": "", ADDRESS: ""}, self.fields.get("params") or {})
         for rule in self.rules:
             rule.apply({})
 
@@ -100,10 +99,9 @@ class ScrapeJob:
             return []
         if candidate in self._made:
             return self._made[candidate]
-        made = self._on(candidate.node)._targets(candidate)
-        if distinct := list({(target.url, *target.labels.items()): target for target in made}.values()):
-            self._made[candidate] = distinct
-        return distinct
+        if made := self._on(candidate.node)._targets(candidate):
+            self._made[candidate] = made
+        return made
 
     def stored_labels(self, target: Target, sample: Labels) -> Labels | None:
         """A scraped sample's labels after the target's labels and the metric rules, or None when it is dropped."""
@@ -112,7 +110,7 @@ class ScrapeJob:
         else:
             renamed = {f"exported_{name}": sample[name] for name in sample.keys() & target.labels.keys()}
             labels = sample | renamed | target.labels
-        return labels if all(rule.apply(labels) for rule in self.metric_rules) else None
+        return labels if all(rule.apply(labels) for rule in self._applied_metric_rules) else None
 
     @cached_property
     def _filters(self) -> dict[str, list[RelabelRule]]:
@@ -133,32 +131,60 @@ class ScrapeJob:
         if not self._depends_on_node:
             return self
         text = orjson.dumps(self.fields).replace(NODE_NAME.encode(), orjson.dumps(node)[1:-1])
-        return ScrapeJob(orjson.loads(text), self.as_sidecar_writes)
+        return ScrapeJob(orjson.loads(text), self.has_sidecar)
 
-    def _targets(self, candidate: Candidate) -> Iterator[Target]:
+    @property
+    def _is_version_3(self) -> bool:
+        """promstage gives a fallback protocol to every job for the scraper of Prometheus 3, and to no other."""
+        return "fallback_scrape_protocol" in self.fields
+
+    def _as_applied(self, rules: list[RelabelRule]) -> list[RelabelRule]:
+        """In Prometheus 3, a dot also matches a newline."""
+        return [rule._replace(regex=f"(?s){rule.regex}") for rule in rules] if self._is_version_3 else rules
+
+    @cached_property
+    def _applied_rules(self) -> list[RelabelRule]:
+        return self._as_applied(self.rules)
+
+    @cached_property
+    def _applied_metric_rules(self) -> list[RelabelRule]:
+        return self._as_applied(self.metric_rules)
+
+    def _targets(self, candidate: Candidate) -> list[Target]:
+        """Prometheus merges targets whose labels are equal. It compares all but those that begin with `__meta_`."""
         params = self.fields.get("params") or {}
         start = {"job": self.name, "__scheme__": self.fields.get("scheme") or "http"}
         start["__metrics_path__"] = self.fields.get("metrics_path") or DEFAULT_PATH
         start |= {_PARAM + name: values[0] for name, values in params.items() if values and values[0]}
-        rules = list(_on_pod(self.rules, candidate)) if self.as_sidecar_writes else self.rules
+        rules, targets = list(self._rules_for(candidate)), {}
         for discovered in candidate.label_sets():
             labels = start | discovered
             if all(rule.apply(labels) for rule in rules) and (address := self._address(labels)):
-                shown = {name: value for name, value in labels.items() if not name.startswith("__")}
-                shown = dict(sorted({"instance": address, **shown}.items()))
-                yield Target(self.name, candidate, _url(address, labels, params), shown)
+                labels = {"instance": address, **labels, ADDRESS: address}
+                kept = sorted(each for each in labels.items() if not each[0].startswith("__meta_"))
+                shown = {name: value for name, value in kept if not name.startswith("__")}
+                targets[tuple(kept)] = Target(self.name, candidate, _url(labels, params), shown)
+        return list(targets.values())
+
+    def _rules_for(self, pod: Candidate) -> Iterator[RelabelRule]:
+        for rule, fields in zip(self._applied_rules, self.fields.get("relabel_configs") or [], strict=True):
+            may_be_placeholder = self.has_sidecar and rule.target_label == PORT_DECLARED
+            if may_be_placeholder and (number := placeholder_number(orjson.dumps(fields))):
+                yield from map(RelabelRule.read, declared_port_rules(number, {(pod.namespace, pod.name): pod.ports}))
+            else:
+                yield rule
 
     def _address(self, labels: Labels) -> str:
-        """Prometheus 2 adds the scheme's port, and 3 does not. Only a job for 3 has a fallback protocol."""
+        """Prometheus 2 adds the scheme's port, and Prometheus 3 does not."""
         address = labels.get(ADDRESS, "")
-        if address and _WITHOUT_PORT.fullmatch(address) and "fallback_scrape_protocol" not in self.fields:
+        if address and _WITHOUT_PORT.fullmatch(address) and not self._is_version_3:
             return f"{address}:{443 if labels['__scheme__'] == 'https' else 80}"
         return address
 
 
 def _topic(rule: RelabelRule) -> str:
     topics = set(map(_topic_of_label, rule.source_labels))
-    return topics.pop() if rule.action in ("keep", "drop") and len(topics) == 1 else ""
+    return topics.pop() if rule.action in FILTERING and len(topics) == 1 else ""
 
 
 def _topic_of_label(name: str) -> str:
@@ -169,23 +195,10 @@ def _topic_of_label(name: str) -> str:
     )
 
 
-def _on_pod(rules: list[RelabelRule], pod: Candidate) -> Iterator[RelabelRule]:
-    """The sidecar replaces one rule for each pod, to say which of its containers declares a port's number."""
-    for rule in rules:
-        if rule.target_label != PORT_DECLARED or not rule.replacement.startswith("unknown:"):
-            yield rule
-            continue
-        number = rule.replacement.removeprefix("unknown:")
-        declaring = [each for each in pod.variants if each.get(f"{_CONTAINER}port_number") == number]
-        names = [each[f"{_CONTAINER}name"] for each in declaring if each[f"{_CONTAINER}init"] == "false"]
-        yield rule._replace(replacement="container" if names else "init" if declaring else "none")
-        yield rule._replace(target_label=PORT_CONTAINER, replacement=names[-1] if names else "")
-
-
-def _url(address: str, labels: Labels, params: dict[str, list[str]]) -> str:
+def _url(labels: Labels, params: dict[str, list[str]]) -> str:
     query = dict(params)
     for name in (label.removeprefix(_PARAM) for label in labels if label.startswith(_PARAM)):
         query[name] = [labels[_PARAM + name], *(query.get(name) or [])[1:]]
     path = quote("/" + labels.get("__metrics_path__", "").removeprefix("/"), safe="$&+,/:;=@")
     encoded = urlencode(sorted((name, values or []) for name, values in query.items()), doseq=True)
-    return f"{labels['__scheme__']}://{address}{path}{'?' if encoded else ''}{encoded}"
+    return f"{labels['__scheme__']}://{labels[ADDRESS]}{path}{'?' if encoded else ''}{encoded}"

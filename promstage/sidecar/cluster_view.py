@@ -6,8 +6,9 @@ from base64 import b64decode
 from collections.abc import Iterable
 from pathlib import Path
 
+from monitoring.node.pods import Pod
 from promstage.sidecar.api import Json
-from promstage.sidecar.pods import NodePods, Pod
+from promstage.sidecar.pods import NodePods
 from promstage.sidecar.volume import View
 from promstage.sidecar.watch import Watch
 

@@ -12,8 +12,8 @@ from io import BytesIO
 from typing import NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
-from promstage.sidecar.pods import Pod
-from promstage.sidecar.selection import PodIndex, Survey, select
+from monitoring.node.pods import Pod
+from monitoring.node.selection import PodIndex, Survey, select
 from promstage.sidecar.unpack import GZIP_MAGIC
 
 _GZIP = 16 + zlib.MAX_WBITS

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK, hash_of_lines
+from monitoring.node.index import starts_job
 
 NODE_NAME = b"$(NODE_NAME)"
 GZIP_MAGIC = b"\x1f\x8b"
@@ -52,10 +53,6 @@ def unpack(
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeDecodeError) else "its gzip is damaged or cut short"
         raise CorruptError(f"is corrupt: {cause}") from error
     return None if digest == EMPTY else Unpacked(digest, jobs)
-
-
-def starts_job(line: bytes) -> bool:
-    return line.lstrip().startswith(b'- job_name: "')
 
 
 def _pieces(text: BinaryIO) -> Iterator[bytes]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple, Protocol
 
+from monitoring.node.pods import Pod
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
-from promstage.sidecar.pods import Pod
 from promstage.sidecar.secret_files import MissingFileError, SecretFiles
 from promstage.sidecar.unpack import CorruptError, unpack
 from promstage.sidecar.volume import View, current_view, is_settled

@@ -3,8 +3,8 @@
 import gzip
 from dataclasses import replace
 
+from monitoring.node.pods import Pod
 from promstage.sidecar.node_config import Narrower
-from promstage.sidecar.pods import Pod
 from tests.monitoring.build import STOCK, load, package, pods
 
 GZIP = {"features": {"config": {"compression": "gzip"}}}

@@ -1,4 +1,4 @@
-"""Which jobs a node gets. The oracle is `monitoring.targets`, which runs a job's rules as Prometheus does."""
+"""Which jobs a node gets. The oracle is `ScrapeJob`, which runs a job's rules as Prometheus does."""
 
 import gzip
 from io import BytesIO
@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 
 from monitoring.common.regexes import compiled
 from monitoring.common.text import item
+from monitoring.node.declared_ports import PORT_CONTAINER, PORT_DECLARED, port_placeholder
 from monitoring.node.discovery import Candidate
-from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED, literals
+from monitoring.node.index import literals
 from monitoring.node.meta_labels import NAMESPACE, POD
-from monitoring.outputs.job_index import comments_for_sidecar, port_declared_rule
+from monitoring.node.pods import Pod
+from monitoring.node.selection import PodIndex, Survey, select
+from monitoring.outputs.job_index import comments_for_sidecar
 from monitoring.relabel.builders import keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.targets import ScrapeJob
 from promstage.sidecar import node_config
 from promstage.sidecar.node_config import LayoutError, Narrower
-from promstage.sidecar.pods import NodePods, Pod
-from promstage.sidecar.selection import PodIndex, Survey, select
+from promstage.sidecar.pods import NodePods
 from tests.coreos import cluster_files
 from tests.monitoring.build import SOAK, STOCK, nodes, pods, text
 from tests.sidecar.jobs import GZIP, OTEL, app_monitor, app_pod, apps_in, jobs_in, narrowed, stored
@@ -252,7 +254,7 @@ def test_a_job_learns_which_of_its_pods_declare_a_port_number():
     def running(name, **spec):
         return app_pod("web", name=name, **spec) | {"status": {"podIP": "10.0.0.1"}}
 
-    rules = [keep([NAMESPACE], "shop"), port_declared_rule(9090)]
+    rules = [keep([NAMESPACE], "shop"), port_placeholder(9090)]
     rules += [write("declared", [PORT_DECLARED]), write("by", [PORT_CONTAINER])]
     plain, proxy = [{"name": "app"}], [{"name": "null", "ports": [{"containerPort": 9090}]}]
     mixed = [running("a.1"), running("ax1", containers=plain), running("c", containers=plain, initContainers=proxy)]

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
 from monitoring.kinds.coreos.discovery import NOT_FINISHED, scope_rules
-from monitoring.node.index import PORT_CONTAINER, PORT_DECLARED
+from monitoring.node.declared_ports import PORT_CONTAINER, PORT_DECLARED, port_placeholder
 from monitoring.node.meta_labels import CONTAINER, POD_IP, PORT_NAME, PORT_NUMBER
-from monitoring.outputs.job_index import port_declared_rule
 from monitoring.relabel.builders import drop, keep, write
 from monitoring.relabel.rule import LabelsRead
 from monitoring.scrape.models import Selector
@@ -77,7 +76,7 @@ def declared_port_rules(number: int) -> list[Json]:
 def address_and_container_rules(number: int, reads: LabelsRead) -> list[Json]:
     """Discovery offers a pod once for each declared port. All get the same labels here, so Prometheus keeps one."""
     container = write(CONTAINER, [PORT_DECLARED, PORT_CONTAINER], regex="container;(.*)|.*")
-    rules = [port_declared_rule(number), container, *address_rules(number)]
+    rules = [port_placeholder(number), container, *address_rules(number)]
     if facts := [name for name in _CONTAINER_FACTS if name in reads]:
         undeclared = "(?:init|none|unknown:.*)"
         rules.append(keep([PORT_DECLARED, PORT_NUMBER], f"container;{number}|{undeclared};.*"))

@@ -4,12 +4,12 @@ import re
 
 from monitoring.common.problems import quote
 from monitoring.node.discovery import Candidate
+from monitoring.node.pods import FINISHED
 from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import Link, Pair
 from promstage.cli.terminal.printing import first_few
 from status.wording import counted
 
-ENDED = ("Failed", "Succeeded")
 _VALID_ANNOTATIONS = {"prometheus.io/port": "|[1-9][0-9]{0,4}", "prometheus.io/scheme": "(?i)|https?"}
 
 
@@ -27,7 +27,7 @@ def check_phases(pairs: list[Pair]) -> tuple[Link, list[Target]]:
 
 
 def _is_dropped_by_rules(candidate: Candidate) -> bool:
-    return candidate.has_address and candidate.phase not in (*ENDED, "Pending")
+    return candidate.has_address and candidate.phase not in (*FINISHED, "Pending")
 
 
 def _bad_annotation(candidate: Candidate) -> str:
@@ -37,7 +37,7 @@ def _bad_annotation(candidate: Candidate) -> str:
 
 
 def _why_no_target(candidate: Candidate) -> str:
-    if candidate.phase in ENDED:
+    if candidate.phase in FINISHED:
         return f"has ended ({candidate.phase})"
     if candidate.phase == "Pending" and candidate.has_address:
         return "is Pending"
@@ -51,7 +51,7 @@ def _why_no_target(candidate: Candidate) -> str:
 
 
 def _fix(candidate: Candidate) -> str:
-    if candidate.phase in ENDED:
+    if candidate.phase in FINISHED:
         return "a pod that has ended serves no metrics; run a new one, and let it live for at least one interval"
     if _bad_annotation(candidate):
         return "prometheus.io/port must be one port's number, and prometheus.io/scheme http or https"

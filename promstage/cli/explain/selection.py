@@ -10,8 +10,8 @@ from typing import NamedTuple
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
-from monitoring.node.discovery import Candidate, meta_labels_of
-from monitoring.node.meta_labels import NAMESPACE, discovered_name
+from monitoring.node.discovery import Candidate
+from monitoring.node.meta_labels import NAMESPACE, discovered_name, meta_labels
 from monitoring.relabel.builders import keep
 from monitoring.relabel.rule import RelabelRule
 from monitoring.scrape.models import Selector
@@ -184,14 +184,14 @@ def _term_miss(rule: RelabelRule, key: str, candidate: Candidate) -> _Miss:
         value = candidate.labels[key]
         likeness = SequenceMatcher(None, value, rule.regex[:256]).ratio()
         return _Miss(1 - likeness * 0.7, f"wants {wanted}, has {key}={value}")
-    if rule.apply(meta_labels_of(role, candidate.annotations)):
+    if rule.apply(dict(meta_labels(role, candidate.annotations))):
         fix = f"selectors read labels only; move {key} from the {role}'s annotations to its labels"
         return _Miss(0.05, f"wants {wanted}, which is an annotation there, not a label", fix)
-    if rule.apply(meta_labels_of(role, candidate.workload_labels)):
+    if rule.apply(dict(meta_labels(role, candidate.workload_labels))):
         fix = f"selectors read the pod's labels; add {key} to the metadata.labels of the pod template"
         return _Miss(0.05, f"wants {wanted}, which is on the {candidate.kind}, not on its pods", fix)
     for other, value in sorted(candidate.labels.items()):
-        if "=" in wanted and rule.apply(meta_labels_of(role, {key: value})):
+        if "=" in wanted and rule.apply(dict(meta_labels(role, {key: value}))):
             return _Miss(0.2, f"wants {wanted}, has no label {key} but {other}={value}")
     return _Miss(1, f"wants {wanted}, has no label {key}")
 

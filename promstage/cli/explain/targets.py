@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from monitoring.node.discovery import Candidate
-from monitoring.node.meta_labels import META
+from monitoring.node.meta_labels import CONTROLLER_KIND, META
+from monitoring.node.pods import FINISHED
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import Finding, Link, warning_of
 from promstage.cli.explain.observations import Observations
-from promstage.cli.explain.phases import ENDED
 from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.installation.parsed_config import monitor_of
 
@@ -79,7 +79,7 @@ def _scraped_twice(target: Target, other: Target) -> Finding:
 def _one_off_jobs(targets: list[Target]) -> Iterator[Finding]:
     """A monitor of Jobs alone is meant so. Beside a server, a Job usually just shares its labels."""
     pods = dict.fromkeys(target.candidate for target in targets)
-    jobs = [pod for pod in pods if pod.meta_labels.get(f"{META}pod_controller_kind") in _JOB_KINDS and not pod.absence]
+    jobs = [pod for pod in pods if pod.meta_labels.get(CONTROLLER_KIND) in _JOB_KINDS and not pod.absence]
     for pod in jobs if len(jobs) < len(pods) else ():
         fix = "if the Job serves no metrics, give it other labels, or narrow spec.selector"
         yield Finding("the pod of a Job is selected too, and it will end", str(pod), fix)
@@ -95,7 +95,7 @@ def _absences(target: Target) -> Iterator[Finding]:
     elif ports and all(port.protocol != "TCP" for port in ports):
         detail = f"{_place(target)} is {ports[0].protocol}"
         yield Finding("the port is not a TCP port", detail, "name the TCP port that serves the metrics")
-    if pod.phase in ENDED:
+    if pod.phase in FINISHED:
         fix = "remove filterRunning: false"
         yield Finding("a pod has ended, and another may have its address now", f"{pod} is {pod.phase}", fix)
     elif pod.absence:

@@ -11,8 +11,8 @@ from cluster.collectors.objects import CollectorPod
 from cluster.collectors.probe import NO_ANSWER, read_at_most
 from kube.errors import ApiError
 from kube.resources import PODS
+from monitoring.node.meta_labels import Labels
 from monitoring.outputs.registry import OUTPUTS
-from monitoring.relabel.rule import Labels
 from promstage.cli.installation.reader import Reader
 from status.targets.poll import MAX_REPLY_BYTES
 

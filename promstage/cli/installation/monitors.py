@@ -168,4 +168,4 @@ def _without_unknown_labels(job: Json) -> ScrapeJob:
         return rule.get("replacement") != _UNKNOWN or rule.get("target_label") not in ("cluster", "project_id")
 
     rules = list(filter(is_known, job.get("relabel_configs", [])))
-    return ScrapeJob(job | {"relabel_configs": rules}, as_sidecar_writes=True)
+    return ScrapeJob(job | {"relabel_configs": rules}, has_sidecar=True)

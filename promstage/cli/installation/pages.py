@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from kube.errors import ApiError
 from kube.resources import NODES, PODS
-from monitoring.relabel.rule import Labels
+from monitoring.node.meta_labels import Labels
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.installation.reader import Reader
 

@@ -15,6 +15,7 @@ from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
 from monitoring.common.models import Json
 from monitoring.common.values import NODE_NAME
 from monitoring.kinds.registry import KINDS
+from monitoring.node.index import INDEX_COMMENT
 from monitoring.scrape.targets import ScrapeJob
 
 PROMETHEUS_KEY, OTEL_KEY, ALLOCATOR_KEY = KEYS = ("config.yaml", "collector.yaml", "targetallocator.yaml")
@@ -45,10 +46,11 @@ class ParsedConfig:
     hash: str = ""
     settings: dict[str, Json] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
+    has_sidecar: bool = False
 
     def job(self, name: str) -> ScrapeJob:
         try:
-            job = ScrapeJob(load_yaml(self.sources[name])[0], as_sidecar_writes=True)
+            job = ScrapeJob(load_yaml(self.sources[name])[0], self.has_sidecar)
             job.check()
         except Exception as error:  # RE2's errors have no useful base class.
             raise BadConfig(f"its job {name} is malformed ({type(error).__name__})") from None
@@ -109,6 +111,7 @@ def _read_file(config: ParsedConfig, key: str, text: str) -> None:
     if key == OTEL_KEY:
         text = _OTEL_ESCAPE.sub(lambda found: "$" if found[0] == "$$" else NODE_NAME, text)
     rest, blocks = _cut_jobs(text)
+    config.has_sidecar = key != ALLOCATOR_KEY and f"\n{INDEX_COMMENT}" in rest
     config.settings[key] = settings = dict(load_yaml(rest) or {})
     blocks += (yaml.safe_dump([job]) for job in _under(settings, _JOBS_UNDER[key]).pop("scrape_configs", None) or [])
     config.sources |= {_name(block): block for block in blocks}

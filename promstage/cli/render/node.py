@@ -8,12 +8,12 @@ import typer
 from monitoring.common.problems import Problem
 from monitoring.common.values import NODE_NAME, OBJECT_NAME
 from monitoring.manifests.bundle import Bundle, Manifest
+from monitoring.node.pods import Pod
+from monitoring.node.selection import PodIndex, Survey, select
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.registry import MAIN_OUTPUT
 from monitoring.outputs.rendered_config import RenderedFile
 from monitoring.settings.options import Options
-from promstage.sidecar.pods import Pod
-from promstage.sidecar.selection import PodIndex, Survey, select
 
 
 def check_node(node: str, options: Options, output: str) -> None:

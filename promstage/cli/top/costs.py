@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
-from monitoring.relabel.rule import Labels
+from monitoring.node.meta_labels import Labels
 from monitoring.scrape.targets import ScrapeJob, Target
 
 _DEFAULT_INTERVAL_MS = 60_000

@@ -9,8 +9,7 @@ import orjson
 from cluster.collectors.probe import open_session
 from kube.concurrently import for_each
 from monitoring.common.text import inline
-from monitoring.node.meta_labels import NAMESPACE
-from monitoring.relabel.rule import Labels
+from monitoring.node.meta_labels import NAMESPACE, Labels
 from monitoring.scrape.targets import Target
 from promstage.cli.installation.collector_api import (
     FAILED_CALL,

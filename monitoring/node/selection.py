@@ -10,11 +10,10 @@ from math import prod
 from typing import NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK
-from monitoring.node.index import INDEX_COMMENT, PORT_DECLARED, is_known_label, literals
+from monitoring.node.declared_ports import declared_port_rules, placeholder_number
+from monitoring.node.index import INDEX_COMMENT, is_known_label, literals, starts_job
 from monitoring.node.meta_labels import NAMESPACE
-from promstage.sidecar.declared_ports import with_declared_ports
-from promstage.sidecar.pods import Pod
-from promstage.sidecar.unpack import starts_job
+from monitoring.node.pods import Pod
 
 _INDEX_LINE = re.compile(INDEX_COMMENT.encode() + rb"((?: \d+)*)\n")
 _LOCAL_PODS = b'"field":"spec.nodeName='
@@ -93,8 +92,17 @@ def select(lines: Iterable[bytes], pods: PodIndex, survey: Survey) -> Iterator[b
         filters = _filters(entry, positions)
         _record(survey, filters)
         if passing := pods.passing(filters):
-            needs_ports = PORT_DECLARED.encode() in b"".join(entry)
-            yield from with_declared_ports(entry, passing) if needs_ports else entry
+            yield from _with_declared_ports(entry, passing)
+
+
+def _with_declared_ports(job: list[bytes], pods: list[Pod]) -> Iterator[bytes]:
+    for line in job:
+        start = len(line) - len(line.lstrip(b" -"))
+        if number := placeholder_number(line[start:]):
+            for rule in declared_port_rules(number, {(pod.namespace, pod.name): pod.ports for pod in pods}):
+                yield line[:start] + json.dumps(rule, separators=(",", ":")).encode() + b"\n"
+        else:
+            yield line
 
 
 def _entries(lines: Iterable[bytes]) -> Iterator[tuple[list[int] | None, list[bytes]]]:
