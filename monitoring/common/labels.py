@@ -1,17 +1,16 @@
 """Label selectors, as the API server evaluates them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from sys import intern
 from typing import NamedTuple, Self
 
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
+from monitoring.common.values import OBJECT_NAME
 
-_NAME = r"[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?"
-_KEY = re.compile(rf"([-.a-z0-9]{{1,253}}/)?{_NAME}")
-_VALUE = re.compile(f"({_NAME})?")
-_WITH_VALUES, _WITHOUT_VALUES = ("In", "NotIn"), ("Exists", "DoesNotExist")
+LABEL_VALUE = re.compile(r"([a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)?")
+WITH_VALUES, _WITHOUT_VALUES = ("In", "NotIn"), ("Exists", "DoesNotExist")
 
 
 class Requirement(NamedTuple):
@@ -39,13 +38,7 @@ class LabelSelector(NamedTuple):
     @classmethod
     def of(cls, selector: Json, at: Path = ()) -> Self:
         """Raises `Invalid` for what Kubernetes refuses in a selector. The fields must have the right types."""
-        labels, expressions = selector.get("matchLabels") or {}, selector.get("matchExpressions") or ()
-        equal = [_checked(key, "In", [value], (*at, "matchLabels", key)) for key, value in sorted(labels.items())]
-        others = [
-            _checked(each["key"], each["operator"], each.get("values") or [], (*at, "matchExpressions", index))
-            for index, each in enumerate(expressions)
-        ]
-        return cls((*equal, *others))
+        return cls(tuple(_checked(requirement, field) for requirement, field in requirements_of(selector, at)))
 
     @classmethod
     def equal_to(cls, labels: Mapping[str, str]) -> Self:
@@ -63,16 +56,31 @@ def interned(labels: Mapping[str, str] | None) -> dict[str, str]:
     return {intern(key): intern(value) for key, value in labels.items()} if labels else {}
 
 
-def _checked(key: str, operator: str, values: list[str], at: Path) -> Requirement:
-    if not _KEY.fullmatch(key):
+def is_label_key(key: str) -> bool:
+    prefix, slash, name = key.rpartition("/")
+    return bool(name and LABEL_VALUE.fullmatch(name) and (not slash or OBJECT_NAME.fullmatch(prefix)))
+
+
+def requirements_of(selector: Json, at: Path) -> Iterator[tuple[Requirement, Path]]:
+    """Yield each requirement with its field. Only what every kind refuses is checked here."""
+    for key, value in sorted((selector.get("matchLabels") or {}).items()):
+        yield Requirement(key, "In", (value,)), (*at, "matchLabels", key)
+    for index, each in enumerate(selector.get("matchExpressions") or ()):
+        field, operator, values = (*at, "matchExpressions", index), each["operator"], each.get("values") or ()
+        if operator not in (*WITH_VALUES, *_WITHOUT_VALUES):
+            raise Invalid((*field, "operator"), f"{quote(operator)} is not one of In, NotIn, Exists, DoesNotExist")
+        if operator in WITH_VALUES and not values:
+            raise Invalid((*field, "values"), f"{operator} needs at least one value; to test for the key, use Exists")
+        yield Requirement(each["key"], operator, tuple(values)), field
+
+
+def _checked(requirement: Requirement, at: Path) -> Requirement:
+    key, operator, values = requirement
+    if not is_label_key(key):
         raise Invalid(at, f"{quote(key)} is not a label's key; check the spelling")
-    if operator not in (*_WITH_VALUES, *_WITHOUT_VALUES):
-        raise Invalid((*at, "operator"), f"{quote(operator)} is not one of In, NotIn, Exists, DoesNotExist")
-    if operator in _WITH_VALUES and not values:
-        raise Invalid((*at, "values"), f"{operator} needs at least one value; to test for the key, use Exists")
     if operator in _WITHOUT_VALUES and values:
         raise Invalid((*at, "values"), f"{operator} takes no values; remove them, or use In or NotIn")
     for value in values:
-        if not _VALUE.fullmatch(value):
+        if not LABEL_VALUE.fullmatch(value):
             raise Invalid(at, f"{quote(value)} is not a label's value; give the value in full, not a pattern")
     return Requirement(intern(key), intern(operator), tuple(map(intern, values)))

@@ -47,10 +47,7 @@ def _cause(model: type[Model], error: ErrorDetails) -> str:
     if kind == "missing":
         return "is required"
     if kind == "extra_forbidden":
-        *parents, name = error["loc"]
-        for parent in parents:
-            model = model if isinstance(parent, int) else _model_in(fields_of(model)[parent])
-        return unknown_field(str(name), list(fields_of(model)))
+        return unknown_field(str(error["loc"][-1]), fields_beside(model, error["loc"]))
     if kind == "string_type" and isinstance(value, dict | list | None):
         return f"must be text, not {quote(value)}"
     if kind in _EXPECTED:
@@ -58,8 +55,15 @@ def _cause(model: type[Model], error: ErrorDetails) -> str:
     return error["msg"].removeprefix("Value error, ")
 
 
-def _model_in(annotation: Any) -> type[Model]:
-    while get_args(annotation):
-        annotation = get_args(annotation)[0]
-    model: type[Model] = annotation
-    return model
+def fields_beside(model: type[Model], path: Path) -> list[str]:
+    """The fields of the model that `path` ends in."""
+    for part in path[:-1]:
+        if (annotation := fields_of(model).get(str(part))) is not None:
+            model = _model_in(annotation) or model
+    return list(fields_of(model))
+
+
+def _model_in(annotation: Any) -> type[Model] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

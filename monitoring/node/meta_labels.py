@@ -22,9 +22,8 @@ def discovered_name(key: str) -> str:
     return _NOT_IN_NAMES.sub("_", key)
 
 
-def meta_label(role: str, key: str) -> str:
-    """The label that holds the value of an object's label `key`."""
-    return f"{META}{role}_label_{discovered_name(key)}"
+def meta_label(role: str, key: str, field: str = "label") -> str:
+    return f"{META}{role}_{field}_{discovered_name(key)}"
 
 
 def meta_labels(role: str, values: Mapping[str, str], field: str = "label") -> Iterator[tuple[str, str]]:
@@ -33,9 +32,8 @@ def meta_labels(role: str, values: Mapping[str, str], field: str = "label") -> I
     Two keys can get the same name. Prometheus then keeps either value.
     """
     for key, value in values.items():
-        name = discovered_name(key)
-        yield f"{META}{role}_{field}_{name}", value
-        yield f"{META}{role}_{field}present_{name}", "true"
+        yield meta_label(role, key, field), value
+        yield meta_label(role, key, f"{field}present"), "true"
 
 
 def object_labels(role: str, metadata: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

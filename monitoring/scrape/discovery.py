@@ -3,11 +3,19 @@
 from monitoring.common.models import Json
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME
-from monitoring.relabel.builders import constant, verbatim, write
+from monitoring.node.meta_labels import ADDRESS, PHASE, POD_IP
+from monitoring.node.pods import FINISHED
+from monitoring.relabel.builders import constant, drop, verbatim, write
 
 LOCAL_PODS = [{"role": "pod", "selectors": [{"role": "pod", "field": f"spec.nodeName={NODE_NAME}"}]}]
+NOT_FINISHED = drop([PHASE], "|".join(FINISHED))
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _NODE = "__meta_kubernetes_node_name"
+
+
+def address_rules(number: int) -> list[Json]:
+    ipv4 = write(ADDRESS, [POD_IP], replacement=f"$1:{number}")
+    return [ipv4, write(ADDRESS, [POD_IP], regex="(.*:.*)", replacement=f"[$1]:{number}")]
 
 
 def kubelet_access(*, skip_verify: bool) -> Json:

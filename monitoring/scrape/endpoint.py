@@ -45,17 +45,20 @@ def warn_about_path(path: str, at: Path, notes: Notes) -> None:
 def limit_settings(limits: Limits, bounds: TenantLimits, notes: Notes) -> Json:
     for name, number in vars(limits).items():
         check_not_negative(number, ("spec", "limits", str(Limits.model_fields[name].alias)))
-    samples = limits.samples or bounds.default_samples or bounds.max_samples
-    if bounds.max_samples and samples > bounds.max_samples:
-        cause = f"{samples} is lowered to {bounds.max_samples}, the cluster's collection.limits.maxSamples"
-        notes.warn(("spec", "limits", "samples"), cause)
-        samples = bounds.max_samples
     return non_empty(
-        sample_limit=samples,
+        sample_limit=sample_limit(limits.samples, bounds, ("spec", "limits", "samples"), notes),
         label_limit=limits.labels,
         label_name_length_limit=limits.label_name_length,
         label_value_length_limit=limits.label_value_length,
     )
+
+
+def sample_limit(asked: int, bounds: TenantLimits, at: Path, notes: Notes) -> int:
+    samples = asked or bounds.default_samples or bounds.max_samples
+    if 0 < bounds.max_samples < samples:
+        notes.warn(at, f"{samples} is lowered to {bounds.max_samples}, the cluster's collection.limits.maxSamples")
+        return bounds.max_samples
+    return samples
 
 
 def _timing(endpoint: Endpoint, shortest: str, at: Path, notes: Notes) -> Json:

@@ -28,7 +28,7 @@ class HttpSettings:
             basic_auth=client.basic_auth and self._basic_auth(client.basic_auth, (*at, "basicAuth")),
             oauth2=client.oauth2 and self._oauth2(client.oauth2, (*at, "oauth2")),
             tls_config=client.tls and self._tls(client.tls, (*at, "tls")),
-            proxy_url=_proxy(client.proxy_url, at),
+            proxy_url=checked_proxy_url(client.proxy_url, at),
         )
 
     def _authorization(self, authorization: Authorization, at: Path) -> Json:
@@ -50,7 +50,7 @@ class HttpSettings:
             scopes=oauth2.scopes,
             endpoint_params=oauth2.endpoint_params,
             tls_config=oauth2.tls_config and self._tls(oauth2.tls_config, (*at, "tlsConfig")),
-            proxy_url=_proxy(oauth2.proxy_url, at),
+            proxy_url=checked_proxy_url(oauth2.proxy_url, at),
         )
 
     def _tls(self, tls: Tls, at: Path) -> Json:
@@ -103,7 +103,7 @@ def _check_versions(tls: Tls, at: Path) -> None:
         raise Invalid((*at, "minVersion"), f"{tls.min_version} is above maxVersion {tls.max_version}; swap them")
 
 
-def _proxy(url: str, at: Path) -> str:
+def checked_proxy_url(url: str, at: Path) -> str:
     if "@" in url:
         raise Invalid((*at, "proxyUrl"), "may not hold a user or password; remove the part up to the @")
     return url and check_url(url, (*at, "proxyUrl"), ("http", "https", "socks5", "socks5h"))

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from monitoring.common.labels import LabelSelector
 from monitoring.common.models import (
     AtomicList,
     Duration,
@@ -11,6 +12,7 @@ from monitoring.common.models import (
     optional,
     required,
 )
+from monitoring.common.problems import Path
 from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.http_models import Scheme
 
@@ -24,6 +26,9 @@ class Requirement(Model):
 class Selector(Model):
     match_labels: dict[str, str] = optional("Labels that must all be there, with these values.", dict)
     match_expressions: Annotated[list[Requirement], AtomicList] = optional("Requirements that must all hold.", list)
+
+    def checked(self, at: Path) -> LabelSelector:
+        return LabelSelector.of(self.model_dump(by_alias=True), at)
 
 
 class Limits(Model):

@@ -16,7 +16,7 @@ from monitoring.kinds.coreos.spec import choice
 from monitoring.node.meta_labels import POD_NODE, discovered_name
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, keep, write
-from monitoring.scrape.discovery import LOCAL_PODS
+from monitoring.scrape.discovery import LOCAL_PODS, address_rules
 from monitoring.scrape.notes import Notes
 from monitoring.settings.annotated_pods import PREFIX, SCRAPE_SLOW, SLOW_INTERVAL, SLOW_TIMEOUT
 
@@ -47,9 +47,9 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
 
 def _target_sets(service: Service, port: int) -> list[TargetSet]:
     if port:
-        return [TargetSet(None, service_ports.address_rules(port))]
+        return [TargetSet(None, address_rules(port))]
     return [
-        *service_ports.of_ports(service.ports, service_ports.address_rules, tells_apart=False),
+        *service_ports.of_ports(service.ports, address_rules, tells_apart=False),
         service_ports.of_other_ports(service.ports),
     ]
 

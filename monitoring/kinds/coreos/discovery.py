@@ -5,15 +5,13 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME
-from monitoring.node.meta_labels import CONTAINER, NAMESPACE, PHASE, POD_NAME, PORT_NAME, PORT_NUMBER
-from monitoring.relabel.builders import drop, keep, write
-from monitoring.scrape.models import Selector
+from monitoring.node.meta_labels import CONTAINER, NAMESPACE, POD_NAME, PORT_NAME, PORT_NUMBER
+from monitoring.relabel.builders import keep, write
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.selectors import selector_rules
 
 OWN_NAMESPACE = write("namespace", [NAMESPACE])
 POD_LABELS = [OWN_NAMESPACE, write("pod", [POD_NAME]), write("container", [CONTAINER])]
-NOT_FINISHED = drop([PHASE], "Failed|Succeeded")
 
 
 def cluster_discovery(role: str, namespaces: list[str] | None, *, with_nodes: bool = False) -> Json:
@@ -23,14 +21,9 @@ def cluster_discovery(role: str, namespaces: list[str] | None, *, with_nodes: bo
     return {"kubernetes_sd_configs": [config]}
 
 
-def check_selector(selector: Selector, at: Path) -> LabelSelector:
-    return LabelSelector.of(selector.model_dump(by_alias=True), at)
-
-
-def scope_rules(namespaces: list[str] | None, selector: Selector, role: str) -> list[Json]:
-    """`selector` must have been checked."""
+def scope_rules(namespaces: list[str] | None, selector: LabelSelector, role: str) -> list[Json]:
     in_scope = [keep([NAMESPACE], "|".join(namespaces))] if namespaces else []
-    return [*in_scope, *selector_rules(selector, role, Notes())]
+    return [*in_scope, *selector_rules(selector, role)]
 
 
 def container_port_filter(port: int | str, at: Path, notes: Notes) -> list[Json]:

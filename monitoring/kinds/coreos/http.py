@@ -24,7 +24,7 @@ from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.outputs.formats.otel.formats import OtelWithAllocator
 from monitoring.outputs.job_index import ClientIdFile
 from monitoring.scrape.discovery import SERVICE_ACCOUNT
-from monitoring.scrape.http import authorization_scheme
+from monitoring.scrape.http import authorization_scheme, checked_proxy_url
 from monitoring.scrape.http_models import TLS_VERSIONS
 from monitoring.scrape.notes import Notes
 
@@ -67,10 +67,8 @@ class Http:
                 raise Invalid((*at, "proxyFromEnvironment"), "set either this, or proxyUrl and noProxy")
         if proxy.no_proxy and not url:
             raise Invalid((*at, "noProxy"), "has no effect without proxyUrl; set both, or neither")
-        if "@" in url:
-            raise Invalid((*at, "proxyUrl"), "may not hold a user or password; remove the part up to the @")
         return non_empty(
-            proxy_url=url and check_url(url, (*at, "proxyUrl"), ("http", "https", "socks5", "socks5h")),
+            proxy_url=checked_proxy_url(url, at),
             no_proxy=proxy.no_proxy,
             proxy_from_environment=proxy.proxy_from_environment,
         )

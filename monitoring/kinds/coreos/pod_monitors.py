@@ -4,14 +4,7 @@ from collections.abc import Iterator
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
-from monitoring.kinds.coreos.discovery import (
-    NOT_FINISHED,
-    POD_LABELS,
-    check_selector,
-    cluster_discovery,
-    container_port_filter,
-    scope_rules,
-)
+from monitoring.kinds.coreos.discovery import POD_LABELS, cluster_discovery, container_port_filter, scope_rules
 from monitoring.kinds.coreos.job import JobMaker, label_copies
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
 from monitoring.kinds.coreos.spec import read_spec
@@ -20,7 +13,7 @@ from monitoring.node.meta_labels import meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.relabel.builders import constant, write
-from monitoring.scrape.discovery import LOCAL_PODS
+from monitoring.scrape.discovery import LOCAL_PODS, NOT_FINISHED
 from monitoring.scrape.notes import Notes
 
 
@@ -34,9 +27,9 @@ class PodMonitorSpec(SelectingSpec):
 
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     spec = read_spec(PodMonitorSpec, monitor, notes)
-    check_selector(spec.selector, ("spec", "selector"))
+    selector = spec.selector.checked(("spec", "selector"))
     namespaces = namespaces_of(monitor, spec.namespace_selector, ("spec", "namespaceSelector"), notes)
-    scope, labels = scope_rules(namespaces, spec.selector, "pod"), _labels(monitor, spec)
+    scope, labels = scope_rules(namespaces, selector, "pod"), _labels(monitor, spec)
     local = {"kubernetes_sd_configs": LOCAL_PODS}
     discovery = local if context.output == NODES else cluster_discovery("pod", namespaces, with_nodes=True)
     maker = JobMaker(monitor, spec, context, notes)

@@ -8,7 +8,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys
-from monitoring.kinds.coreos.discovery import OWN_NAMESPACE, check_selector, cluster_discovery, scope_rules
+from monitoring.kinds.coreos.discovery import OWN_NAMESPACE, cluster_discovery, scope_rules
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate
 from monitoring.kinds.coreos.models import NamespaceSelector, Proxy, Scrape, Spec
 from monitoring.kinds.coreos.spec import choice, read_spec
@@ -77,8 +77,7 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
         labels = [job_label, write(_TARGET, [_ADDRESS]), *to_prober]
         yield template.job(name, {"static_configs": [config]}, [], labels, has_any_labels=True)
     else:
-        selector = targets.selector or Selector()
-        check_selector(selector, (*at, "selector"))
+        selector = (targets.selector or Selector()).checked((*at, "selector"))
         namespaces = namespaces_of(monitor, targets.namespace_selector, (*at, "namespaceSelector"), notes)
         filters, labels = scope_rules(namespaces, selector, "ingress"), [job_label, *_ingress_labels(), *to_prober]
         yield template.job(name, cluster_discovery("ingress", namespaces), filters, labels)

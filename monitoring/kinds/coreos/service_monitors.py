@@ -17,9 +17,7 @@ from monitoring.common.regexes import matches
 from monitoring.common.service import Service, ServicePort
 from monitoring.kinds.coreos import service_labels, service_ports
 from monitoring.kinds.coreos.discovery import (
-    NOT_FINISHED,
     POD_LABELS,
-    check_selector,
     cluster_discovery,
     container_port_filter,
     is_plain_name,
@@ -36,7 +34,7 @@ from monitoring.node.meta_labels import NAMESPACE, discovered_name, meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.relabel.builders import constant, keep, write
-from monitoring.scrape.discovery import LOCAL_PODS
+from monitoring.scrape.discovery import LOCAL_PODS, NOT_FINISHED
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
 
@@ -68,7 +66,7 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
 
 def _warn_of_services(monitor: Monitor, written: Selector, namespaces: list[str] | None, notes: Notes) -> None:
     if not monitor.services:  # An invalid selector has selected none.
-        selector = str(check_selector(written, ("spec", "selector")))
+        selector = str(written.checked(("spec", "selector")))
         where = ", ".join(namespaces) if namespaces else "any namespace"
         cause = (
             f"no Service in {where} has the labels {selector}; it must match the Service's own labels, not its pods'"

@@ -7,14 +7,15 @@ pods declare. Here each of those sets becomes rules for the discovery of pods.
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from monitoring.common.labels import LabelSelector
 from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
-from monitoring.kinds.coreos.discovery import NOT_FINISHED, scope_rules
+from monitoring.kinds.coreos.discovery import scope_rules
 from monitoring.node.declared_ports import PORT_CONTAINER, PORT_DECLARED, port_placeholder
-from monitoring.node.meta_labels import CONTAINER, POD_IP, PORT_NAME, PORT_NUMBER
+from monitoring.node.meta_labels import CONTAINER, PORT_NAME, PORT_NUMBER
 from monitoring.relabel.builders import drop, keep, write
 from monitoring.relabel.rule import LabelsRead
-from monitoring.scrape.models import Selector
+from monitoring.scrape.discovery import NOT_FINISHED, address_rules
 
 _CONTAINER_FACTS = [
     f"__meta_kubernetes_pod_container_{name}"
@@ -34,10 +35,7 @@ class TargetSet(NamedTuple):
 
 def pods_of(service: Service) -> list[Json]:
     """A pod that has finished is in no Service, whatever `filterRunning` says."""
-    return [
-        *scope_rules([service.namespace], Selector.model_validate({"matchLabels": service.selector}), "pod"),
-        NOT_FINISHED,
-    ]
+    return [*scope_rules([service.namespace], LabelSelector.equal_to(service.selector), "pod"), NOT_FINISHED]
 
 
 def of_ports(
@@ -62,11 +60,6 @@ def of_other_ports(ports: Sequence[ServicePort]) -> TargetSet:
     names = sorted({port.target for port in ports if isinstance(port.target, str)})
     numbers = sorted({port.target for port in ports if isinstance(port.target, int)})
     return TargetSet(None, [*_without(PORT_NAME, names), *_without(PORT_NUMBER, numbers), keep([PORT_NUMBER], ".+")])
-
-
-def address_rules(number: int) -> list[Json]:
-    ipv4 = write("__address__", [POD_IP], replacement=f"$1:{number}")
-    return [ipv4, write("__address__", [POD_IP], regex="(.*:.*)", replacement=f"[$1]:{number}")]
 
 
 def declared_port_rules(number: int) -> list[Json]:

@@ -1,13 +1,13 @@
 """Reads a spec that no API server may have checked or pruned."""
 
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import orjson
 from pydantic import ValidationError
 
 from monitoring.common.models import Model
 from monitoring.common.monitor import Monitor, compact
-from monitoring.common.parse import fields_of, parse, unknown_field
+from monitoring.common.parse import fields_beside, parse, unknown_field
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.values import has_variable, refuse_variables
 from monitoring.scrape.notes import Notes
@@ -28,7 +28,7 @@ def read_spec(model: type[M], monitor: Monitor, notes: Notes) -> M:
     except ValidationError as error:
         unknown = [each["loc"] for each in error.errors(include_url=False) if each["type"] == "extra_forbidden"]
     for path in unknown[:_MAX_UNKNOWN_FIELDS]:
-        notes.warn(("spec", *path), f"ignored: {unknown_field(str(path[-1]), _fields_beside(model, path))}")
+        notes.warn(("spec", *path), f"ignored: {unknown_field(str(path[-1]), fields_beside(model, path))}")
     try:
         return parse(model, data, ("spec",))
     except Invalid as invalid:
@@ -58,16 +58,3 @@ def choice(value: str, choices: tuple[str, ...], at: Path) -> str:
     if not found:
         raise Invalid(at, f"{quote(value)} is not one of {', '.join(choices)}")
     return found
-
-
-def _fields_beside(model: type[Model], path: Path) -> list[str]:
-    for part in path[:-1]:
-        if (annotation := fields_of(model).get(str(part))) is not None:
-            model = _model_in(annotation) or model
-    return list(fields_of(model))
-
-
-def _model_in(annotation: Any) -> type[Model] | None:
-    if isinstance(annotation, type) and issubclass(annotation, Model):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)

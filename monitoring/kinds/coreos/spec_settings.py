@@ -9,6 +9,7 @@ from monitoring.common.values import check_not_negative
 from monitoring.kinds.coreos.models import Spec
 from monitoring.kinds.coreos.spec import choice
 from monitoring.outputs.context import ScrapeContext
+from monitoring.scrape.endpoint import sample_limit
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import CollectorName, Options
 
@@ -42,21 +43,13 @@ def spec_settings(spec: Spec, context: ScrapeContext, notes: Notes) -> Json:
         for name in _COUNTS
         if (count := getattr(spec, name))
     }
-    counts["sample_limit"] = _sample_limit(spec.sample_limit, context, notes)
+    counts["sample_limit"] = sample_limit(spec.sample_limit, context.limits, ("spec", "sampleLimit"), notes)
     return non_empty(
         **counts,
         body_size_limit=_body_size(spec.body_size_limit),
         **_protocols(spec, context.options),
         **_histograms(spec, context.options),
     )
-
-
-def _sample_limit(asked: int, context: ScrapeContext, notes: Notes) -> int:
-    most = context.limits.max_samples
-    if 0 < most < asked:
-        notes.warn(("spec", "sampleLimit"), f"{asked} is lowered to {most}, the cluster's collection.limits.maxSamples")
-        return most
-    return asked or context.limits.default_samples or most
 
 
 def _body_size(size: str) -> str:

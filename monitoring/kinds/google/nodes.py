@@ -10,11 +10,11 @@ from monitoring.relabel.builders import constant
 from monitoring.scrape.discovery import kubelet_access, node_labels
 from monitoring.scrape.endpoint import DEFAULT_PATH, endpoint_settings, limit_settings
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.selectors import selector_rules
+from monitoring.scrape.selectors import google_selector_rules
 
 
 def node_jobs(monitor: Monitor, spec: NodeSpec, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
-    scope = list(selector_rules(spec.selector, "node", notes))
+    scope = list(google_selector_rules(spec.selector, "node", notes))
     identity = [constant(name, value) for name, value in context.identity.items()]
     limits = limit_settings(spec.limits, context.limits, notes)
     for index, endpoint in enumerate(spec.endpoints):

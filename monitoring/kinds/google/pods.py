@@ -16,9 +16,7 @@ from monitoring.node.meta_labels import (
     CONTAINER,
     CONTROLLER_KIND,
     NAMESPACE,
-    PHASE,
     POD,
-    POD_IP,
     POD_NAME,
     POD_NODE,
     PORT_NAME,
@@ -26,13 +24,13 @@ from monitoring.node.meta_labels import (
     meta_label,
 )
 from monitoring.outputs.context import ScrapeContext
-from monitoring.relabel.builders import constant, drop, keep, write
+from monitoring.relabel.builders import constant, keep, write
 from monitoring.relabel.google import check_target_label
-from monitoring.scrape.discovery import LOCAL_PODS
+from monitoring.scrape.discovery import LOCAL_PODS, NOT_FINISHED, address_rules
 from monitoring.scrape.endpoint import endpoint_settings, limit_settings
 from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.selectors import selector_rules
+from monitoring.scrape.selectors import google_selector_rules
 
 _OWNER, _HASHED = f"{POD}controller_name", f"{POD}labelpresent_pod_template_hash"
 _PLAIN_PORT_NAME = re.compile(r"[-a-z0-9]+")
@@ -65,8 +63,8 @@ _METADATA = {
 
 def pod_jobs(monitor: Monitor, spec: PodSpec | ClusterPodSpec, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     scope = [keep([NAMESPACE], monitor.namespace)] if monitor.namespace else []
-    scope += selector_rules(spec.selector, "pod", notes)
-    running = [drop([PHASE], "Failed|Succeeded")] if spec.filter_running else []
+    scope += google_selector_rules(spec.selector, "pod", notes)
+    running = [NOT_FINISHED] if spec.filter_running else []
     constants = [constant(name, value) for name, value in {"job": monitor.name, **context.identity}.items()]
     metadata = _metadata(spec.target_labels.metadata, namespaced=bool(monitor.namespace))
     copies = [_copy_rule(copy, index) for index, copy in enumerate(spec.target_labels.from_pod)]
@@ -110,9 +108,7 @@ def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], li
     if isinstance(port, int):
         if not 0 < port < 2**16:
             raise Invalid(at, f"{quote(port)} is not a port; use a number from 1 to 65535, or a port's name")
-        ipv4 = write("__address__", [POD_IP], replacement=f"$1:{port}")
-        ipv6 = write("__address__", [POD_IP], regex="(.*:.*)", replacement=f"[$1]:{port}")
-        return [], [*_host_rules("instance", f":{port}"), ipv4, ipv6]
+        return [], [*_host_rules("instance", f":{port}"), *address_rules(port)]
     if not port or NODE_NAME in port:
         raise Invalid(at, f"{quote(port)} is not a port; use a number from 1 to 65535, or a port's name")
     if port.isdecimal():

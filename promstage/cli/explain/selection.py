@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import NamedTuple
 
+from monitoring.common.labels import LabelSelector
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
@@ -16,7 +17,7 @@ from monitoring.relabel.builders import keep
 from monitoring.relabel.rule import RelabelRule
 from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
-from monitoring.scrape.selectors import selector_rules
+from monitoring.scrape.selectors import google_selector_rules, selector_rules
 from monitoring.scrape.targets import ScrapeJob
 from monitoring.settings.annotated_pods import SCRAPE
 from promstage.cli.explain.links import Link, Pair
@@ -77,16 +78,11 @@ def _scopes(monitor: MonitorState) -> list[ScrapeJob]:
     if not monitor.kind or (monitor.cluster_jobs and not monitor.jobs):
         return []
     if monitor.uses_services:
-        selectors = [Selector(matchLabels=each.selector) for each in monitor.services if each.selector]  # type: ignore[call-arg]
-    else:
-        selectors = [_selector(monitor)]
-    jobs = []
-    for selector in selectors:
-        try:
-            jobs.append(ScrapeJob({"relabel_configs": [*rules, *selector_rules(selector, monitor.role, Notes())]}))
-        except Invalid:
-            jobs.append(ScrapeJob({"relabel_configs": rules}))
-    return jobs
+        selectors = (LabelSelector.equal_to(each.selector) for each in monitor.services if each.selector)
+        return [ScrapeJob({"relabel_configs": rules + selector_rules(each, monitor.role)}) for each in selectors]
+    with suppress(Invalid):
+        rules += list(google_selector_rules(_selector(monitor), monitor.role, Notes()))
+    return [ScrapeJob({"relabel_configs": rules})]
 
 
 def _selector(monitor: MonitorState) -> Selector:

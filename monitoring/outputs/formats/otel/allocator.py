@@ -2,12 +2,12 @@
 
 import re
 
+from monitoring.common.labels import LABEL_VALUE, is_label_key
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid
-from monitoring.common.values import OBJECT_NAME, check_url
+from monitoring.common.values import check_url
 from monitoring.outputs.formats.base import COLLECTOR
 from monitoring.outputs.formats.otel.escaping import check_expandable, escaped
-from monitoring.scrape.selectors import LABEL_VALUE
 from monitoring.settings.models import TargetAllocator
 
 _AT = ("features", "targetAllocator")
@@ -27,15 +27,10 @@ def allocator_settings(allocator: TargetAllocator, namespace: str) -> Json:
     """`per-node` skips targets on a node with no collector, so it is used only with the DaemonSet's pods."""
     labels = dict(sorted(allocator.collector_selector.items()))
     for key, value in labels.items():
-        if not (_is_label_key(key) and LABEL_VALUE.fullmatch(value)):
+        if not (is_label_key(key) and LABEL_VALUE.fullmatch(value)):
             raise Invalid((*_AT, "collectorSelector", key), "no pod can have this label; check the spelling")
     return {
         "collector_namespace": namespace,
         "collector_selector": {"matchLabels": labels or {"app.kubernetes.io/name": COLLECTOR}},
         "allocation_strategy": "consistent-hashing" if labels else "per-node",
     }
-
-
-def _is_label_key(key: str) -> bool:
-    prefix, slash, name = key.rpartition("/")
-    return bool(name and LABEL_VALUE.fullmatch(name) and (not slash or OBJECT_NAME.fullmatch(prefix)))
