@@ -1,1 +1,1 @@
-"""What the operator watches and writes: the input cache, the outputs, the collectors, and delivery to them."""
+"""What the operator watches and writes: the input cache, the outputs, and the workloads that read them."""

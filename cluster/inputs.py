@@ -19,7 +19,7 @@ from monitoring.common.resource_type import ResourceType
 from monitoring.common.service import SERVICE, Service
 from monitoring.kinds.base import Kind
 from monitoring.kinds.registry import KINDS
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG
 from monitoring.settings.options import Options
 from monitoring.settings.sources import read_sources
@@ -108,9 +108,14 @@ class Inputs:
     @property
     def not_synced(self) -> str:
         """Why the main output cannot be built yet, or empty."""
-        needed: list[Watch[Any]] = [self._config, *self.of_output[MAIN_OUTPUT].kinds.values()]
+        main = next(inputs for name, inputs in self.of_output.items() if OUTPUTS[name].is_main)
+        needed: list[Watch[Any]] = [self._config, *main.kinds.values()]
         waiting = next((each for each in needed if not each.synced.is_set()), None)
         return str(waiting.error or f"still listing {waiting.subject}") if waiting else ""
+
+    def start_passes(self, outputs: Iterable[str]) -> None:
+        for name in outputs:
+            self.of_output[name].trigger.fire()
 
     def _follow_sources(self) -> None:
         """Watches the kinds of the sources that are on, and the Services while one of those kinds selects them."""
@@ -132,9 +137,10 @@ class Inputs:
         changed: Callable[[Any, Any], None]
         if name == SERVICE.name:
             kind, keep, changed = SERVICE, Service.of, self._service_changed
-        elif (kind := KINDS[name]).source:
-            keep, changed = kind.object_of, self._object_changed
+        elif KINDS[name].source:
+            kind, keep, changed = KINDS[name], KINDS[name].object_of, self._object_changed
         else:
+            kind = KINDS[name]
             keep, changed = partial(ObservedMonitor.of, kind), partial(self._monitor_changed, kind)
         watch = Watch[Any](
             self._client,
@@ -177,9 +183,7 @@ class Inputs:
 
     def _listed(self, name: str) -> None:
         self._pass_on_selected()
-        for reader in self.of_output.values():
-            if name in reader.kinds:
-                reader.trigger.fire()
+        self.start_passes(output for output, reader in self.of_output.items() if name in reader.kinds)
 
     def _config_changed(self, old: ObservedConfig | None, new: ObservedConfig | None) -> None:
         self.on_config(new)
@@ -187,15 +191,11 @@ class Inputs:
             with suppress(Invalid):  # The stage that renders reports it, and keeps the last good outputs.
                 self._selection.configure(read_sources(new.spec.settings if new else b"{}"))
             self._follow_sources()
-            self._start_passes()
+            self.start_passes(OUTPUTS)
 
     def _config_listed(self) -> None:
         self.on_config_listed()
-        self._start_passes()
-
-    def _start_passes(self) -> None:
-        for reader in self.of_output.values():
-            reader.trigger.fire()
+        self.start_passes(OUTPUTS)
 
 
 class _RunningWatch(NamedTuple):

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 class PassLoop:
     def __init__(self, trigger: Trigger) -> None:
-        self._trigger = trigger
+        self.trigger = trigger
         self._last_progress: float | None = None
         self._in_thread: asyncio.Future[Any] | None = None
 
@@ -42,7 +42,7 @@ class PassLoop:
                     delay = await one_pass(pass_id)
             finally:
                 self._last_progress = None
-            await self._trigger.due(delay)
+            await self.trigger.due(delay)
 
     async def in_slices(self, work: Iterator[None]) -> None:
         """Runs long work, and lets the lease and the probes run between its steps. Each slice counts as progress."""

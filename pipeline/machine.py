@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import signature
 from itertools import pairwise
 from time import time_ns
-from typing import Generic, TypeVar
+from typing import Concatenate, Generic, TypeVar
 
 import transitions
 from loguru import logger
@@ -14,7 +16,7 @@ from loguru import logger
 from kube.backoff import Backoff
 from kube.errors import ApiError
 from pipeline.outcomes import Failed, Outcome, Unfinished
-from pipeline.report import Report, Step
+from pipeline.report import Report, Step, made_by
 
 P = TypeVar("P")
 
@@ -26,8 +28,14 @@ RESYNC_SECONDS = 600
 
 @dataclass(frozen=True)
 class Stage(Generic[P]):
+    """`run` takes the pass. Each further parameter gets what an earlier stage made, by the type that it declares."""
+
     name: str
-    run: Callable[[P], Awaitable[Outcome]]
+    run: Callable[Concatenate[P, ...], Awaitable[Outcome]]
+
+    @cached_property
+    def takes(self) -> list[type]:
+        return [each.annotation for each in signature(self.run).parameters.values()][1:]
 
 
 def transition_table(names: Sequence[str]) -> list[tuple[str, str, str]]:
@@ -93,7 +101,7 @@ class Machine(Generic[P]):
             slow = Report(progress.state, progress.stage, (*steps, running))
             timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, on_slow, slow)
             try:
-                outcome = await _attempt(stage, work)
+                outcome = await _attempt(stage, work, steps)
             finally:
                 timer.cancel()
             steps.append(Step(stage.name, outcome, began, time_ns()))
@@ -103,10 +111,10 @@ class Machine(Generic[P]):
         return Report(progress.state, progress.stage, tuple(steps), delay, attempts)
 
 
-async def _attempt(stage: Stage[P], work: P) -> Outcome:
+async def _attempt(stage: Stage[P], work: P, earlier: Sequence[Step]) -> Outcome:
     with logger.contextualize(stage=stage.name):
         try:
-            return await stage.run(work)
+            return await stage.run(work, *(made_by(earlier, wanted) for wanted in stage.takes))
         except ApiError as error:
             return Failed("Forbidden" if error.status == 403 else "ApiError", str(error), False, error.retry_after)
         except Exception as error:

@@ -1,19 +1,23 @@
 """What a stage can return, and the one table of what each outcome causes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True)
 class Succeeded:
+    """`made` is the stage's result, which later stages take."""
+
     message: str
+    made: object = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
 class Warned:
-    """The pass goes on to the next stage."""
+    """The pass goes on to the next stage, as after `Succeeded`."""
 
     message: str
+    made: object = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,12 @@
 """Where the machine stands, as it tells those who report on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
-from pipeline.outcomes import EFFECTS, Effects, Outcome
+from pipeline.outcomes import EFFECTS, Effects, Outcome, Succeeded, Warned
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,9 @@ class Report:
     @property
     def stage_status(self) -> str:
         return self.steps[-1].effects.stage_status if self.steps else "success"
+
+
+def made_by(steps: Iterable[Step], wanted: type[T]) -> T | None:
+    """The result of this type that one of the steps made."""
+    results = (step.outcome.made for step in steps if isinstance(step.outcome, Succeeded | Warned))
+    return next((each for each in results if isinstance(each, wanted)), None)

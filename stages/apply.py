@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from loguru import logger
 
+from cluster.outputs.objects import OutputObjects
 from kube.managed_object import NotKept
 from kube.resources import ObjectReference
 from monitoring.common.problems import Problem
-from monitoring.outputs.stored_config import StoredConfigMap
+from monitoring.outputs.stored_config import StoredConfig, StoredConfigMap
 from pipeline.outcomes import Failed, Outcome
 from stages.current_pass import Pass, succeeded_unless
 from status.record import Published
@@ -17,49 +18,55 @@ from status.wording import counted
 _OLD_KEYS_SECONDS = 3
 
 
-async def apply_outputs(run: Pass) -> Outcome:
-    wanted = run.stored.config_maps
-    if taken := run.config_maps.owned_by_another(wanted):
+async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
+    """Makes the `Published` record."""
+    config_maps = run.objects.config_maps
+    if taken := config_maps.owned_by_another(stored.config_maps):
         return Failed("NameTaken", f"{taken} exists, and promstage did not make it; move or delete it")
-    refs = {use.ref for use in run.output.own_secrets} | run.stored.config.secret_refs()
+    refs = {use.ref for use in run.output.own_secrets} | stored.config.secret_refs()
     keys = {ref.copied_key for ref in refs}
     try:
-        run.changed_outputs |= await run.copied_keys.add(run.output.name, keys)
-        for config_map in reversed(wanted):  # The first is written last, since it may refer to the others.
-            if await run.config_maps.write(config_map, run.services):
-                run.changed_outputs = True
-                _announce(run, config_map)
-        await _remove_unused(run, keys)
-        warnings = await run.generated_secrets.write(run.output.generated_secrets)
+        await run.objects.copied_keys.add(run.output.name, keys)
+        await _write_config_maps(run, stored)
+        await _remove_unused(run, stored, keys)
+        warnings = await run.objects.generated_secrets.write(run.output.generated_secrets)
     except NotKept as error:
         return Failed(error.reason, str(error), retry_after=error.retry_after)
-    warnings += await run.scaler.scale(run.output.scaled, replicas=1 if run.config.cache.rendered else 0)
-    warnings += _warnings_of_other_writers(run)
-    run.published = Published.of(run.stored)
-    return succeeded_unless(warnings, f"{run.config_maps.first} holds config {wanted[0].hash[:12]}")
+    for reader in run.readers:
+        warnings += await reader.scale(replicas=1 if stored.config.cache.rendered else 0)
+    warnings += _warnings_of_other_writers(run.objects)
+    message = f"{config_maps.first} holds config {stored.config_maps[0].hash[:12]}"
+    return succeeded_unless(warnings, message, Published.of(stored))
 
 
-async def _remove_unused(run: Pass, keys: set[str]) -> None:
-    wanted = run.stored.config_maps
-    if not run.config_maps.inherited_keys:  # Another operator's file may read any key.
-        old_keys_wait = await run.copied_keys.remove_unused(run.output.name, keys, wanted[0].hash, run.collectors)
+async def _write_config_maps(run: Pass, stored: StoredConfig) -> None:
+    for config_map in reversed(stored.config_maps):  # The first is written last, since it may refer to the others.
+        if await run.objects.config_maps.write(config_map, stored.config.services):
+            _announce(run, config_map, stored.config.counts.jobs)
+
+
+async def _remove_unused(run: Pass, stored: StoredConfig, keys: set[str]) -> None:
+    output, config_maps = run.output.name, run.objects.config_maps
+    if not config_maps.inherited_keys:  # Another operator's file may read any key.
+        loaded = {each for reader in run.readers for each in reader.loaded_configs(output)}
+        old_keys_wait = await run.objects.copied_keys.remove_unused(output, keys, stored.config_maps[0].hash, loaded)
         if old_keys_wait:
-            run.trigger.fire_within(_OLD_KEYS_SECONDS)
-    await run.config_maps.delete_all_but(wanted)
+            run.loop.trigger.fire_within(_OLD_KEYS_SECONDS)
+    await config_maps.delete_all_but(stored.config_maps)
 
 
-def _warnings_of_other_writers(run: Pass) -> Iterator[Problem]:
-    written = (*run.config_maps.objects.values(), run.copied_keys.secret)
+def _warnings_of_other_writers(objects: OutputObjects) -> Iterator[Problem]:
+    written = (*objects.config_maps.objects.values(), objects.copied_keys.secret)
     yield from (Problem((), each.conflict) for each in written if each.conflict)
-    if inherited := run.config_maps.inherited_keys:
+    if inherited := objects.config_maps.inherited_keys:
         yield Problem((), f"these files stay as another operator wrote them: {', '.join(inherited[:5])}")
 
 
-def _announce(run: Pass, config_map: StoredConfigMap) -> None:
-    written = run.config_maps.objects[config_map.name]
+def _announce(run: Pass, config_map: StoredConfigMap, jobs: int) -> None:
+    written = run.objects.config_maps.objects[config_map.name]
     message = f"{written} now holds config {config_map.hash[:12]}"
     if config_map.holds_jobs:
-        message += f", with {counted(run.stored.config.counts.jobs, run.output.nouns.entry)}"
+        message += f", with {counted(jobs, run.output.nouns.entry)}"
     itself = ObjectReference(written.resource, written.namespace, written.name, written.metadata["uid"])
     run.events.normal(run.snapshot.config.reference if run.snapshot.config else itself, "ConfigUpdated", message)
     logger.info("{}", message)

@@ -4,6 +4,7 @@ from functools import partial
 
 from monitoring.common.problems import Invalid, Problem, format_bytes
 from monitoring.limits.sizes import STORED_LIMIT, nearly_full
+from monitoring.outputs.rendered_config import RenderedConfig
 from pipeline.outcomes import Failed, Outcome
 from stages.current_pass import Pass, succeeded_unless
 from status.wording import counted
@@ -12,18 +13,19 @@ from status.wording import counted
 _IN_THREAD_ABOVE = 4 * 2**20
 
 
-async def compress_config(run: Pass) -> Outcome:
-    is_large = sum(file.size for file in run.config.files) > _IN_THREAD_ABOVE
-    compress = partial(run.output.compress, run.config)
+async def compress_config(run: Pass, config: RenderedConfig) -> Outcome:
+    """Makes the `StoredConfig`."""
+    is_large = sum(file.size for file in config.files) > _IN_THREAD_ABOVE
+    compress = partial(run.output.compress, config)
     try:
-        run.stored = await run.loop.in_thread(compress) if is_large else compress()
+        stored = await run.loop.in_thread(compress) if is_large else compress()
     except Invalid as invalid:
         return Failed("ConfigTooLarge", str(invalid), stalled=True)
-    largest = run.stored.largest
+    largest = stored.largest
     warnings = nearly_full("the stored config", largest.size, STORED_LIMIT)
-    if too_many := len(run.stored.config.left_out) - len(run.config.left_out):
+    if too_many := len(stored.config.left_out) - len(config.left_out):
         could_gzip = not largest.gzipped and any(each.file.template.reads_gzip for each in largest.files)
         advice = "; remove features.config.compression: none" if could_gzip else ""
         warnings.append(Problem((), f"{counted(too_many, run.output.nouns.object)} did not fit{advice}"))
     how = f"gzipped to {format_bytes(largest.size)}" if largest.gzipped else "not compressed"
-    return succeeded_unless(warnings, f"{format_bytes(largest.unpacked_size)}, {how}")
+    return succeeded_unless(warnings, f"{format_bytes(largest.unpacked_size)}, {how}", stored)

@@ -6,14 +6,14 @@ from status.wording import counted
 
 
 async def copy_credentials(run: Pass) -> Outcome:
-    """A monitor's key is first copied in `apply`, once the monitor is known to be accepted."""
-    references, output = run.builder.references, run.output.name
+    """Makes the `Credentials`. A monitor's key is first copied in `apply`, once the monitor is known to be accepted."""
+    references, copied_keys = run.builder.references, run.objects.copied_keys
     await run.loop.in_slices(run.builder.read_references())
-    granted_before = await run.copied_keys.inherited(output, references.request.uses())
+    granted_before = await copied_keys.inherited(run.output.name, references.request.uses())
     secrets = await run.referenced.secrets(references.request.names, granted_before)
     await run.loop.in_slices(references.check(secrets))
-    run.credentials = credentials = references.credentials
-    run.changed_outputs |= await run.copied_keys.refresh(output, credentials)
+    credentials = references.credentials
+    await copied_keys.refresh(run.output.name, credentials)
     if credentials.problem:
         return Failed(credentials.problem.reason, str(credentials.problem))
-    return Succeeded(f"read {counted(len(credentials.values), 'key')} for {run.copied_keys}")
+    return Succeeded(f"read {counted(len(credentials.values), 'key')} for {copied_keys}", credentials)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from cluster.observed import PAUSE_ANNOTATION
 from kube.resources import Json
 from monitoring.common.text import non_empty
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import COMPLETE, PAUSED, WAITING
 from pipeline.outcomes import Failed, Warned
 from status.record import MAX_LISTED_OBJECTS, Published, Record
@@ -32,7 +32,7 @@ def compose(
     for name, output in OUTPUTS.items():
         if record := others.get(name):
             conditions.append(_ready(record))
-        elif name not in others and name != main.output.name:
+        elif name not in others and not output.is_main:
             conditions += _kept_conditions(previous, output.condition)
     for section in sections:
         values = section.current()
@@ -104,8 +104,7 @@ def _ready(record: Record) -> Condition:
     """The output's own condition. The main output has `lastMessage` for its warnings, and the others have this."""
     type, report = record.output.condition, record.report
     if record.published:
-        is_main = record.output.name == MAIN_OUTPUT
-        message = record.published.summary(record.output.nouns) if is_main else _message(record)
+        message = record.published.summary(record.output.nouns) if record.output.is_main else _message(record)
         return Condition(type, "True", "ConfigPublished", message)
     if report.state == PAUSED:
         return Condition(type, "Unknown", "Paused", _PAUSED_MESSAGE)

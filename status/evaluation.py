@@ -8,9 +8,9 @@ import aiohttp
 import orjson
 from loguru import logger
 
-from cluster.collectors.probe import NO_ANSWER, open_session, read_at_most
-from cluster.collectors.watcher import CollectorWatcher
 from cluster.observed import ObservedMonitor, patch_status, reference_to
+from cluster.workloads.probe import NO_ANSWER, open_session, read_at_most
+from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
 from kube.errors import ApiError
 from kube.resources import Json
@@ -31,7 +31,7 @@ class EvaluationWriter:
     """An error's text can change with every evaluation, so it is written again only when another rule fails."""
 
     def __init__(
-        self, client: Client, monitors: Mapping[str, ObservedMonitor], evaluators: CollectorWatcher, events: Events
+        self, client: Client, monitors: Mapping[str, ObservedMonitor], evaluators: WorkloadWatcher, events: Events
     ) -> None:
         self.is_on = False
         self._client, self._monitors, self._evaluators, self._events = client, monitors, evaluators, events
@@ -46,7 +46,7 @@ class EvaluationWriter:
 
     async def _poll(self, session: aiohttp.ClientSession) -> dict[str, Condition] | None:
         """By object, for those whose rules have run. None when no evaluator answers."""
-        for pod in (each for each in self._evaluators.collectors if each.sidecar_url):
+        for pod in (each for each in self._evaluators.pods if each.sidecar_url):
             with suppress(*NO_ANSWER, AttributeError):
                 async with asyncio.timeout(15), session.get(f"{pod.sidecar_url}/rules", allow_redirects=False) as reply:
                     answer = orjson.loads(await read_at_most(reply, _MAX_BYTES))

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import monotonic
 
-from cluster.collectors.watcher import CollectorWatcher
-from cluster.export_reports import ExportReport
+from cluster.workloads.probe import ExportReport
+from cluster.workloads.watcher import WorkloadWatcher
 from kube.resources import Json
 from monitoring.common.text import non_empty
 from status.events import Events
-from status.sections import Condition, SectionValues
+from status.sections import Condition, Section, SectionValues
 from status.wording import safe
 from status.writer import StatusWriter
 
@@ -70,13 +70,13 @@ class ExportSummary:
         return f"export {self.name}: {self.affected} of {len(self.reports)} collectors {verb} samples; {cause}"
 
 
-class ExportsSection:
+class ExportsSection(Section):
     """`dropped` and `retried` count the samples of each export since this replica began to lead."""
 
     fields = ("exportHealth",)
     conditions = (EXPORTS_HEALTHY,)
 
-    def __init__(self, watchers: Sequence[CollectorWatcher], writer: StatusWriter, events: Events) -> None:
+    def __init__(self, watchers: Sequence[WorkloadWatcher], writer: StatusWriter, events: Events) -> None:
         self.health: list[ExportSummary] = []
         self.dropped, self.retried = Counter[str](), Counter[str]()
         self._watchers, self._writer, self._events = watchers, writer, events
@@ -123,11 +123,10 @@ class ExportsSection:
         self.health = [ExportSummary(*each) for each in by_export.items()]
 
     def _reports(self) -> Iterator[tuple[str, ExportReport]]:
-        """Each with the place of its collector. A pod that replaces another on the same node has the same place."""
+        """Each report with a key for its collector. A pod that replaces another on the same node has the same key."""
         for number, watcher in enumerate(self._watchers):
-            for pod in watcher.collectors:
-                probe = watcher.probes.get(pod.name)
-                for report in (probe and probe.exports) or ():
+            for pod in (each for each in watcher.pods if each.name in watcher.probes):
+                for report in watcher.probes[pod.name].exports:
                     yield f"{number}/{pod.node or pod.name}", report
 
     def _raise_events(self) -> None:

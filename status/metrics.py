@@ -8,9 +8,7 @@ from prometheus_client.registry import Collector as MetricsCollector
 
 from kube import watch
 from monitoring.limits.sizes import STORED_LIMIT
-from monitoring.outputs.registry import MAIN_OUTPUT
 from pipeline.machine import PAUSED, WAITING
-from status.collectors import CollectorTotals
 from status.record import Published, Record
 
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
@@ -47,7 +45,6 @@ class Metrics:
         self._objects = gauge("output_objects", "Objects of each output, accepted and rejected.", "output", "state")
         self._jobs = gauge("jobs", "Scrape jobs in the published config.")
         self._bytes = gauge("config_bytes", "Size of the published config, stored and unpacked.", "form")
-        self._collectors = gauge("collectors", "Collectors: desired, ready, and with this config loaded.", "state")
         limit = gauge("config_limit_bytes", "The limit on each size.", "form")
         limit.labels("stored").set(STORED_LIMIT)
         limit.labels("unpacked").set(max_config_bytes)
@@ -75,7 +72,7 @@ class Metrics:
         if record.published:
             self._objects.labels(record.output.name, "accepted").set(record.published.counts.accepted)
             self._objects.labels(record.output.name, "rejected").set(record.published.counts.rejected)
-        if record.published and record.output.name == MAIN_OUTPUT:
+        if record.published and record.output.is_main:
             self._observe_published(record.published)
 
     def forget_failure(self, output: str) -> None:
@@ -83,11 +80,6 @@ class Metrics:
         self._set_failed_stage(output, None)
         for state in ("accepted", "rejected"):
             self._objects.labels(output, state).set(0)
-
-    def observe_collectors(self, counts: CollectorTotals | None) -> None:
-        self._collectors.clear()
-        for state, count in counts.known().items() if counts else ():
-            self._collectors.labels(state).set(count)
 
     def _observe_published(self, published: Published) -> None:
         self._monitors.labels("accepted").set(published.counts.accepted)
@@ -105,7 +97,7 @@ class Metrics:
         """A standby knows nothing of the config, and must not keep an alert firing."""
         for gauge in (self.leader, self._paused, self._jobs):
             gauge.set(0)
-        for gauge in (self._failing, self._monitors, self._objects, self._bytes, self._collectors):
+        for gauge in (self._failing, self._monitors, self._objects, self._bytes):
             gauge.clear()
         self._failed_stages.clear()
 

@@ -1,15 +1,15 @@
 """What one pass of one output has to report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from cluster.observed import ConfigSpec, Verdict
 from monitoring.outputs.base import Nouns, Output
-from monitoring.outputs.rendered_config import Counts
+from monitoring.outputs.rendered_config import Counts, RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.exports import shown_url
-from pipeline.report import Report
+from pipeline.report import Report, made_by
 from status.wording import counted
 
 MAX_LISTED_OBJECTS = 50
@@ -22,6 +22,9 @@ class ExportAddress(NamedTuple):
 
 @dataclass(frozen=True)
 class Published:
+    """What the stage `apply` makes. The figures are taken at once, since `config` changes with the next render."""
+
+    config: RenderedConfig
     counts: Counts
     hash: str
     size: int
@@ -33,7 +36,7 @@ class Published:
     def of(cls, stored: StoredConfig) -> Self:
         jobs = stored.jobs_config_map
         exports = tuple(ExportAddress(to.name[:253], shown_url(to.url)[:1024]) for to in stored.config.destinations)
-        return cls(stored.config.counts, jobs.hash, jobs.unpacked_size, jobs.size, jobs.gzipped, exports)
+        return cls(stored.config, stored.config.counts, jobs.hash, jobs.unpacked_size, jobs.size, jobs.gzipped, exports)
 
     def summary(self, nouns: Nouns) -> str:
         accepted, rejected, jobs = self.counts
@@ -43,14 +46,15 @@ class Published:
 
 @dataclass(frozen=True)
 class Record:
-    """`published` is set when this pass published the output.
+    """`rejected_objects` has the verdicts that can go on no object's own status, by the object's key."""
 
-    `rejected_objects` has the verdicts that can go on no object's own status, by the object's key.
-    """
-
-    output: type[Output]
+    output: Output
     config: ConfigSpec | None
     report: Report
-    published: Published | None = None
-    rejected_objects: Mapping[str, Verdict] = field(default_factory=dict)
-    next_retry_time: str = ""
+    rejected_objects: Mapping[str, Verdict]
+    next_retry_time: str
+
+    @property
+    def published(self) -> Published | None:
+        """None unless this pass published the output."""
+        return made_by(self.report.steps, Published)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from loguru import logger
 
-from monitoring.outputs.registry import MAIN_OUTPUT
+from monitoring.outputs.base import Output
 from pipeline.machine import COMPLETE, PAUSED
 from pipeline.outcomes import Failed, Outcome
 from status.events import Events
@@ -31,11 +31,11 @@ class Reporter:
         """The first pass renders every monitor. That it is slow is no reason to replace a status that is still true."""
         is_first = record.output.name not in self._reported
         if not (is_first and record.config and self.writer.says_ready(record.config)):
-            self.writer.report(record.output.name, record)
+            self.writer.report(record)
 
     def ended(self, record: Record, pass_id: str) -> None:
         self._reported.add(record.output.name)
-        self.writer.report(record.output.name, record)
+        self.writer.report(record)
         self.metrics.observe(record)
         self.tracing.observe(record, pass_id)
         self._log(record)
@@ -44,7 +44,7 @@ class Reporter:
 
     def unused(self, output: str) -> None:
         self._reported.add(output)
-        self.writer.report(output, None)
+        self.writer.report_unused(output)
         self.metrics.forget_failure(output)
 
     def _raise_event(self, record: Record) -> None:
@@ -52,13 +52,13 @@ class Reporter:
         reason, about = last.effects.event, record.config and record.config.reference
         if isinstance(last.outcome, Failed):
             self._failed_stages[name] = last.stage
-            stage = _qualified(name, last.stage)
+            stage = _qualified(record.output, last.stage)
             if about:
                 self.events.warning(about, reason, f"{stage}: {last.outcome.message}", stage)
         elif reason and (failed := self._failed_stages.pop(name, None)):
             logger.bind(stage=failed).info("recovered")
             if about:
-                self.events.normal(about, reason, f"{_qualified(name, failed)} succeeds again")
+                self.events.normal(about, reason, f"{_qualified(record.output, failed)} succeeds again")
 
     def _log(self, record: Record) -> None:
         """Logs every failure, and a warning only when it is new."""
@@ -78,5 +78,5 @@ class Reporter:
         logger.bind(stage=COMPLETE).debug("the pass took {:.1f} ms", seconds * 1000)
 
 
-def _qualified(output: str, stage: str) -> str:
-    return stage if output == MAIN_OUTPUT else f"{stage} of the output {output}"
+def _qualified(output: Output, stage: str) -> str:
+    return stage if output.is_main else f"{stage} of the output {output.name}"

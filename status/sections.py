@@ -1,7 +1,9 @@
 """Parts of the OperatorConfig's status that do not come from a pass."""
 
+import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from kube.resources import Json
 
@@ -18,14 +20,16 @@ class SectionValues(NamedTuple):
     conditions: list[Condition]
 
 
-class Section(Protocol):
-    @property
-    def fields(self) -> Sequence[str]:
-        """The names of the status fields that it may write."""
+class Section(ABC):
+    fields: Sequence[str] = ()
+    """The names of the status fields that it may write."""
+    conditions: Sequence[str] = ()
+    """The types of the conditions that it may write."""
 
-    @property
-    def conditions(self) -> Sequence[str]:
-        """The types of the conditions that it may write."""
-
+    @abstractmethod
     def current(self) -> SectionValues | None:
         """None when it knows nothing yet. Its fields and conditions then stay as they are."""
+
+    async def run(self) -> None:
+        """Keeps `current` up to date while this replica leads. It never returns."""
+        await asyncio.Future()

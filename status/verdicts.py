@@ -1,8 +1,7 @@
 """Tells each monitor's owner whether it is accepted, in the way that its kind declares."""
 
-from collections.abc import Mapping
-
-from cluster.observed import ObservedMonitor, Verdict, reference_to
+from cluster.inputs import OutputInputs
+from cluster.observed import Verdict, reference_to
 from kube.client import Client
 from monitoring.kinds.registry import KINDS
 from monitoring.limits.fairness import Rejections
@@ -10,16 +9,20 @@ from monitoring.outputs.rendered_config import RenderedConfig
 from status.conditions import Conditions, verdict_of
 from status.events import Events
 
+# A condition that somebody else changed is repaired this much later, so that two operators cannot fight fast.
+_REPAIR_SECONDS = 15
+
 
 class Verdicts:
-    def __init__(self, client: Client, monitors: Mapping[str, ObservedMonitor], events: Events, output: str) -> None:
-        self.conditions = Conditions(client, monitors, events)
+    def __init__(self, client: Client, inputs: OutputInputs, events: Events, output: str) -> None:
+        self.conditions = Conditions(client, inputs.monitors, events)
         self.rejected_objects: dict[str, Verdict] = {}
-        self._monitors, self._events, self._output = monitors, events, output
+        self._monitors, self._events, self._output = inputs.monitors, events, output
+        self._trigger, inputs.on_status_change = inputs.trigger, self._repair
         self._left_out: Rejections = {}
         self._no_consumer = ""
 
-    def has_condition(self, key: str) -> bool:
+    def _has_condition(self, key: str) -> bool:
         """Only the first output of a kind writes its objects' conditions. The others use Events."""
         observed = self._monitors.get(key)
         kind = observed and KINDS[observed.monitor.kind]
@@ -32,13 +35,18 @@ class Verdicts:
         """
         moved = [key for key, _ in config.left_out.items() ^ self._left_out.items()]
         if no_consumer and not self._no_consumer:
-            moved += (key for key in config.cache.rendered if not self.has_condition(key))
+            moved += (key for key in config.cache.rendered if not self._has_condition(key))
         self._left_out, self._no_consumer = config.left_out, no_consumer
         for key in (*moved, *config.cache.take_changed()):
-            if self.has_condition(key) or key not in self._monitors:
+            if self._has_condition(key) or key not in self._monitors:
                 self.conditions.enqueue([key])
-            if not self.has_condition(key):
+            if not self._has_condition(key):
                 self._raise_event(config, key)
+
+    def _repair(self, key: str) -> None:
+        if self._has_condition(key) and not self.conditions.is_writing(key):
+            self.conditions.enqueue([key])
+            self._trigger.fire_within(_REPAIR_SECONDS)
 
     def _raise_event(self, config: RenderedConfig, key: str) -> None:
         self.rejected_objects.pop(key, None)

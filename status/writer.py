@@ -11,7 +11,6 @@ from kube.backoff import Backoff
 from kube.client import JSON_PATCH, Client, json_patch
 from kube.errors import ApiError
 from kube.resources import Json, ObjectReference
-from monitoring.outputs.registry import MAIN_OUTPUT
 from status.compose import compose
 from status.record import Record
 from status.sections import Section
@@ -26,7 +25,8 @@ class StatusWriter:
     def __init__(self, client: Client, stage_names: Sequence[str]) -> None:
         self.sections: list[Section] = []
         self._client, self._stage_names = client, stage_names
-        self._records: dict[str, Record | None] = {}
+        self._main: Record | None = None
+        self._others: dict[str, Record | None] = {}
         self._observed: ObservedConfig | None = None
         self._stored: Json | None = None
         self._unread: ObservedConfig | None = None
@@ -41,14 +41,20 @@ class StatusWriter:
     @property
     def export_names(self) -> list[str] | None:
         """The names of the published exports, with an empty one for each that has none. None before the first pass."""
-        main = self._records.get(MAIN_OUTPUT)
+        main = self._main
         if main and main.published:
             return [each.name for each in main.published.exports]
         return [each.get("name", "") for each in self._stored.get("exports", [])] if main and self._stored else None
 
-    def report(self, output: str, record: Record | None) -> None:
-        """None says that the output is not in use."""
-        self._records[output] = record
+    def report(self, record: Record) -> None:
+        if record.output.is_main:
+            self._main = record
+        else:
+            self._others[record.output.name] = record
+        self.refresh()
+
+    def report_unused(self, output: str) -> None:
+        self._others[output] = None
         self.refresh()
 
     def observe(self, observed: ObservedConfig | None) -> None:
@@ -69,7 +75,7 @@ class StatusWriter:
         return status.get("observedGeneration") == config.generation and status.get("stageStatus") == "success"
 
     def summary(self, collector: str) -> str:
-        return summary(collector, self._records.get(MAIN_OUTPUT), (self._observed and self._observed.status) or {})
+        return summary(collector, self._main, (self._observed and self._observed.status) or {})
 
     async def run(self) -> None:
         backoff = Backoff(0.5, 8)
@@ -88,13 +94,12 @@ class StatusWriter:
                     self._stale.set()
                     await asyncio.sleep(backoff.next(error.retry_after))
         finally:
-            self._records.clear()  # Another replica may lead and report before this one leads again.
+            self._main, self._others = None, {}  # Another replica may lead and report before this one leads again.
 
     async def _write(self) -> None:
         if self._unread and self._unread.version not in self._own_versions:
             self._stored = self._unread.status
-        self._unread, others = None, dict(self._records)
-        main = others.pop(MAIN_OUTPUT, None)
+        self._unread, main, others = None, self._main, dict(self._others)
         if not (main and main.config and self._observed and self._observed.spec.reference == main.config.reference):
             return
         reference, generation = main.config.reference, self._observed.spec.generation

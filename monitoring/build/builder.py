@@ -27,7 +27,7 @@ class Builder:
 
     @property
     def has_content(self) -> bool:
-        return self.output.has_own_content or not self.cache.is_empty
+        return self.output.is_main or not self.cache.is_empty
 
     def update(self, settings: bytes, changes: Mapping[str, Monitor | None]) -> None:
         """Takes the OperatorConfig's settings and the monitors that changed. None stands for a deleted one."""

@@ -107,4 +107,4 @@ class ReferenceCache:
 def _copied_uses(monitor: Monitor, output: Output) -> tuple[SecretUse, ...]:
     """A collector that reads Secrets from the API server itself still needs copies of the keys of ConfigMaps."""
     uses = references_of(monitor, output.context)
-    return uses if output.copies_secrets else tuple(use for use in uses if use.ref.kind == "ConfigMap")
+    return uses if output.context.copies_secrets else tuple(use for use in uses if use.ref.kind == "ConfigMap")

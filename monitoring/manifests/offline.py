@@ -11,7 +11,7 @@ from monitoring.kinds.registry import KINDS
 from monitoring.limits.fairness import Rejections
 from monitoring.manifests.bundle import Bundle, Manifest, Remark, Severity
 from monitoring.manifests.services import ServiceManifests
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.operator_config import settings_of
@@ -31,9 +31,7 @@ class Rendering:
     selected: Mapping[str, Monitor] = field(default_factory=dict)
 
 
-def render_bundle(
-    bundle: Bundle, options: Options, output: str = MAIN_OUTPUT, rejected: Rejections | None = None
-) -> Rendering:
+def render_bundle(bundle: Bundle, options: Options, output: str, rejected: Rejections | None = None) -> Rendering:
     """`rejected` has the monitors that a cluster has rejected for their Secrets, which files cannot show."""
     if bundle.config_refused:
         return Rendering(None, bundle.remarks)
@@ -78,15 +76,16 @@ def _not_in_output(
     manifests: Mapping[str, Manifest], monitors: Mapping[str, Monitor], sources: EnabledSources, output: str
 ) -> Iterator[Remark]:
     """The main output is what `render` prints by default, so it also speaks of the other outputs' objects."""
+    is_main = OUTPUTS[output].is_main
     for key, monitor in monitors.items():
         kind = KINDS[monitor.kind]
-        if not kind.source or not (output == MAIN_OUTPUT or kind.renderer(output)):
+        if not kind.source or not (is_main or kind.renderer(output)):
             continue
         if cause := why_passed_over(monitor, sources):
             yield manifests[key].remark("warning", Problem((), cause))
-        elif output == MAIN_OUTPUT:
+        elif is_main:
             for other in (each for each in _outputs(monitor) if each != output):
-                cause = f"needs {OUTPUTS[other].consumer}; to check and print that part, use render --for {other}"
+                cause = f"goes into {OUTPUTS[other].nouns.output}; to check and print that, use render --for {other}"
                 yield manifests[key].remark("warning", Problem((), cause))
 
 

@@ -23,6 +23,11 @@ class RenderContext(ABC):
     output: str
     options: Options
 
+    @property
+    def copies_secrets(self) -> bool:
+        """False when the pods that read the output get the monitors' Secrets from the API server themselves."""
+        return True
+
     @abstractmethod
     def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         """Yields the name and the text of each entry that a renderer made. It may warn, or raise `Invalid`."""
@@ -38,6 +43,10 @@ class ScrapeContext(RenderContext):
     scrapes_kubelet: bool
     reserved_secrets: frozenset[ObjectName]
     utf8_names: bool
+
+    @property
+    def copies_secrets(self) -> bool:
+        return self.collector.copies_secrets
 
     def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         for index, job in enumerate(entries):

@@ -6,6 +6,3 @@ from monitoring.outputs.nodes.output import NodesOutput
 from monitoring.outputs.rules.output import RulesOutput
 
 OUTPUTS: dict[str, type[Output]] = {output.name: output for output in (NodesOutput, ClusterOutput, RulesOutput)}
-
-MAIN_OUTPUT = NodesOutput.name
-"""The output that the OperatorConfig's `stage`, `stages` and `Ready` are about, and the default of `render --for`."""

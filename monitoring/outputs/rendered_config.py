@@ -14,7 +14,7 @@ from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.template import ConfigTemplate
-from monitoring.settings.exports import Destination
+from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
 
 
@@ -46,6 +46,7 @@ class RenderedConfig:
     """It refers to the cache, and so is valid only until the cache renders again.
 
     `left_out` has the valid monitors that lack a Secret or are over a limit. `compression` is the OperatorConfig's.
+    `services` are those that the exports in `destinations` were rendered with.
     """
 
     cache: RenderCache
@@ -54,6 +55,7 @@ class RenderedConfig:
     compression: str = ""
     left_out: Rejections = field(default_factory=dict)
     destinations: Sequence[Destination] = ()
+    services: Services = field(default_factory=dict)
 
     @cached_property
     def files(self) -> list[RenderedFile]:

@@ -4,32 +4,28 @@ import asyncio
 
 from loguru import logger
 
-from cluster.copied_keys import CopiedKeys
 from cluster.inputs import Inputs
-from cluster.ownership import Owner
+from cluster.outputs.objects import watch_outputs
 from kube.backoff import Backoff
 from kube.client import Client
 from kube.concurrently import until_one_ends
 from kube.lease import Lease
-from kube.managed_object import ManagedObject
-from kube.resources import SECRETS
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.settings.options import Options
 from pipeline.machine import Machine
 from promstage import __version__
-from promstage.operator.controller import Controller, Shared
+from promstage.operator.controller import Controller
 from promstage.operator.live import LiveSettings
 from promstage.operator.servers import check, exposition, serving
 from promstage.operator.settings import RunSettings
 from stages.order import STAGE_NAMES, STAGES
-from status.collectors import CollectorsSection
+from status.components.base import ComponentContext
+from status.components.registry import COMPONENTS
+from status.components.section import sections_of
 from status.events import Events
-from status.export_metrics import ExportMetrics
-from status.exports import ExportsSection
 from status.metrics import Metrics
 from status.reporter import Reporter
 from status.summary import LEASE, SUMMARY_ANNOTATION
-from status.targets.failures import FailuresSection
 from status.tracing import Tracing
 from status.writer import StatusWriter
 
@@ -38,32 +34,29 @@ class Operator:
     def __init__(self, client: Client, options: Options, settings: RunSettings, tasks: asyncio.TaskGroup) -> None:
         self._client, self._settings, self._namespace = client, settings, options.operator_namespace
         self._collector, self._is_leading = options.collector, False
+        self._machine = Machine(STAGES, Backoff(settings.requeue_delay, settings.max_requeue_delay))
         self._metrics = Metrics(STAGE_NAMES, __version__, options.max_config_bytes)
-        self._reporter = Reporter(
-            StatusWriter(client, STAGE_NAMES), Events(client), self._metrics, Tracing(__version__)
-        )
+        writer = StatusWriter(client, STAGE_NAMES)
+        self._reporter = Reporter(writer, Events(client), self._metrics, Tracing(__version__))
         self._inputs = Inputs(client, options, tasks)
-        self._inputs.on_config = self._reporter.writer.observe
-        self._inputs.on_config_listed = self._reporter.writer.forget
-        self._secrets = {name: self._copied_keys(name, tasks) for name in {each.secret for each in OUTPUTS.values()}}
-        machine = Machine(STAGES, Backoff(settings.requeue_delay, settings.max_requeue_delay))
-        shared = Shared(client, options, settings, tasks, machine, self._reporter)
-        self._controllers = {
-            name: Controller(output, self._inputs.of_output[name], self._secrets[output.secret], shared)
-            for name, output in OUTPUTS.items()
-        }
-        main = self._controllers[MAIN_OUTPUT]
-        others = [each.collectors for each in self._controllers.values() if each.runs_collectors and each is not main]
-        for watcher in (main.collectors, *others):
-            watcher.on_news = self._reporter.writer.refresh
-        self._collectors = CollectorsSection(main.collectors, others)
-        watchers = [each.collectors for each in self._controllers.values()]
-        self._exports = ExportsSection(watchers, self._reporter.writer, self._reporter.events)
-        self._metrics.registry.register(ExportMetrics(self._exports))
-        failures = [each.targets.failures for each in self._controllers.values() if each.runs_collectors]
-        failing = FailuresSection(failures, self._reporter.events)
-        self._reporter.writer.sections += [self._collectors, main.kubelet, self._exports, failing]
-        tasks.create_task(LiveSettings(client, self._namespace, settings, self._reporter).watch.run())
+        self._inputs.on_config, self._inputs.on_config_listed = writer.observe, writer.forget
+        self._objects = watch_outputs(client, options, __version__, self._inputs, tasks)
+        context = ComponentContext(
+            client,
+            options,
+            self._inputs,
+            self._objects,
+            self._reporter,
+            collector_urls=settings.collector_urls,
+            poll_seconds=settings.target_poll_seconds,
+            annotates_pods=settings.annotate_collectors,
+        )
+        self._components = [component(context) for component in COMPONENTS]
+        self._component_watches = [watch for each in self._components for watch in each.watches]
+        self._controllers = [Controller(output, self._components, context, tasks) for output in OUTPUTS.values()]
+        writer.sections = sections_of(self._components)
+        for watch in (*self._component_watches, LiveSettings(client, self._namespace, settings, self._reporter).watch):
+            tasks.create_task(watch.run())
 
     async def run(self) -> None:
         probes = {"/healthz": check(self._stuck), "/readyz": check(self._not_synced)}
@@ -74,18 +67,6 @@ class Operator:
         ):
             await (self._take_turns() if self._settings.leader_elect else self._lead())
 
-    def _copied_keys(self, name: str, tasks: asyncio.TaskGroup) -> CopiedKeys:
-        outputs = [each for each in OUTPUTS.values() if each.secret == name]
-
-        def start_passes() -> None:
-            for output in outputs:
-                self._inputs.of_output[output.name].trigger.fire()
-
-        secret = ManagedObject(self._client, SECRETS, self._namespace, name, start_passes)
-        tasks.create_task(secret.watch.run())
-        owner = Owner(outputs[0].consumer.name, __version__)
-        return CopiedKeys(secret, owner, [each.name for each in outputs], start_passes)
-
     async def _take_turns(self) -> None:
         lease = Lease(self._client, self._namespace, LEASE, self._settings.lease_seconds)
         lease.annotations = lambda: {SUMMARY_ANNOTATION: self._reporter.writer.summary(self._collector)}
@@ -94,7 +75,7 @@ class Operator:
             await lease.try_to_hold()
             while True:
                 if not lease.is_held():
-                    await until_one_ends(lease.acquire(), *(each.keep_warm() for each in self._controllers.values()))
+                    await until_one_ends(lease.acquire(), *(each.stand_by() for each in self._controllers))
                     self._list_again()  # Our cache may be older than the one that the last leader published from.
                 logger.info("leading as {}", lease.identity)
                 await until_one_ends(lease.keep(), self._lead())
@@ -103,32 +84,37 @@ class Operator:
             await lease.release()
 
     def _list_again(self) -> None:
-        for watch in self._inputs.watches:
+        for watch in (*self._inputs.watches, *self._component_watches):
             watch.restart()
-        for keys in self._secrets.values():
-            keys.secret.watch.restart()
-            keys.forget()
-        for controller in self._controllers.values():
-            controller.list_again()
+        for objects in self._objects.values():
+            objects.list_again()
+        for controller in self._controllers:
+            controller.referenced.list_again()
 
     async def _lead(self) -> None:
-        loops = [loop for each in self._controllers.values() for loop in each.leader_loops()]
+        writer = self._reporter.writer
         self._is_leading = True
         self._metrics.leader.set(1)
         try:
-            await until_one_ends(*loops, self._exports.run(), self._reporter.writer.run(), self._reporter.events.run())
+            await until_one_ends(
+                *(each.lead(self._machine) for each in self._controllers),
+                *(loop for each in self._components for loop in each.loops()),
+                *(each.run() for each in writer.sections),
+                writer.run(),
+                self._reporter.events.run(),
+            )
         finally:
             self._is_leading = False
             self._metrics.stand_down()
 
     def _stuck(self) -> str:
-        return next(filter(None, (each.loop.stuck() for each in self._controllers.values())), "")
+        return next(filter(None, (each.loop.stuck() for each in self._controllers)), "")
 
     def _not_synced(self) -> str:
-        untried = (each for each in self._controllers[MAIN_OUTPUT].watches if not each.tried.is_set())
-        return self._inputs.not_synced or next((f"still listing {each.subject}" for each in untried), "")
+        watches = [*(watch for each in self._objects.values() for watch in each.watches), *self._component_watches]
+        untried = (f"still listing {each.subject}" for each in watches if not each.tried.is_set())
+        return self._inputs.not_synced or next(untried, "")
 
     def _refresh_metrics(self) -> None:
-        backlog = sum(each.verdicts.conditions.backlog for each in self._controllers.values())
+        backlog = sum(each.verdicts.conditions.backlog for each in self._controllers)
         self._metrics.status_backlog.set(backlog if self._is_leading else 0)
-        self._metrics.observe_collectors(self._collectors.counts())

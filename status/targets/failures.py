@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kube.resources import Json, ObjectReference
 from status.events import Events
 from status.record import MAX_LISTED_OBJECTS
-from status.sections import SectionValues
+from status.sections import Section, SectionValues
 from status.wording import counted
 
 TARGETS_FAILING, TARGETS_RECOVERED = "TargetsFailing", "TargetsRecovered"
@@ -37,11 +37,10 @@ class ScrapeFailures:
         self.current = {key: before[key] for key in recovering} | dict(found)
 
 
-class FailuresSection:
+class FailuresSection(Section):
     """An object may have targets in several outputs. Their counts are added."""
 
     fields = (_FIELD,)
-    conditions = ()
 
     def __init__(self, outputs: Sequence[ScrapeFailures], events: Events) -> None:
         self._outputs, self._events = outputs, events

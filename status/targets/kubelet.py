@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable
 
-from cluster.collectors.watcher import CollectorWatcher
+from cluster.workloads.watcher import WorkloadWatcher
 from kube.resources import Json
 from monitoring.common.text import non_empty
 from monitoring.outputs.context import RenderContext, ScrapeContext
 from monitoring.settings.kubelet import KUBELET_JOBS
-from status.sections import Condition, SectionValues
+from status.sections import Condition, Section, SectionValues
 from status.targets.poll import poll
 from status.targets.tally import Tally
 
@@ -24,13 +24,13 @@ _FIXES = {
 }
 
 
-class KubeletSection:
+class KubeletSection(Section):
     """It asks for these two jobs alone, so it works with `features.targetStatus` off too."""
 
     fields = (_FIELD,)
     conditions = (KUBELETS_SCRAPED,)
 
-    def __init__(self, collectors: CollectorWatcher, seconds: float, on_news: Callable[[], None]) -> None:
+    def __init__(self, collectors: WorkloadWatcher, seconds: float, on_news: Callable[[], None]) -> None:
         self._collectors, self._seconds, self._on_news = collectors, seconds, on_news
         self._values: SectionValues | None = None
         self._polls = False
@@ -54,7 +54,7 @@ class KubeletSection:
             await asyncio.sleep(self._seconds)
             if not self._polls:
                 continue
-            urls = [each.api_url for each in self._collectors.collectors]
+            urls = [each.api_url for each in self._collectors.pods]
             values = _verdict({job: await poll(urls, job) for job in KUBELET_JOBS})
             if self._polls and values and values != self._values:
                 self._values = values

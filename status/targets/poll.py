@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import orjson
 from loguru import logger
 
-from cluster.collectors.probe import NO_ANSWER, open_session, read_at_most
+from cluster.workloads.probe import NO_ANSWER, open_session, read_at_most
 from kube.concurrently import for_each
 from monitoring.common.text import non_empty
 from status.targets.tally import Tally

@@ -6,8 +6,8 @@ from functools import partial
 
 from loguru import logger
 
-from cluster.collectors.watcher import CollectorWatcher
 from cluster.observed import ObservedMonitor, health_digest, patch_status, reference_to
+from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
 from kube.concurrently import for_each
 from kube.errors import ApiError
@@ -27,11 +27,16 @@ class TargetWriter:
     """`failures` has the failed scrapes of the objects with no status of ours. `on_news` is called when they change."""
 
     def __init__(
-        self, client: Client, monitors: Mapping[str, ObservedMonitor], collectors: CollectorWatcher, seconds: float
+        self,
+        client: Client,
+        monitors: Mapping[str, ObservedMonitor],
+        collectors: WorkloadWatcher,
+        seconds: float,
+        on_news: Callable[[], None],
     ) -> None:
         self._client, self._monitors, self._collectors, self._seconds = client, monitors, collectors, seconds
         self.failures = ScrapeFailures()
-        self.on_news: Callable[[], None] = lambda: None
+        self._on_news = on_news
         self._jobs_of: JobsOf | None = None
         self._is_active = False
 
@@ -54,7 +59,7 @@ class TargetWriter:
             self._is_active, self.failures.current = False, None
 
     async def _round(self, jobs_of: JobsOf | None) -> None:
-        tally = await poll([each.api_url for each in self._collectors.collectors]) if jobs_of else Tally(0)
+        tally = await poll([each.api_url for each in self._collectors.pods]) if jobs_of else Tally(0)
 
         async def write(key: str) -> None:
             await asyncio.sleep(0)
@@ -80,7 +85,7 @@ class TargetWriter:
         before = self.failures.current
         self.failures.update(found, polled)
         if self.failures.current != before:
-            self.on_news()
+            self._on_news()
 
     async def _write(self, observed: ObservedMonitor, endpoints: list[Json]) -> None:
         # The first write makes the whole status, so it is left to the condition.

@@ -85,7 +85,7 @@ def test_render_names_the_objects_that_it_passes_over(settings, cause):
 
 def test_render_points_to_the_output_of_a_probe():
     assert render(probe()).warnings == [
-        "Probe/shop/m: needs Deployment collector-cluster; to check and print that part, use render --for cluster"
+        "Probe/shop/m: goes into the cluster collector's config; to check and print that, use render --for cluster"
     ]
 
 

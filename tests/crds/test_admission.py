@@ -44,7 +44,7 @@ def create(plane, obj):
 def errors_of_render(obj):
     bundle = Bundle("default", GOOGLE.public_namespace)
     bundle.read("a.json", json.dumps(obj).encode())
-    return [remark.text for remark in render_bundle(bundle, GOOGLE).remarks if remark.severity == "error"]
+    return [remark.text for remark in render_bundle(bundle, GOOGLE, "nodes").remarks if remark.severity == "error"]
 
 
 ACCEPTED = {

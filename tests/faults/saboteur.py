@@ -7,6 +7,7 @@ import asyncio
 import os
 import signal
 from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 
 from kube.client import Client
@@ -36,36 +37,37 @@ async def write_and_die_if_doomed(*arguments, **options):
     return written
 
 
-async def kill(stage, run):
+async def kill(stage, *arguments):
     """Just after the stage's first write, or at its end when it has none."""
     _is_doomed.set(True)
-    await stage.run(run)
+    await stage.run(*arguments)
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-async def freeze(stage, run):
+async def freeze(stage, *arguments):
     cancel_orders()
     os.kill(os.getpid(), signal.SIGSTOP)
-    return await stage.run(run)
+    return await stage.run(*arguments)
 
 
-async def hang(stage, run):
+async def hang(stage, *arguments):
     await asyncio.Event().wait()
 
 
-async def throw(stage, run):
+async def throw(stage, *arguments):
     raise ZeroDivisionError
 
 
-async def derail(stage, run):
+async def derail(stage, *arguments):
     """No outcome at all kills the loop that runs the passes."""
     return type("NoOutcome", (), {"result": "", "message": ""})
 
 
 def sabotaged(stage):
-    async def obey(run):
+    @wraps(stage.run)
+    async def obey(*arguments):
         action, _, name = read_orders().partition(" ")
-        return await (globals()[action](stage, run) if name == stage.name else stage.run(run))
+        return await (globals()[action](stage, *arguments) if name == stage.name else stage.run(*arguments))
 
     return Stage(stage.name, obey)
 

@@ -90,7 +90,7 @@ def _render(world, monitors, rejected):
         manifest = {**obj, "metadata": {**obj["metadata"], "managedFields": []}}
         manifest.pop("status", None)
         bundle.read(obj["metadata"]["name"], json.dumps(manifest).encode())
-    return render_bundle(bundle, OPTIONS, rejected=rejected).stored
+    return render_bundle(bundle, OPTIONS, "nodes", rejected).stored
 
 
 def _verdict(monitor):

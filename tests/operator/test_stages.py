@@ -8,6 +8,7 @@ from monitoring.build import render
 from monitoring.build.builder import Builder
 from monitoring.common.monitor import compact
 from monitoring.outputs.nodes.output import NodesOutput
+from status.components.collectors import image_warnings
 from tests.monitoring.build import GOOGLE, STOCK, pods, secret
 from tests.support.objects import daemonset, operator_config, pod_monitoring
 from tests.support.world import until
@@ -42,7 +43,7 @@ def test_offline_the_quota_of_secrets_holds_as_in_the_operator():
 def test_which_of_googles_collectors_refuse_enable_match(tag, enable, warns):
     output = NodesOutput(GOOGLE, compact({"collection": {"filter": {"enableMatchOneOf": enable}}}))
     images = [f"registry.example/prometheus:{tag}", "registry.example/config-reloader:v0.15.3-gmp.0"]
-    assert len(output.image_warnings(images)) == warns
+    assert len(image_warnings(images, output)) == warns
 
 
 def test_the_daemonset_check_warns_of_a_collector_that_refuses_enable_match(world):

@@ -87,6 +87,15 @@ def test_the_report_names_the_state_and_the_stage_that_led_to_it():
     ]
 
 
+def test_a_stage_takes_what_earlier_stages_of_the_same_pass_made():
+    async def repeat(_, times: int, text: str):
+        return Succeeded(text * times)
+
+    stages = [stage("a"), stage("b"), Stage("c", repeat)]
+    reports = passes(stages, *({"a": Succeeded("ok", text), "b": Warned("hm", 2)} for text in "xy"))
+    assert [each.steps[-1].outcome.message for each in reports] == ["xx", "yy"]
+
+
 def test_each_stage_counts_its_own_failures():
     fails = Failed("No", "no")
     reports = passes([stage("a"), stage("b")], {"b": fails}, {"b": fails}, {"a": fails}, {"b": fails})

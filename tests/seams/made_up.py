@@ -1,7 +1,11 @@
-"""promstage with one more kind and one more output, and no other change: made_up.py COMMAND FLAGS..."""
+"""promstage with more kinds, one more output and more components, and no other change: made_up.py COMMAND FLAGS..."""
 
 from dataclasses import dataclass
 
+import orjson
+
+from cluster.workloads.objects import Workload
+from cluster.workloads.probe import Probe, get_page
 from monitoring.common.models import Model, optional, required
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
@@ -9,13 +13,15 @@ from monitoring.credentials.references import SecretRef, SecretUse
 from monitoring.kinds.base import Crd, Kind, Renderer
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import MonitorStatus
-from monitoring.outputs.base import Output, Workload
+from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.context import RenderContext
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.template import ConfigTemplate
 from promstage.cli.main import main
+from status.components.base import Component
+from status.components.registry import COMPONENTS
 
 
 class NoteSpec(Model):
@@ -44,9 +50,8 @@ class BoardContext(RenderContext):
 
 class Board(Output):
     name = "board"
-    config_maps = ("board",)
-    secret = "board-keys"
-    consumer = Workload("Deployment", "board")
+    objects = ObjectNames(app="board", config_maps=("board",), secret="board-keys")
+    nouns = Nouns("the board", "note", "line")
     condition = "BoardReady"
 
     def __init__(self, options, settings):
@@ -55,6 +60,36 @@ class Board(Output):
     def assemble(self, cache, services, rejected):
         template = ConfigTemplate("board", "board.txt", head="Notes\n")
         return within_limits(RenderedConfig(cache, self.context.options, [template]), rejected)
+
+
+class Display(Component):
+    workload = Workload("Deployment", "board")
+    outputs = (Board.name,)
+    noun = "display"
+    when_missing = "nobody sees the notes"
+
+
+class Printer(Component):
+    """It reads two outputs that other components read too."""
+
+    workload = Workload("StatefulSet", "printer", port="http")
+    outputs = (Board.name, "rules")
+    condition = "PrinterReady"
+    noun = "printer"
+    when_missing = "nothing is printed"
+
+    async def probe(self, session, pod):
+        sheets = orjson.loads(await get_page(session, f"{pod.api_url}/paper"))["sheets"]
+        return Probe(True, error="" if sheets else "out of paper")
+
+
+class Archive(Component):
+    """It reads no output."""
+
+    workload = Workload("StatefulSet", "archive", port="http")
+    condition = "ArchiveReady"
+    noun = "archive"
+    when_missing = "nothing is kept"
 
 
 def kind(name, plural, **more):
@@ -72,6 +107,7 @@ def kind(name, plural, **more):
 
 
 OUTPUTS[Board.name] = Board
+COMPONENTS.extend([Display, Printer, Archive])
 KINDS["Notes"] = kind("Notes", "notes")
 KINDS["Memo"] = kind("Memo", "memoranda", verdict="event")
 

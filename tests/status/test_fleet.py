@@ -1,34 +1,36 @@
 """`CollectorsReady` for many collectors, and for those of a Deployment."""
 
 from itertools import groupby
+from unittest.mock import MagicMock
 
 import pytest
 
-from cluster.collectors.objects import CollectorPod, ObservedWorkload
-from cluster.collectors.probe import Probe
-from cluster.collectors.watcher import CollectorWatcher
-from monitoring.outputs.base import Workload
-from status.collectors import CollectorsSection
+from cluster.workloads.objects import ObservedPod, ObservedWorkload
+from cluster.workloads.probe import Probe
+from status.components.collectors import ClusterCollector, NodeCollector
+from status.components.section import HealthSection
+from tests.monitoring.build import STOCK
 
 OLD, NEW = Probe(True, written="old", loaded="old"), Probe(True, written="new", loaded="new")
 
 
-def fleet(kind, name, size, probe=NEW):
+def fleet(component, size, probe=NEW):
     """With a size of None, the workload does not exist."""
-    watcher = CollectorWatcher(None, Workload(kind, name), "gmp-system", (), lambda *_: None)
+    collectors = component(MagicMock(options=STOCK, collector_urls=()))
+    watcher, name = collectors.watcher, component.workload.name
     if size is not None:
-        watcher.workload.items[name] = ObservedWorkload(size, size, frozenset(), "prometheus", ())
+        watcher.workload_watch.items[name] = ObservedWorkload(size, size, frozenset(), "prometheus", ())
     for pod in (f"{name}-{number}" for number in range(size or 0)):
-        watcher.pods.items[pod], watcher.probes[pod] = CollectorPod(pod, "", "http://sidecar"), probe
+        watcher.pod_watch.items[pod], watcher.probes[pod] = ObservedPod(pod, "", "http://sidecar"), probe
     watcher.config_hash = "new"
     watcher.probed.set()
-    return watcher
+    return collectors
 
 
 def test_the_progress_of_a_large_fleet_is_written_a_few_times(monkeypatch):
-    watcher, now, shown = fleet("DaemonSet", "collector", 600, OLD), 0, []
-    monkeypatch.setattr("status.collectors.monotonic", lambda: now)
-    section = CollectorsSection(watcher)
+    nodes, now, shown = fleet(NodeCollector, 600, OLD), 0, []
+    monkeypatch.setattr("status.components.section.monotonic", lambda: now)
+    section, watcher = HealthSection([nodes]), nodes.watcher
     for name in list(watcher.probes):
         watcher.probes[name] = NEW
         now += 0.05
@@ -39,7 +41,7 @@ def test_the_progress_of_a_large_fleet_is_written_a_few_times(monkeypatch):
 
 def test_a_collector_that_cannot_see_new_pods_is_not_ready():
     blind = Probe(True, written="new", loaded="new", pods_error="no route")
-    [condition] = CollectorsSection(fleet("DaemonSet", "collector", 1, blind)).current().conditions
+    [condition] = HealthSection([fleet(NodeCollector, 1, blind)]).current().conditions
     assert condition[1:] == (
         "False",
         "PodsNotWatched",
@@ -57,16 +59,16 @@ def test_a_collector_that_cannot_see_new_pods_is_not_ready():
     ],
 )
 def test_the_collectors_of_a_deployment_count_when_they_are_in_use(size, probe, is_needed, reason):
-    deployment = fleet("Deployment", "collector-cluster", size, probe)
-    deployment.need(is_needed)
-    fields, [condition] = CollectorsSection(fleet("DaemonSet", "collector", 3), [deployment]).current()
+    deployment = fleet(ClusterCollector, size, probe)
+    deployment.need("cluster", is_needed)
+    fields, [condition] = HealthSection([fleet(NodeCollector, 3), deployment]).current()
     assert condition.reason == reason
     assert (fields["collectors"]["loaded"], "deployments" in fields["collectors"]) == (3, is_needed)
     assert ("collector-cluster" in condition.message) == (condition.status == "False")
 
 
 def test_a_deployment_whose_output_was_never_written_is_not_waited_for():
-    deployment = fleet("Deployment", "collector-cluster", 1, Probe(True))
-    deployment.config_hash = ""
-    [condition] = CollectorsSection(fleet("DaemonSet", "collector", 3), [deployment]).current().conditions
+    deployment = fleet(ClusterCollector, 1, Probe(True))
+    deployment.watcher.config_hash = ""
+    [condition] = HealthSection([fleet(NodeCollector, 3), deployment]).current().conditions
     assert condition.status == "True"

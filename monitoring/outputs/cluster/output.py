@@ -7,7 +7,7 @@ import orjson
 from monitoring.common.models import Json
 from monitoring.common.monitor import compact
 from monitoring.limits.fairness import Rejections
-from monitoring.outputs.base import Workload
+from monitoring.outputs.base import Nouns, ObjectNames
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.nodes.output import NodesOutput
 from monitoring.outputs.rendered_config import RenderedConfig
@@ -22,12 +22,10 @@ _FOR_NODES_ALONE = (("collection", "kubeletScraping"), ("features", "targetAlloc
 
 class ClusterOutput(NodesOutput):
     name = CLUSTER
-    config_maps = (CLUSTER_COLLECTOR,)
-    optional_config_maps = ()
-    consumer = Workload("Deployment", CLUSTER_COLLECTOR)
-    without_consumer = "targets that are on no node are not scraped; set the chart's value clusterCollector.enabled"
+    objects = ObjectNames(app=CLUSTER_COLLECTOR, config_maps=(CLUSTER_COLLECTOR,), secret=NodesOutput.objects.secret)
+    nouns = Nouns("the cluster collector's config")
     condition = "ClusterConfigReady"
-    has_own_content = False
+    is_main = False
 
     def __init__(self, options: Options, settings: bytes) -> None:
         super().__init__(options, compact(_without_node_settings(orjson.loads(settings))))

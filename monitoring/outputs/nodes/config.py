@@ -44,6 +44,7 @@ def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, r
         collector.templates(resolved),
         settings.config.features.config.compression,
         destinations=resolved.destinations,
+        services=services,
         collector=collector,
         settings=resolved,
     )

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from monitoring.common.problems import Invalid
-from monitoring.credentials.references import ALERTMANAGER, RULES_SECRET
+from monitoring.credentials.references import RULES_SECRET
 from monitoring.limits.fairness import Rejections
-from monitoring.outputs.base import Nouns, Output, Workload
+from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules import google, vmalert
@@ -26,33 +26,23 @@ _CONFIG_KEY = "config.yaml"
 
 class RulesOutput(Output):
     name = RULES
-    config_maps = (RULES_GENERATED, EVALUATOR)
-    secret = RULES_SECRET
-    consumer = Workload("Deployment", EVALUATOR)
-    without_consumer = "no rule is evaluated; with a stock collector, set the chart's evaluator.enabled"
+    objects = ObjectNames(app=EVALUATOR, config_maps=(RULES_GENERATED, EVALUATOR), secret=RULES_SECRET, takes_over=True)
+    nouns = Nouns("the evaluator's rules", "rule object", "rule")
     condition = "RulesReady"
-    nouns = Nouns("rule object", "rule", "evaluator")
-    takes_over = True
 
     def __init__(self, options: Options, settings: bytes) -> None:
         self.settings = read_settings(options, settings)
+        self._evaluator = google if self.settings.context.is_google else vmalert
         self.context = self.settings.context
         self.own_secrets = self.settings.secrets
+        self.services = self._evaluator.services(self.settings)
         self.generated_secrets = (alertmanager_secret(self.settings),)
-        if self.settings.context.is_google:
-            self.services, self._config_text = google.services(self.settings), google.config_text
-            self.scaled = (Workload("StatefulSet", ALERTMANAGER), self.consumer)
-            self.reports_loaded = False
-        else:
-            self.services, self._config_text = vmalert.services(self.settings), vmalert.config_text
-            self.sidecar_for = "vmalert"
-            self.reports_evaluation = True
 
     def assemble(self, cache: RenderCache, services: Services, rejected: Rejections) -> RenderedConfig:
         if problem := self.settings.problem:
             raise Invalid(problem.path, problem.cause, problem.reason)
         notes = Notes()
-        text = self._config_text(self.settings, services, notes)
+        text = self._evaluator.config_text(self.settings, services, notes)
         config = RuleConfig(
             cache,
             self.context.options,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cluster.config_maps import HASH_ANNOTATION, INHERITED_ANNOTATION
+from cluster.outputs.config_maps import HASH_ANNOTATION, INHERITED_ANNOTATION
 from kube.resources import CONFIG_MAPS, NODES, PODS
 from monitoring.manifests.bundle import Bundle
 from monitoring.node.discovery import Candidate

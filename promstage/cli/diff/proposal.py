@@ -13,7 +13,7 @@ from monitoring.limits.fairness import Rejections
 from monitoring.manifests.bundle import Bundle, Manifest, Remark
 from monitoring.manifests.offline import render_bundle
 from monitoring.outputs.base import Output
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.operator_config import settings_of
@@ -59,8 +59,10 @@ async def propose(reader: Reader, installation: Installation, stored: dict[str, 
     settings = settings_of(bundle.config.obj if bundle.config else {})
     kinds = [KINDS[name] for name in {each.obj["kind"] for each in bundle.manifests.values()} if name in KINDS]
     kinds += (kind for kind in KINDS.values() if kind.of_service and _is_on(kind, bundle))
-    used = {MAIN_OUTPUT, *(each.output for kind in kinds for each in kind.renderers)}
-    outputs = [output(installation.options, settings) for name, output in OUTPUTS.items() if name in used]
+    used = {each.output for kind in kinds for each in kind.renderers}
+    outputs = [
+        output(installation.options, settings) for name, output in OUTPUTS.items() if output.is_main or name in used
+    ]
     services = await _services(reader, outputs, bundle)
     bundle.others = list((manifests_of(services) | {each.key: each for each in files.others}).values())
     proposal = Proposal({}, {}, [])
@@ -70,7 +72,7 @@ async def propose(reader: Reader, installation: Installation, stored: dict[str, 
         if not rendering.stored:
             raise CommandError(*(each for each in rendering.remarks if each.severity == "error"))
         config = rendering.stored.config
-        if output.has_own_content or not config.cache.is_empty:
+        if output.is_main or not config.cache.is_empty:
             proposal.outputs[output.name] = rendering.stored
         proposal.rejections.update(
             {key: str(config.rejection(key)) for key in config.cache.rendered if config.rejection(key)}

@@ -1,6 +1,6 @@
 """The links for the jobs of the cluster collector. Their targets are known only from that collector itself."""
 
-from monitoring.outputs.cluster.output import ClusterOutput
+from monitoring.outputs.cluster.output import CLUSTER
 from promstage.cli.explain.exports import check_exports
 from promstage.cli.explain.links import Chain, Link, LinkResult
 from promstage.cli.explain.observations import CollectorStates, Observations
@@ -8,13 +8,14 @@ from promstage.cli.explain.scrape_errors import fix_for_error
 from promstage.cli.explain.scrapes import reported_failure
 from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.terminal.printing import first_few
+from status.components.registry import reader_of
 from status.wording import counted
 
 
 def follow_cluster_jobs(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
     collectors = seen.cluster_collectors
     if not seen.installation:
-        chain.add(Link("collector", "unknown", f"needs {ClusterOutput.consumer}, which finds its targets"))
+        chain.add(Link("collector", "unknown", f"needs {reader_of(CLUSTER).workload}, which finds its targets"))
     elif chain.add(check_cluster_collector(collectors, "broken")):
         link, chain.has_other_target_up = _scrape_link(monitor, collectors, seen)
         if chain.add(link):
@@ -22,12 +23,12 @@ def follow_cluster_jobs(chain: Chain, monitor: MonitorState, seen: Observations)
 
 
 def check_cluster_collector(collectors: CollectorStates | None, when_missing: LinkResult) -> Link:
-    consumer = ClusterOutput.consumer
+    workload = reader_of(CLUSTER).workload
     if collectors is None:
-        return Link("collector", "unknown", f"needs {consumer}, which could not be seen")
+        return Link("collector", "unknown", f"needs {workload}, which could not be seen")
     if not collectors.all:
         return Link(
-            "collector", when_missing, f"needs {consumer}, which has no pod", fix=ClusterOutput.without_consumer
+            "collector", when_missing, f"needs {workload}, which has no pod", fix=reader_of(CLUSTER).when_missing
         )
     if ready := [each.name for each in collectors.all if not each.down]:
         return Link("collector", "ok", f"ready: {', '.join(ready)}")

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 
 import orjson
 
-from cluster.collectors.objects import CollectorPod
-from cluster.collectors.probe import open_session
+from cluster.workloads.objects import ObservedPod
+from cluster.workloads.probe import open_session
 from kube.concurrently import for_each
 from kube.errors import ApiError
 from kube.resources import Json
 from monitoring.common.text import inline
 from monitoring.outputs.cluster.output import CLUSTER
 from monitoring.outputs.formats.registry import COLLECTORS
-from monitoring.outputs.registry import MAIN_OUTPUT
+from monitoring.outputs.nodes.settings import NODES
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import TargetHealth
 from promstage.cli.explain.observations import CollectorState, CollectorStates, SampleCounts, TargetKey
@@ -63,7 +63,7 @@ class CollectorSurvey:
         if config and not config.scrapes_by_node:
             reader.note("the collectors: the target allocator hands each target to any of them")
             return None
-        if (pods := await collector_pods(reader, namespace, MAIN_OUTPUT)) is None:
+        if (pods := await collector_pods(reader, namespace, NODES)) is None:
             return None
         if not pods and operator.is_running is not False and operator.status.get("collectors", {}).get("ready"):
             reader.note("the collectors: the operator's are outside a DaemonSet; pass --collector-url to ask them")
@@ -76,7 +76,7 @@ class CollectorSurvey:
             skipped = f"{len(ready) - _MOST_ASKED} of {len(ready)} collectors"
             reader.note(f"{skipped}: not asked; explain one pod to ask its own")
 
-        async def ask(pod: CollectorPod) -> None:
+        async def ask(pod: ObservedPod) -> None:
             states[pod.name] = await self._ask_pod(pod)
 
         await for_each(ready[:_MOST_ASKED], ask, _AT_ONCE)
@@ -111,7 +111,7 @@ class CollectorSurvey:
         counted_jobs = {job for job, _, _ in self.samples}
         await for_each(_a_few([each for each in targets if each.job not in counted_jobs]), read, _AT_ONCE)
 
-    async def _ask_pod(self, pod: CollectorPod) -> CollectorState:
+    async def _ask_pod(self, pod: ObservedPod) -> CollectorState:
         namespace, state = self.installation.options.operator_namespace, CollectorState(pod.name, pod.node)
         local = [target for target in self.targets if target.candidate.node == pod.node]
         try:
@@ -127,7 +127,7 @@ class CollectorSurvey:
             self._note_failure(pod, error)
         return state
 
-    def _note_failure(self, pod: CollectorPod, error: Exception) -> None:
+    def _note_failure(self, pod: ObservedPod, error: Exception) -> None:
         if isinstance(error, ApiError) and error.status == 403:
             namespace = self.installation.options.operator_namespace
             self.reader.note(f"the collectors' answers: you may not get pods/proxy in {namespace}")

@@ -13,7 +13,7 @@ from monitoring.common.problems import Invalid
 from monitoring.common.service import Service
 from monitoring.kinds.registry import KINDS
 from monitoring.node.discovery import Candidate
-from monitoring.outputs.rules.output import RulesOutput
+from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.collectors import CollectorSurvey
 from promstage.cli.explain.explanation import Explanation
@@ -32,6 +32,7 @@ from promstage.cli.installation.monitors import MonitorState, key_of_object, lis
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.arguments import KindAndName
 from promstage.cli.terminal.errors import CommandError
+from status.components.registry import reader_of
 from status.targets.failures import TARGETS_FAILING, TARGETS_RECOVERED
 
 Follow = Callable[[Observations], list[Chain]]
@@ -121,7 +122,7 @@ class ClusterExplainer:
 
     async def _evaluation(self, installation: Installation, monitor: MonitorState) -> Observations:
         namespace = installation.options.operator_namespace
-        evaluator = await self.reader.get(DEPLOYMENTS, namespace, RulesOutput.consumer.name)
+        evaluator = await self.reader.get(DEPLOYMENTS, namespace, reader_of(RULES).workload.name)
         has_events = monitor.kind and monitor.kind.verdict == "event"
         event = await latest_event(self.reader, monitor, "EvaluationFailed") if has_events else None
         failure = f"{event.get('message')} (at {event.get('lastTimestamp')})" if event else ""

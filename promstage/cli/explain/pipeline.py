@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cluster.observed import PAUSE_ANNOTATION
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import PAUSED
 from promstage.cli.explain.links import Chain, Link
 from promstage.cli.installation.installation import Installation
@@ -45,11 +45,13 @@ def _link(monitor: MonitorState, installation: Installation) -> Link:
     if stage == PAUSED:
         resume = f"kubectl -n {options.public_namespace} annotate operatorconfig config {PAUSE_ANNOTATION}-"
         return Link("pipeline", "warning", "the operator is paused", doubt, f"let it go on: {resume}")
-    for output in (name for name in monitor.outputs if name != MAIN_OUTPUT):
+    others = [name for name in monitor.outputs if not OUTPUTS[name].is_main]
+    for output in others:
         if (condition := operator.condition(OUTPUTS[output].condition)).get("status") == "False":
             cause = condition.get("message") or condition.get("reason")
             return Link("pipeline", "warning", f"the output {output} is not published: {cause}", doubt, _FAILING)
-    if status.get("stageStatus") == "failed" and MAIN_OUTPUT in (monitor.outputs or [MAIN_OUTPUT]):
+    is_in_others_alone = others and len(others) == len(monitor.outputs)
+    if status.get("stageStatus") == "failed" and not is_in_others_alone:
         cause = (
             message or operator.condition("Stalled").get("reason") or operator.condition("Reconciling").get("reason")
         )

@@ -1,11 +1,12 @@
 """The links `evaluator` and `evaluation`, for an object that holds rules."""
 
 from monitoring.kinds.rules.statuses import EVALUATED
-from monitoring.outputs.rules.output import RulesOutput
+from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.links import Chain, Link
 from promstage.cli.explain.observations import Observations
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import MonitorState
+from status.components.registry import reader_of
 
 
 def follow_rules(chain: Chain, monitor: MonitorState, installation: Installation, seen: Observations) -> None:
@@ -14,15 +15,15 @@ def follow_rules(chain: Chain, monitor: MonitorState, installation: Installation
 
 
 def _evaluator_link(installation: Installation, seen: Observations) -> Link:
-    consumer, namespace = RulesOutput.consumer, installation.options.operator_namespace
+    workload, namespace = reader_of(RULES).workload, installation.options.operator_namespace
     if seen.evaluator is None:
-        return Link("evaluator", "unknown", f"{consumer} could not be seen")
+        return Link("evaluator", "unknown", f"{workload} could not be seen")
     if not seen.evaluator:
-        return Link("evaluator", "broken", f"{consumer} does not exist", fix=RulesOutput.without_consumer)
+        return Link("evaluator", "broken", f"{workload} does not exist", fix=reader_of(RULES).when_missing)
     if not seen.evaluator.get("status", {}).get("readyReplicas"):
-        fix = f"see why: kubectl -n {namespace} describe deployment {consumer.name}"
-        return Link("evaluator", "broken", f"{consumer} has no ready pod", fix=fix)
-    return Link("evaluator", "ok", f"{consumer} is ready")
+        fix = f"see why: kubectl -n {namespace} describe deployment {workload.name}"
+        return Link("evaluator", "broken", f"{workload} has no ready pod", fix=fix)
+    return Link("evaluator", "ok", f"{workload} is ready")
 
 
 def _evaluation_link(monitor: MonitorState, installation: Installation, seen: Observations) -> Link:

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 import aiohttp
 import orjson
 
-from cluster.collectors.objects import CollectorPod
-from cluster.collectors.probe import NO_ANSWER, read_at_most
+from cluster.workloads.objects import ObservedPod
+from cluster.workloads.probe import NO_ANSWER, read_at_most
 from kube.errors import ApiError
 from kube.resources import PODS
 from monitoring.node.meta_labels import Labels
-from monitoring.outputs.registry import OUTPUTS
 from promstage.cli.installation.reader import Reader
+from status.components.registry import reader_of
 from status.targets.poll import MAX_REPLY_BYTES
 
 FAILED_CALL = (*NO_ANSWER, AttributeError, ApiError)
@@ -21,12 +21,12 @@ Fetch = Callable[[str], Awaitable[bytes | bytearray]]
 """Gets a path of one collector."""
 
 
-async def collector_pods(reader: Reader, namespace: str, output: str) -> list[CollectorPod] | None:
-    found = await reader.each(PODS, namespace, partial(CollectorPod.of, consumer=OUTPUTS[output].consumer))
+async def collector_pods(reader: Reader, namespace: str, output: str) -> list[ObservedPod] | None:
+    found = await reader.each(PODS, namespace, partial(ObservedPod.of, workload=reader_of(output).workload))
     return None if found is None else [each for each in found if each]
 
 
-def through_proxy(reader: Reader, namespace: str, pod: CollectorPod, url: str) -> Fetch:
+def through_proxy(reader: Reader, namespace: str, pod: ObservedPod, url: str) -> Fetch:
     """`url` is the pod's own, which the caller's machine usually cannot reach."""
     proxy = PODS.path(namespace, f"{pod.name}:{url.rpartition(':')[2]}", "proxy")
     return lambda path: reader.client.read("GET", proxy + path, limit=MAX_REPLY_BYTES)

@@ -9,13 +9,14 @@ from typing import Any
 
 import orjson
 
-from cluster.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
+from cluster.outputs.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
 from kube.resources import CONFIG_MAPS, DEPLOYMENTS, Json
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.formats.base import COLLECTOR
 from monitoring.outputs.formats.otel.formats import ALLOCATOR
 from monitoring.outputs.formats.registry import COLLECTORS
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.nodes.settings import NODES
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.settings.options import CollectorName, Options
 from promstage.cli.installation.operator_state import OperatorState, read_operator
 from promstage.cli.installation.parsed_config import OTEL_KEY, ParsedConfig, files_of, read_config
@@ -42,7 +43,7 @@ class Installation:
 
     @property
     def config(self) -> ParsedConfig | None:
-        return self.configs.get(MAIN_OUTPUT)
+        return self.configs.get(NODES)
 
 
 async def find_options(reader: Reader, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,7 +81,7 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
     # Google's operator takes these from the cloud's metadata, so that only its config shows them.
     identity = {name: str(value) for name, value in config.external_labels.items() if name in _IDENTITY}
     options = replace(Options(**identity), **flags)  # type: ignore[arg-type]
-    configs = {MAIN_OUTPUT: config} | await _other_configs(reader, options)
+    configs = {NODES: config} | await _other_configs(reader, options)
     return Installation(options, operator, configs, is_ours, "collector" in flags or not is_ours)
 
 
@@ -99,9 +100,10 @@ async def _main_config(reader: Reader, stored: Json) -> ParsedConfig | None:
 
 
 async def _other_configs(reader: Reader, options: Options) -> dict[str, ParsedConfig]:
-    names = [name for name in scrape_outputs(options) if name != MAIN_OUTPUT]
+    names = [name for name in scrape_outputs(options) if name != NODES]
     stored = {
-        name: await reader.get(CONFIG_MAPS, options.operator_namespace, OUTPUTS[name].config_maps[0]) for name in names
+        name: await reader.get(CONFIG_MAPS, options.operator_namespace, OUTPUTS[name].objects.config_maps[0])
+        for name in names
     }
     return {name: read_config(files_of(each)) for name, each in stored.items() if each is not None}
 

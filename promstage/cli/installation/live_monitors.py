@@ -7,7 +7,7 @@ from kube.resources import EVENTS, SERVICES, Json
 from monitoring.kinds.base import Kind
 from monitoring.kinds.registry import KINDS
 from monitoring.manifests.bundle import Bundle
-from monitoring.outputs.registry import MAIN_OUTPUT
+from monitoring.outputs.nodes.settings import NODES
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
     MonitorState,
@@ -38,7 +38,7 @@ def published_monitor(installation: Installation, key: str) -> MonitorState:
     """A monitor as far as the published configs show it."""
     names = {output: tuple(config.monitors.get(key, ())) for output, config in installation.configs.items()}
     jobs = {output: config.jobs_of(key) for output, config in installation.configs.items()}
-    on_nodes = jobs.pop(MAIN_OUTPUT, [])
+    on_nodes = jobs.pop(NODES, [])
     outputs = {output: each for output, each in names.items() if each}
     return MonitorState(key, on_nodes, {}, outputs, [job for each in jobs.values() for job in each])
 

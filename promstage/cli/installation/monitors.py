@@ -16,7 +16,8 @@ from monitoring.manifests.offline import render_bundle
 from monitoring.manifests.yaml_stream import Mapping
 from monitoring.outputs.context import RenderContext, ScrapeContext
 from monitoring.outputs.nodes.config import ScrapeConfig
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.nodes.settings import NODES
+from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rules.context import RULES
 from monitoring.scrape.notes import Notes
@@ -97,7 +98,7 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
     if any(manifest.obj["kind"] in KINDS for manifest in bundle.others):  # An annotated Service is a monitor too.
         used |= {each.output for kind in KINDS.values() if kind.of_service for each in kind.renderers}
     monitors: dict[str, MonitorState] = {}
-    for output in (name for name in OUTPUTS if name in used or name == MAIN_OUTPUT):
+    for output in (name for name, each in OUTPUTS.items() if each.is_main or name in used):
         rendering = render_bundle(bundle, options, output)
         if not rendering.stored:
             raise CommandError(*(each for each in rendering.remarks if each.severity == "error"))
@@ -106,7 +107,7 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
             manifest = bundle.manifests.get(key)
             earlier = monitors.get(key) or MonitorState(key, [], manifest.obj if manifest else {})
             monitors[key] = _with_output(earlier, rendered, context, str(config.rejection(key) or ""))
-        if output == MAIN_OUTPUT and isinstance(config, ScrapeConfig):
+        if isinstance(config, ScrapeConfig):
             for job in map(_without_unknown_labels, config.settings.jobs):
                 monitors.setdefault(monitor_of(job.name), MonitorState(monitor_of(job.name), [])).jobs.append(job)
     sources = read_sources(settings)
@@ -152,7 +153,7 @@ def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderConte
     has_jobs = isinstance(context, ScrapeContext) and not rendered.rejection
     jobs = list(map(_without_unknown_labels, entries_of(rendered.monitor, context, Notes()))) if has_jobs else []
     if jobs:
-        monitor = replace(monitor, jobs=jobs) if context.output == MAIN_OUTPUT else replace(monitor, cluster_jobs=jobs)
+        monitor = replace(monitor, jobs=jobs) if context.output == NODES else replace(monitor, cluster_jobs=jobs)
     warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, rendered.warnings))]))
     return replace(
         monitor,

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 import orjson
 
-from cluster.config_maps import HASH_ANNOTATION
 from cluster.observed import resource_of
+from cluster.outputs.config_maps import HASH_ANNOTATION
 from kube.resources import LEASES, Json
 from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG, settings_of
 from monitoring.settings.options import Options

@@ -11,7 +11,7 @@ from monitoring.manifests.bundle import Bundle, Manifest
 from monitoring.node.pods import Pod
 from monitoring.node.selection import PodIndex, Survey, select
 from monitoring.outputs.formats.registry import COLLECTORS
-from monitoring.outputs.registry import MAIN_OUTPUT
+from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.rendered_config import RenderedFile
 from monitoring.settings.options import Options
 
@@ -21,8 +21,8 @@ def check_node(node: str, options: Options, output: str) -> None:
         return
     if not OBJECT_NAME.fullmatch(node):
         raise typer.BadParameter("no node can have this name", param_hint="--node")
-    if output != MAIN_OUTPUT:
-        raise typer.BadParameter(f"works only with --for={MAIN_OUTPUT}", param_hint="--node")
+    if output != NODES:
+        raise typer.BadParameter(f"works only with --for={NODES}", param_hint="--node")
     if not COLLECTORS[options.collector].has_sidecar:
         cause = f"--collector={options.collector} loads every job on every node; pass --collector=prometheus or otel"
         raise typer.BadParameter(cause, param_hint="--node")

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from kube.resources import Json
 from monitoring.common.problems import format_bytes
 from monitoring.limits.sizes import STORED_LIMIT
-from monitoring.outputs.registry import MAIN_OUTPUT, OUTPUTS
+from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import PAUSED
 from promstage.cli.installation.operator_state import TARGET_STATUS_SETTING, OperatorState
 from promstage.cli.terminal.printing import table, unseen_lines
-from status.collectors import COLLECTORS_READY
-from status.exports import EXPORTS_HEALTHY
-from status.targets.kubelet import KUBELETS_SCRAPED
+from status.components.collectors import COLLECTORS_READY
 from status.wording import counted
 
 _SHOWN_OBJECTS = 20
@@ -41,12 +39,8 @@ class Overview:
     @property
     def failing(self) -> list[str]:
         """The conditions besides Ready that make the command exit 1."""
-        types = [
-            EXPORTS_HEALTHY,
-            KUBELETS_SCRAPED,
-            *(output.condition for name, output in OUTPUTS.items() if name != MAIN_OUTPUT),
-        ]
-        return [each for each in types if self.operator.condition(each).get("status") == "False"]
+        false = (each["type"] for each in self.operator.status.get("conditions", []) if each["status"] == "False")
+        return [each for each in false if each not in (*_STAGE_CONDITIONS, COLLECTORS_READY)]
 
     @property
     def absence(self) -> str:
@@ -107,11 +101,12 @@ class Overview:
     def _totals(self) -> Iterator[tuple[str, str]]:
         status = self.operator.status
         if "monitors" in status:
-            yield "Monitors", _counts(status["monitors"], MAIN_OUTPUT)
+            yield "Monitors", _counts(status["monitors"], "job")
         if "config" in status:
             yield "Config", _size(status["config"])
         for output in status.get("outputs", []):
-            counts = _counts(output.get("monitors", {}), output["name"])
+            noun = OUTPUTS[output["name"]].nouns.entry if output["name"] in OUTPUTS else "entry"
+            counts = _counts(output.get("monitors", {}), noun)
             yield f"Output {output['name']}", f"{counts}; {_size(output.get('config', {}))}"
         health = status.get("exportHealth", [])
         for index, export in enumerate(status.get("exports", [])):
@@ -135,8 +130,8 @@ def _condition_rows(condition: Json, status: Json) -> Iterator[tuple[str, str]]:
         yield condition["type"], f"{condition['status']}: {text}"
 
 
-def _counts(counts: Json, output: str) -> str:
-    entries = counted(counts.get("jobs", 0), OUTPUTS[output].nouns.entry if output in OUTPUTS else "entry")
+def _counts(counts: Json, noun: str) -> str:
+    entries = counted(counts.get("jobs", 0), noun)
     return f"{counts.get('accepted', 0)} accepted, {counts.get('rejected', 0)} rejected, {entries}"
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import orjson
 
-from cluster.collectors.probe import open_session
+from cluster.workloads.probe import open_session
 from kube.concurrently import for_each
 from monitoring.common.text import inline
 from monitoring.node.meta_labels import NAMESPACE, Labels

@@ -1,14 +1,24 @@
-"""What is kept in memory of the workload that reads an output, and of its pods."""
+"""What is kept in memory of a component's workload, and of its pods."""
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 from kube.resources import Json
-from monitoring.outputs.base import Workload
 
 TOKEN_ANNOTATION = "promstage/outputs"
-API_PORT, SIDECAR_PORT = "prom-metrics", "sidecar"
+_SIDECAR_PORT = "sidecar"
+
+
+class Workload(NamedTuple):
+    """`port` is the name of the container port at which its pods serve their API."""
+
+    kind: Literal["DaemonSet", "Deployment", "StatefulSet"]
+    name: str
+    port: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,8 @@ class ObservedWorkload:
 
 
 @dataclass(frozen=True, slots=True)
-class CollectorPod:
-    """One collector. A URL is empty where it has no such port, or no address yet."""
+class ObservedPod:
+    """A URL is empty when the pod has no such port, or no address yet."""
 
     name: str
     api_url: str
@@ -46,27 +56,30 @@ class CollectorPod:
     token: str = ""
 
     @classmethod
-    def of(cls, pod: Json, consumer: Workload) -> Self | None:
-        """None for a pod that is not a live collector."""
+    def of(cls, pod: Json, workload: Workload) -> Self | None:
+        """None for a pod that has ended, or that belongs to another workload."""
         meta, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
         owners = {(owner["kind"], owner["name"]) for owner in meta.get("ownerReferences", [])}
         ended = "deletionTimestamp" in meta or status.get("phase") in ("Failed", "Succeeded")
-        is_owned = consumer in owners or any(_is_replica_set_of(consumer, *owner) for owner in owners)
-        if not is_owned or ended:
+        if ended or not any(_stands_for(workload, *owner) for owner in owners):
             return None
         containers = spec["containers"] + spec.get("initContainers", [])
         ports = {port.get("name"): port["containerPort"] for each in containers for port in each.get("ports", [])}
-        host = f"[{ip}]" if ":" in (ip := status.get("podIP", "")) else ip
+        ip = status.get("podIP", "")
+        host = f"[{ip}]" if ":" in ip else ip
         api, sidecar = (
-            f"http://{host}:{ports[name]}" if host and name in ports else "" for name in (API_PORT, SIDECAR_PORT)
+            f"http://{host}:{ports[name]}" if host and name in ports else "" for name in (workload.port, _SIDECAR_PORT)
         )
         ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
         token = meta.get("annotations", {}).get(TOKEN_ANNOTATION, "").partition("+")[0]
         return cls(meta["name"], api, sidecar, meta["uid"], spec.get("nodeName", ""), ready, token)
 
 
-def _is_replica_set_of(consumer: Workload, kind: str, name: str) -> bool:
-    return (consumer.kind, kind) == ("Deployment", "ReplicaSet") and name.rpartition("-")[0] == consumer.name
+def _stands_for(workload: Workload, kind: str, name: str) -> bool:
+    """Whether a pod's owner is the workload, or the ReplicaSet of that Deployment."""
+    if kind == "ReplicaSet":
+        kind, name = "Deployment", name.rpartition("-")[0]
+    return (kind, name) == (workload.kind, workload.name)
 
 
 def _sources(volume: Json) -> list[tuple[str, str]]:

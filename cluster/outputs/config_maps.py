@@ -7,7 +7,7 @@ from io import BytesIO
 
 import orjson
 
-from cluster.ownership import Owner, encoded, is_ours
+from cluster.outputs.ownership import Owner, encoded, is_ours
 from kube.client import Client
 from kube.managed_object import ManagedObject
 from kube.resources import CONFIG_MAPS, Json
@@ -16,7 +16,7 @@ from monitoring.common.gzipped import BadGzip, gunzip
 from monitoring.common.text import non_empty
 from monitoring.credentials.references import ObjectName
 from monitoring.limits.sizes import STORED_LIMIT
-from monitoring.outputs.base import Output
+from monitoring.outputs.base import ObjectNames
 from monitoring.outputs.rendered_config import RenderedFile
 from monitoring.outputs.stored_config import StoredConfigMap
 from monitoring.settings.exports import Services
@@ -26,20 +26,23 @@ HASH_ANNOTATION = "promstage/config-hash"
 OPTIONS_ANNOTATION = "promstage/options"
 """The flags that the config was rendered with, as JSON, for the commands that read a cluster."""
 SERVICES_ANNOTATION = "promstage/services"
-"""The Services that the exports were rendered with, as JSON. They stand in while a Service does not exist."""
+"""The Services that the exports were rendered with, as JSON. They are used while a Service does not exist."""
 INHERITED_ANNOTATION = "promstage/inherited-keys"
 """The keys that still hold what another operator wrote, separated by spaces."""
 
 
 class ConfigMaps:
+    """`has_changed` says whether this leader has changed the content of any."""
+
     def __init__(
-        self, client: Client, options: Options, output: type[Output], owner: Owner, on_drift: Callable[[], None]
+        self, client: Client, options: Options, names: ObjectNames, owner: Owner, on_drift: Callable[[], None]
     ) -> None:
         namespace, self._options = options.operator_namespace, orjson.dumps(options).decode()
-        names = (*output.config_maps, *output.optional_config_maps)
-        self.objects = {name: ManagedObject(client, CONFIG_MAPS, namespace, name, on_drift) for name in names}
-        self.first = self.objects[names[0]]
-        self._optional, self._owner = output.optional_config_maps, owner
+        every_name = (*names.config_maps, *names.optional_config_maps)
+        self.objects = {name: ManagedObject(client, CONFIG_MAPS, namespace, name, on_drift) for name in every_name}
+        self.first = self.objects[every_name[0]]
+        self.has_changed = False
+        self._optional, self._owner = names.optional_config_maps, owner
 
     @property
     def hash(self) -> str:
@@ -79,6 +82,7 @@ class ConfigMaps:
             return obj
 
         await target.update(with_config)
+        self.has_changed |= changed
         return changed
 
     async def delete_all_but(self, wanted: Iterable[StoredConfigMap]) -> None:

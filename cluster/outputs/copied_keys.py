@@ -5,8 +5,7 @@ from base64 import b64decode
 from collections.abc import Callable, Collection, Iterable
 from time import monotonic
 
-from cluster.collectors.watcher import CollectorWatcher
-from cluster.ownership import Owner, encoded
+from cluster.outputs.ownership import Owner, encoded
 from kube.managed_object import ManagedObject
 from kube.resources import Json
 from monitoring.common.problems import Problem
@@ -26,6 +25,7 @@ class CopiedKeys:
     """A key is added before the config that reads it is written, and removed once no collector reads it.
 
     `start_passes` is called when one output has changed what the others must do.
+    `has_changed` says whether this leader has changed the Secret's content.
     """
 
     def __init__(
@@ -42,8 +42,14 @@ class CopiedKeys:
     def warnings(self) -> list[Problem]:
         return nearly_full(str(self), self._space.used, STORED_LIMIT)
 
+    @property
+    def version(self) -> str:
+        """It changes with the content, and unlike a hash it reveals nothing about the content."""
+        return str(self.secret.metadata.get("resourceVersion", ""))
+
     def forget(self) -> None:
         """Call this on becoming the leader: another replica may have published configs that read other keys."""
+        self.has_changed = False
         self._space = SecretSpace()
         self._in_use = {output: KeysInUse() for output in self._outputs}
         self._granted: dict[str, Values] = {}
@@ -57,20 +63,20 @@ class CopiedKeys:
         await self._update(lambda stored: stored)
         return {use.ref.source for use in uses if use.ref.copied_key in self._stored_keys}
 
-    async def refresh(self, output: str, credentials: Credentials) -> bool:
-        """Updates the keys that are copied already, and adds the OperatorConfig's. Returns whether any changed."""
+    async def refresh(self, output: str, credentials: Credentials) -> None:
+        """Updates the keys that are copied already, and adds the OperatorConfig's."""
         self._in_use[output].current |= credentials.own.keys()
-        return await self._update(lambda stored: refreshed(stored, credentials))
+        await self._update(lambda stored: refreshed(stored, credentials))
 
     def claim(self, output: str, credentials: Credentials, config: RenderedConfig) -> Rejections:
-        """Gives the keys of the monitors that have jobs in `config` a place, and rejects those that get none."""
+        """Reserves room for the keys of the monitors that have jobs in `config`, and rejects those that do not fit."""
         rendered = (each for key, each in config.cache.with_secrets.items() if each.text and key not in config.left_out)
         self._released.discard(output)
         self._claim(output, credentials, (SecretUser(each.monitor, each.secrets) for each in rendered))
         return self._space.rejected(output)
 
-    async def add(self, output: str, keys: set[str]) -> bool:
-        """Copies those of `keys` that the output has claimed. Returns whether the Secret changed."""
+    async def add(self, output: str, keys: set[str]) -> None:
+        """Copies those of `keys` that the output has claimed."""
         wanted = {key: value for key, value in self._granted[output].items() if key in keys}
         self._in_use[output].current |= wanted.keys()
 
@@ -78,12 +84,15 @@ class CopiedKeys:
             read_by_others = (key for name, each in self._in_use.items() if name != output for key in each.current)
             return self._space.with_keys(stored, output, wanted, read_by_others)
 
-        return await self._update(with_wanted)
+        await self._update(with_wanted)
 
-    async def remove_unused(self, output: str, keys: set[str], config_hash: str, collectors: CollectorWatcher) -> bool:
-        """Says that the output's published config reads `keys`. Returns whether old keys wait for its collectors."""
+    async def remove_unused(self, output: str, keys: set[str], config_hash: str, loaded: set[str]) -> bool:
+        """Says that the output's published config reads `keys`, and that its pods have the configs `loaded`.
+
+        Returns whether old keys wait for those pods to load the new config.
+        """
         in_use, everyone = self._in_use[output], self._in_use.values()
-        in_use.published(keys & self._granted[output].keys(), config_hash, _loaded_configs(collectors), monotonic())
+        in_use.published(keys & self._granted[output].keys(), config_hash, loaded, monotonic())
         await self._update(lambda stored: {k: v for k, v in stored.items() if any(k in each for each in everyone)})
         return any(key in in_use and not any(key in each.current for each in everyone) for key in self._stored_keys)
 
@@ -104,7 +113,7 @@ class CopiedKeys:
         if before != [self._space.rejected(name) for name in others]:
             self._start_passes()
 
-    async def _update(self, change: Callable[[Values], Values]) -> bool:
+    async def _update(self, change: Callable[[Values], Values]) -> None:
         changed = False
 
         def with_keys(stored: Json | None) -> Json:
@@ -116,12 +125,4 @@ class CopiedKeys:
 
         async with self._lock:
             await self.secret.update(with_keys)
-        return changed
-
-
-def _loaded_configs(watcher: CollectorWatcher) -> set[str]:
-    """The hash of each collector's config, or "" where it is not known. A pod that has yet to start has none."""
-    if watcher.pods.error:
-        return {""}
-    probes = (watcher.probes.get(each.name) for each in watcher.collectors if each.ready or each.sidecar_url)
-    return {(probe.loaded if watcher.reports_loaded else probe.written) if probe else "" for probe in probes}
+        self.has_changed |= changed

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from cluster.ownership import Owner, encoded
+from cluster.outputs.ownership import Owner, encoded
 from cluster.referenced import ReferencedObjects
 from kube.client import Client
 from kube.managed_object import ManagedObject

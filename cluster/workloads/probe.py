@@ -1,19 +1,35 @@
-"""Asking one collector how it is."""
+"""Asks one pod for its health."""
 
-import asyncio
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import aiohttp
 import orjson
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
-from cluster.collectors.objects import CollectorPod
-from cluster.export_reports import ExportReport, export_reports
+from cluster.workloads.objects import ObservedPod
 from kube.resources import Json
 
 NO_ANSWER = (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError)
-"""All that a dead, slow or confused collector can cause."""
+"""The errors that a pod can cause when it is down, is slow or sends a malformed reply."""
 _MAX_BYTES = 64 * 2**10
+
+
+class ExportReport(BaseModel):
+    """What a sidecar says about one export of its collector.
+
+    `name` may be shortened. `lag` is in seconds, and `retried` and `dropped` count samples.
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    index: int
+    name: str
+    state: Literal["idle", "sending", "delayed", "dropping"]
+    answer: str | None
+    lag: NonNegativeInt
+    retried: NonNegativeInt
+    dropped: NonNegativeInt
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +49,11 @@ class Probe:
     jobs: int = 0
     unfiltered: str = ""
     pods_error: str = ""
-    exports: tuple[ExportReport, ...] | None = None
+    exports: tuple[ExportReport, ...] = ()
 
     @classmethod
     def of(cls, status: Json) -> Self:
-        """A sidecar of an earlier release gives the first four fields alone."""
+        """Only a collector's sidecar reports on exports, and only one that watches the cluster on jobs and pods."""
         return cls(
             answers=True,
             version=str(status["version"] or ""),
@@ -48,7 +64,7 @@ class Probe:
             jobs=int(status.get("jobs") or 0),
             unfiltered=str(status.get("unfiltered") or ""),
             pods_error=str(status.get("podsError") or ""),
-            exports=export_reports(status.get("exports")),
+            exports=tuple(map(ExportReport.model_validate, status.get("exports") or ())),
         )
 
 
@@ -66,25 +82,22 @@ async def read_at_most(reply: aiohttp.ClientResponse, limit: int) -> bytearray:
     return body
 
 
-async def probe(session: aiohttp.ClientSession, collector: CollectorPod) -> Probe:
-    try:
-        async with asyncio.timeout(3):
-            if collector.sidecar_url:
-                return Probe.of(orjson.loads(await _get(session, f"{collector.sidecar_url}/status")))
-            await _get(session, f"{collector.api_url}/-/ready")
-            return Probe(True, await _version(session, collector.api_url))
-    except NO_ANSWER as error:
-        return Probe(False, error=getattr(error, "strerror", None) or str(error) or "no answer in time")
+async def probe(session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
+    """Asks the pod's sidecar or, when it has none, the program itself. Raises one of `NO_ANSWER`."""
+    if pod.sidecar_url:
+        return Probe.of(orjson.loads(await get_page(session, f"{pod.sidecar_url}/status")))
+    await get_page(session, f"{pod.api_url}/-/ready")
+    return Probe(True, await _version(session, pod.api_url))
 
 
 async def _version(session: aiohttp.ClientSession, url: str) -> str:
     try:
-        return str(orjson.loads(await _get(session, f"{url}/api/v1/status/buildinfo"))["data"]["version"])
-    except NO_ANSWER:  # Only Prometheus tells.
+        return str(orjson.loads(await get_page(session, f"{url}/api/v1/status/buildinfo"))["data"]["version"])
+    except NO_ANSWER:  # Only Prometheus reports its version.
         return ""
 
 
-async def _get(session: aiohttp.ClientSession, url: str) -> bytearray:
+async def get_page(session: aiohttp.ClientSession, url: str) -> bytearray:
     async with session.get(url, allow_redirects=False) as reply:
         if reply.status != 200:
             raise ValueError(f"it answers {reply.status}")

@@ -1,0 +1,1 @@
+"""The ConfigMaps and Secrets that the outputs are written to."""

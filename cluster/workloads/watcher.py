@@ -1,0 +1,189 @@
+"""Which pods a workload has, and what each of them reports."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from time import monotonic
+from typing import NamedTuple
+
+import aiohttp
+
+from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload
+from cluster.workloads.probe import NO_ANSWER, Probe, open_session
+from kube.client import Client
+from kube.concurrently import for_each
+from kube.resources import PODS, WORKLOADS
+from kube.watch import Watch
+
+_ALL_EVERY_SECONDS = 15
+_PROBE_SECONDS = 3
+_AT_ONCE = 16
+
+
+class PodCounts(NamedTuple):
+    """`loaded` is None when the pods cannot tell which config they have loaded."""
+
+    desired: int
+    ready: int
+    loaded: int | None = None
+
+    def known(self) -> dict[str, int]:
+        return {name: count for name, count in self._asdict().items() if count is not None}
+
+
+class WorkloadWatcher:
+    """`on_check` is called when the daemonset check would change, and `on_news` when any count might.
+
+    `reports_loaded` says whether a sidecar can tell which config is loaded, and not only which one it has written.
+    With `urls`, programs outside the cluster take the place of the workload's pods.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        namespace: str,
+        workload: Workload,
+        probe: Callable[[aiohttp.ClientSession, ObservedPod], Awaitable[Probe]],
+        *,
+        reports_loaded: bool,
+        urls: Sequence[str],
+        on_check: Callable[..., None],
+        on_news: Callable[[], None],
+    ) -> None:
+        self.workload_watch = Watch(
+            client,
+            WORKLOADS[workload.kind],
+            ObservedWorkload.of,
+            namespace=namespace,
+            name=workload.name,
+            on_change=self._workload_changed,
+            on_sync=self._workload_changed,
+        )
+        self.pod_watch = Watch(
+            client,
+            PODS,
+            partial(ObservedPod.of, workload=workload),
+            namespace=namespace,
+            label_selector=_pod_selector(workload),
+            on_change=self._pod_changed,
+            on_sync=self._wake,
+        )
+        self.outside = [ObservedPod(url, url.rstrip("/")) for url in urls]
+        self.probes: dict[str, Probe] = {}
+        self.probed = asyncio.Event()
+        self.config_hash = ""
+        self._uids: set[str] = set()
+        self._probe, self._reports_loaded = probe, reports_loaded
+        self._on_check, self._on_news, self._woken = on_check, on_news, asyncio.Event()
+
+    @property
+    def pods(self) -> list[ObservedPod]:
+        return self.outside or [pod for pod in self.pod_watch.items.values() if pod]
+
+    def counts(self) -> PodCounts | None:
+        """None until the pods have been probed, and while the workload cannot be read."""
+        if not self.probed.is_set() or (self.workload_watch.error and not self.outside):
+            return None
+        if self.outside:
+            return PodCounts(len(self.outside), sum(each.answers for each in self.probes.values()))
+        workload = self.workload_watch.one
+        counts = PodCounts(workload.desired, workload.ready) if workload else PodCounts(0, 0)
+        if self._reports_loaded and not self.pod_watch.error:
+            return counts._replace(loaded=sum(each.loaded == self.config_hash != "" for each in self.probes.values()))
+        return counts
+
+    def expect(self, config_hash: str) -> None:
+        if config_hash != self.config_hash:
+            self.config_hash = config_hash
+            self._wake()
+
+    def is_behind(self, pod: ObservedPod) -> bool:
+        """Whether its sidecar says that the kubelet has yet to deliver this config."""
+        answer = self.probes.get(pod.name)
+        return bool(pod.sidecar_url and answer and answer.answers and answer.written != self.config_hash)
+
+    def loaded_configs(self) -> set[str]:
+        """The hash of each pod's config, or "" where it is not known. A pod that has yet to start has none."""
+        if self.pod_watch.error:
+            return {""}
+        return {self._loaded(pod) for pod in self.pods if pod.ready or pod.sidecar_url}
+
+    async def run(self) -> None:
+        """Probes every pod each 15 seconds, and more often while it lacks the config."""
+        await self.workload_watch.tried.wait()
+        await self.pod_watch.tried.wait()
+        try:
+            async with open_session() as session:
+                await self._keep_asking(session)
+        finally:
+            self.probed.clear()
+
+    async def _keep_asking(self, session: aiohttp.ClientSession) -> None:
+        asked_all, pause = float("-inf"), 0.0
+        while True:
+            self._woken.clear()
+            asks_all = monotonic() - asked_all > _ALL_EVERY_SECONDS
+            if asks_all:
+                asked_all = monotonic()
+            await self._ask(session, [pod for pod in self.pods if asks_all or self._is_awaited(pod)])
+            if asks_all:
+                self._on_news()  # Counts that were held back are written now.
+            pause = min(pause + 0.25, 5) if any(map(self._is_awaited, self.pods)) else 5
+            await asyncio.sleep(0.25 + len(self.pods) / 500)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause - 0.25):
+                    await self._woken.wait()
+                pause = 0
+
+    async def _ask(self, session: aiohttp.ClientSession, pods: list[ObservedPod]) -> None:
+        before = dict(self.probes)
+        await for_each(
+            (pod for pod in pods if pod.api_url or pod.sidecar_url), partial(self._ask_one, session), _AT_ONCE
+        )
+        is_first = not self.probed.is_set()
+        self.probed.set()
+        if is_first or self.probes != before:
+            self._on_news()
+        if self.outside and not is_first and self.probes != before:
+            self._on_check()
+
+    async def _ask_one(self, session: aiohttp.ClientSession, pod: ObservedPod) -> None:
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                answer = await self._probe(session, pod)
+        except NO_ANSWER as error:
+            answer = Probe(False, error=getattr(error, "strerror", None) or str(error) or "no answer in time")
+        if self.outside or pod.uid in self._uids:  # The pod may have ended meanwhile.
+            self.probes[pod.name] = answer
+
+    def _loaded(self, pod: ObservedPod) -> str:
+        answer = self.probes.get(pod.name, Probe(False))
+        return answer.loaded if self._reports_loaded else answer.written
+
+    def _is_awaited(self, pod: ObservedPod) -> bool:
+        answer = self.probes.get(pod.name)
+        if not answer or not answer.answers:
+            return bool(pod.api_url or pod.sidecar_url) and (pod.ready or not answer)
+        return bool(pod.sidecar_url) and self._loaded(pod) != self.config_hash
+
+    def _workload_changed(self, *_: object) -> None:
+        self._on_check()
+        self._on_news()
+
+    def _pod_changed(self, old: ObservedPod | None, new: ObservedPod | None) -> None:
+        if old and (not new or new.uid != old.uid):
+            self.probes.pop(old.name, None)
+            self._uids.discard(old.uid)
+        if new:
+            self._uids.add(new.uid)
+        self._wake()
+
+    def _wake(self) -> None:
+        self._woken.set()
+        self._on_news()
+
+
+def _pod_selector(workload: Workload) -> str:
+    """Another operator's DaemonSet may label its pods in any way, so those are found by their owner alone."""
+    return "" if workload.kind == "DaemonSet" else f"app.kubernetes.io/name={workload.name}"

@@ -1,0 +1,142 @@
+"""The collectors: one on every node, and the cluster collector for the targets that are on no node."""
+
+import re
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from typing import Any
+
+from cluster.workloads.objects import ObservedWorkload, Workload
+from cluster.workloads.watcher import PodCounts
+from kube.resources import Json
+from monitoring.common.text import non_empty
+from monitoring.outputs.base import Output
+from monitoring.outputs.cluster.output import CLUSTER, CLUSTER_COLLECTOR
+from monitoring.outputs.formats.base import COLLECTOR
+from monitoring.outputs.formats.registry import COLLECTORS
+from monitoring.outputs.nodes.output import NodesOutput
+from monitoring.outputs.nodes.settings import NODES
+from monitoring.settings.options import CollectorName
+from pipeline.machine import PAUSED
+from status.collector_metrics import CollectorMetrics
+from status.components.base import Component, ComponentContext
+from status.components.health import Health, pod_example
+from status.exports import ExportsSection
+from status.record import Record
+from status.sections import Section
+from status.targets.failures import FailuresSection
+from status.targets.kubelet import KubeletSection
+from status.targets.writer import TargetWriter
+
+COLLECTORS_READY = "CollectorsReady"
+_API_PORT = "prom-metrics"
+# Google's collector images are tagged like v2.53.5-gmp.1-gke.2.
+_GOOGLE_TAG = re.compile(r":v(\d+)\.(\d+)\.(\d+)-gmp\.(\d+)")
+_FIRST_WITH_ENABLE_MATCH = (2, 53, 5, 1)
+
+
+class _Collector(Component):
+    condition = COLLECTORS_READY
+    noun = "collector"
+
+    def __init__(self, context: ComponentContext) -> None:
+        self._format = COLLECTORS[context.options.collector]
+        self.sidecar = context.options.collector if self._format.has_sidecar else ""
+        self.reports_loaded = self._format.reports_loaded
+        super().__init__(context)
+        monitors, refresh = context.inputs.of_output[self.outputs[0]].monitors, context.reporter.writer.refresh
+        self.targets = TargetWriter(context.client, monitors, self.watcher, context.poll_seconds, refresh)
+
+    def pod_health(self, ready: Health, counts: PodCounts) -> Health:
+        probes = self.watcher.probes.items()
+        if outages := {name: each.pods_error for name, each in probes if each.pods_error}:
+            message = f"{len(outages)} of {counts.desired} collectors cannot see their node's new pods"
+            return Health("False", "PodsNotWatched", message + pod_example(outages))
+        if fallbacks := {name: each.unfiltered for name, each in probes if each.unfiltered}:
+            note = f"; {len(fallbacks)} fell back to loading every job{pod_example(fallbacks)}"
+            return ready._replace(message=ready.message + note)
+        return ready
+
+    def mismatches(self, workload: ObservedWorkload, output: Output) -> Iterator[str]:
+        yield from super().mismatches(workload, output)
+        yield from image_warnings(workload.images, output)
+
+    def loops(self) -> list[Coroutine[Any, Any, None]]:
+        return [*super().loops(), self.targets.run()]
+
+    def need(self, output: str, has_content: bool) -> None:
+        super().need(output, has_content)
+        if not has_content:
+            self.targets.follow(None)
+
+    def follow(self, record: Record) -> None:
+        super().follow(record)
+        if record.report.state == PAUSED:
+            self.targets.pause()
+        elif record.published and isinstance(record.output, NodesOutput):
+            is_on = self._format.serves_targets and record.output.settings.config.features.target_status.enabled
+            self.targets.follow(record.published.config if is_on else None)
+
+
+class NodeCollector(_Collector):
+    workload = Workload("DaemonSet", COLLECTOR, _API_PORT)
+    outputs = (NODES,)
+    fields = ("collectors",)
+    when_missing = "nothing scrapes; install the chart, or pass --collector-url"
+    may_run_outside = True
+
+    def __init__(self, context: ComponentContext) -> None:
+        super().__init__(context)
+        self._kubelet = KubeletSection(self.watcher, context.poll_seconds, context.reporter.writer.refresh)
+
+    def status_fields(self, in_use: Mapping[Component, PodCounts]) -> Json:
+        probes = self.watcher.probes.values()
+        versions = sorted({each.version[:40] for each in probes} - {""})
+        others = [{"name": each.workload.name, **counts.known()} for each, counts in in_use.items() if each is not self]
+        details = non_empty(
+            version=", ".join(versions[:5]),
+            mostJobs=max((each.jobs for each in probes), default=0),
+            unfiltered=sum(bool(each.unfiltered) for each in probes),
+            deployments=others,
+        )
+        return {"collectors": in_use[self].known() | details}
+
+    def sections(self, components: Sequence[Component]) -> list[Section]:
+        """The exports and the failed scrapes are those of all collectors."""
+        collectors, reporter = [each for each in components if isinstance(each, _Collector)], self.context.reporter
+        exports = ExportsSection([each.watcher for each in collectors], reporter.writer, reporter.events)
+        reporter.metrics.registry.register(CollectorMetrics(self.watcher, exports))
+        return [
+            self._kubelet,
+            exports,
+            FailuresSection([each.targets.failures for each in collectors], reporter.events),
+        ]
+
+    def follow(self, record: Record) -> None:
+        super().follow(record)
+        if record.published:
+            self._kubelet.follow(record.output.context)
+
+
+class ClusterCollector(_Collector):
+    workload = Workload("Deployment", CLUSTER_COLLECTOR, _API_PORT)
+    outputs = (CLUSTER,)
+    when_missing = "targets that are on no node are not scraped; set the chart's value clusterCollector.enabled"
+
+
+def image_warnings(images: Sequence[str], output: Output) -> list[str]:
+    """One for each of Google's collector images that would refuse this config."""
+    is_set = (
+        isinstance(output, NodesOutput) and output.settings.config.collection.filter.enable_match_one_of is not None
+    )
+    if not is_set or output.context.options.collector != CollectorName.GOOGLE:
+        return []
+    return [
+        f"runs {image}, which refuses a config with collection.filter.enableMatchOneOf; "
+        "upgrade it to v2.53.5-gmp.1 or later, or remove that field"
+        for image in images
+        if "prometheus:" in image and _is_before_enable_match(image)
+    ]
+
+
+def _is_before_enable_match(image: str) -> bool:
+    tag = _GOOGLE_TAG.search(image)
+    return tag is not None and tuple(map(int, tag.groups())) < _FIRST_WITH_ENABLE_MATCH

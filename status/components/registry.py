@@ -1,0 +1,12 @@
+"""Every component."""
+
+from status.components.base import Component
+from status.components.collectors import ClusterCollector, NodeCollector
+from status.components.evaluator import Evaluator
+
+COMPONENTS: list[type[Component]] = [NodeCollector, ClusterCollector, Evaluator]
+
+
+def reader_of(output: str) -> type[Component]:
+    """The first component that reads the output."""
+    return next(each for each in COMPONENTS if output in each.outputs)

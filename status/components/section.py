@@ -1,0 +1,63 @@
+"""The conditions of the components, with the status fields that go with them."""
+
+from collections.abc import Mapping, Sequence
+from time import monotonic
+
+from cluster.workloads.watcher import PodCounts
+from kube.backoff import Backoff
+from status.components.base import Component
+from status.components.health import Health
+from status.sections import Condition, Section, SectionValues
+
+
+def sections_of(components: Sequence[Component]) -> list[Section]:
+    types = dict.fromkeys(each.condition for each in components if each.condition)
+    shared = (HealthSection([each for each in components if each.condition == type]) for type in types)
+    return [*shared, *(section for each in components for section in each.sections(components))]
+
+
+class HealthSection(Section):
+    """The condition that some components share. It is absent while none of them is in use."""
+
+    def __init__(self, components: Sequence[Component]) -> None:
+        self.fields, self.conditions = components[0].fields, (components[0].condition,)
+        self._components = components
+        self._shown: SectionValues | None = None
+        self._state: object = None
+        self._pause, self._held_until = Backoff(5, 60), 0.0
+
+    def current(self) -> SectionValues | None:
+        """A new config, reason or error shows at once. While only the counts change, they show ever more rarely."""
+        if not all(each.watcher.probed.is_set() for each in self._components):
+            return None
+        counted = {each: each.watcher.counts() for each in self._components if each.is_in_use}
+        in_use = {each: counts for each, counts in counted.items() if counts}
+        if len(in_use) < len(counted):
+            return None
+        if not in_use:
+            return SectionValues({}, [])
+        condition = Condition(self.conditions[0], *_health(in_use))
+        values = SectionValues(self._components[0].status_fields(in_use), [condition])
+        state = condition.reason, [_state(*each) for each in in_use.items()]
+        if state != self._state:
+            self._state = state
+            self._pause.reset()
+        elif values == self._shown or monotonic() < self._held_until:
+            return self._shown
+        self._shown, self._held_until = values, monotonic() + self._pause.next()
+        return values
+
+
+def _health(in_use: Mapping[Component, PodCounts]) -> Health:
+    """The health of the first component, unless that is True and another's is not."""
+    (_, first), *others = ((each, each.health(counts)) for each, counts in in_use.items())
+    for component, health in others:
+        if first.status == "True" and health.status != "True":
+            return health._replace(message=f"{component.workload}: {health.message}")
+    return first
+
+
+def _state(component: Component, counts: PodCounts) -> object:
+    probes = component.watcher.probes.values()
+    errors = min((each.error for each in probes if each.error and each.answers), default="")
+    return component.watcher.config_hash, counts.desired, errors, any(each.unfiltered for each in probes)
