@@ -9,7 +9,7 @@ from monitoring.common.monitor import Monitor
 BURST = 10
 """How many changes of one monitor are published at once."""
 SECONDS_PER_CHANGE = 30
-"""After the burst, one change is published this often. The same time without a change earns one back."""
+"""After the burst, one change is published this often. Each such period without a change allows one more."""
 
 
 class Damper:

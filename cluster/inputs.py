@@ -155,7 +155,7 @@ class Inputs:
     def _stop_watch(self, name: str) -> None:
         watch, task, changed = self._running.pop(name)
         task.cancel()
-        watch.restart()  # This ends its stream now, so that no event arrives while the cancellation is on its way.
+        watch.restart()  # This ends its stream now, so that no event arrives before the cancellation takes effect.
         watch.tried.set()  # A pass may be waiting for its first list.
         for item in watch.items.values():
             changed(item, None)

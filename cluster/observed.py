@@ -110,7 +110,7 @@ def health_digest(endpoint_statuses: list[Json]) -> bytes:
 async def patch_status(client: Client, observed: ObservedMonitor, fields: Json) -> bool:
     """Returns False when the monitor was deleted or changed meanwhile. Its watch then reports the change.
 
-    A merge patch will not do: the API server ignores its uid, and gives the status to a new monitor of the same name.
+    With a merge patch, the API server would ignore the uid, and give the status to a new monitor of the same name.
     """
     monitor = observed.monitor
     path = resource_of(KINDS[monitor.kind]).path(monitor.namespace, monitor.name, "status")

@@ -25,7 +25,7 @@ class ReferencedObjects:
     async def secrets(self, names: frozenset[Source], granted_before: Collection[Source] = ()) -> Secrets:
         """Returns the same object as last time while neither the names nor the Secrets have changed.
 
-        `granted_before` are those of `names` that an earlier leader could read. A brief refusal of one is ignored.
+        `granted_before` has the Secrets that an earlier leader could read. A brief refusal of one is ignored.
         """
         if granted_before or self._last_read[0] != (names, self._version):
             for kind, watches in self._sources.items():

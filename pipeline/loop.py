@@ -24,10 +24,6 @@ class PassLoop:
         self._last_progress: float | None = None
         self._in_thread: asyncio.Future[Any] | None = None
 
-    @property
-    def is_running_a_pass(self) -> bool:
-        return self._last_progress is not None
-
     def stuck(self) -> str:
         """Why the process should be restarted, or empty."""
         is_stuck = self._last_progress is not None and monotonic() - self._last_progress > STUCK_SECONDS

@@ -57,7 +57,7 @@ class Progress:
 
     def __init__(self, names: Sequence[str], backoff: Backoff) -> None:
         self.stage = IDLE
-        # Each stage has its own, so that a status write that is always refused does not slow the retry of a config.
+        # Each stage has its own backoff, so that a refused status write does not slow the retry of a config.
         self.backoffs = {name: replace(backoff) for name in names}
 
     def remember_stage(self) -> None:

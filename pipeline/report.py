@@ -1,4 +1,4 @@
-"""Where the machine stands, as it tells those who report on it."""
+"""The state of the machine after a pass, with the outcome of each stage."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -23,9 +23,7 @@ class Trigger:
 
     async def due(self, within: float) -> None:
         """Returns when a pass may start, after a trigger or after `within` seconds."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(within):
-                await self._fired.wait()
+        await is_set_within(self._fired, within)
         wait = self._busy_until - (BURST - 1) / PASSES_PER_SECOND - asyncio.get_running_loop().time()
         if wait > 0:
             await asyncio.sleep(wait)
@@ -37,3 +35,10 @@ class Trigger:
             self._timer.cancel()
             self._timer = None
         self._busy_until = max(self._busy_until, asyncio.get_running_loop().time()) + 1 / PASSES_PER_SECOND
+
+
+async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -16,7 +16,7 @@ _PAUSED_MESSAGE = (
     f"nothing is written to the outputs or the monitors; to go on, remove the annotation {PAUSE_ANNOTATION}"
 )
 Records = Mapping[str, Record | None]
-"""By output. None stands for one that is not in use. One that has not finished a pass yet has no entry."""
+"""The latest record of each output: None while it is not in use, and no entry before its first pass has ended."""
 
 
 def compose(
@@ -101,7 +101,7 @@ def _rejected(main: Record, others: Records, previous: Json) -> list[Json]:
 
 
 def _ready(record: Record) -> Condition:
-    """The output's own condition. The main output has `lastMessage` for its warnings, and the others have this."""
+    """The output's own condition. It holds the output's warnings too, unless `lastMessage` does."""
     type, report = record.output.condition, record.report
     if record.published:
         message = record.published.summary(record.output.nouns) if record.output.is_main else _message(record)

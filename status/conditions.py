@@ -1,4 +1,4 @@
-"""The monitors' conditions: a queue of those to check, which is written a slice at a time."""
+"""The monitors' conditions: a queue of monitors to check, which is written a slice at a time."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable, Mapping
@@ -9,9 +9,11 @@ from cluster.observed import ObservedMonitor, Verdict, patch_status, reference_t
 from kube.client import Client
 from kube.errors import ApiError
 from kube.resources import Json
+from monitoring.common.text import non_empty
 from monitoring.kinds.statuses import ACCEPTED
 from monitoring.outputs.rendered_config import RenderedConfig
 from status.events import Events
+from status.sections import Condition
 from status.wording import safe, timestamp
 
 CONCURRENCY = 6
@@ -38,7 +40,7 @@ class Conditions:
         return key in self._writing
 
     def enqueue(self, keys: Iterable[str]) -> None:
-        """The latest go out first, so that whoever has just applied a monitor does not wait for a backlog."""
+        """The latest changes are written first, so that a monitor that was just applied does not wait for a backlog."""
         for key in keys:
             self._queue.pop(key, None)
             self._refused.discard(key)
@@ -99,7 +101,7 @@ class Conditions:
             self._writing.pop(monitor.key, None)
         self._failures_in_a_row = 0
         current = self._monitors.get(monitor.key)
-        if current is not observed:  # What the watch has brought meanwhile may be newer than our write.
+        if current is not observed:  # The version that the watch has reported meanwhile may be newer than our write.
             self.enqueue([monitor.key] if current and current.verdict != verdict else [])
         elif written:
             observed.verdict, observed.since = verdict, status["conditions"][0]["lastTransitionTime"]
@@ -127,8 +129,11 @@ def _status(verdict: Verdict, observed: ObservedMonitor) -> Json:
 
 
 def status_with(verdict: Verdict, since: str, other_conditions: Iterable[Json]) -> Json:
+    accepted = entry_of(Condition(ACCEPTED, verdict.status, verdict.reason, verdict.message), since)
+    return {"observedGeneration": verdict.generation, "conditions": [accepted, *other_conditions]}
+
+
+def entry_of(condition: Condition, since: str) -> Json:
+    """`since` is when the condition got its status, or empty for now."""
     now = timestamp()
-    condition = {"type": ACCEPTED, "status": verdict.status, "reason": verdict.reason, "message": verdict.message}
-    condition = {name: value for name, value in condition.items() if value}
-    condition |= {"lastTransitionTime": since or now, "lastUpdateTime": now}
-    return {"observedGeneration": verdict.generation, "conditions": [condition, *other_conditions]}
+    return non_empty(**condition._asdict(), lastTransitionTime=since or now, lastUpdateTime=now)

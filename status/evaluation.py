@@ -17,10 +17,10 @@ from kube.resources import Json
 from monitoring.common.problems import quote
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.rules.statuses import EVALUATED
-from status.conditions import status_with
+from status.conditions import entry_of, status_with
 from status.events import Events
 from status.sections import Condition
-from status.wording import counted, safe, timestamp
+from status.wording import counted, safe
 
 _MAX_BYTES = 16 * 2**20
 _NO_ANSWER = Condition(EVALUATED, "Unknown", "EvaluatorUnavailable", "the rule evaluator does not answer; see its pod")
@@ -45,7 +45,7 @@ class EvaluationWriter:
                     await self._report(await self._poll(session))
 
     async def _poll(self, session: aiohttp.ClientSession) -> dict[str, Condition] | None:
-        """By object, for those whose rules have run. None when no evaluator answers."""
+        """The condition of each object whose rules have run, or None when no evaluator answers."""
         for pod in (each for each in self._evaluators.pods if each.sidecar_url):
             with suppress(*NO_ANSWER, AttributeError):
                 async with asyncio.timeout(15), session.get(f"{pod.sidecar_url}/rules", allow_redirects=False) as reply:
@@ -57,7 +57,8 @@ class EvaluationWriter:
     async def _report(self, results: dict[str, Condition] | None) -> None:
         self._announced = {key: each for key, each in self._announced.items() if key in self._monitors}
         for key in list(self._monitors):
-            if not (self.is_on and (observed := self._monitors.get(key))):
+            observed = self._monitors.get(key)
+            if not (self.is_on and observed):
                 continue
             result = results.get(key) if results else None
             if result:
@@ -70,11 +71,11 @@ class EvaluationWriter:
                 logger.warning("cannot write the condition {} of {}: {}", EVALUATED, key, error)
 
     def _announce(self, observed: ObservedMonitor, result: Condition) -> None:
-        key, news = observed.monitor.key, (observed.monitor.generation, _subject(result.message))
+        key, failure = observed.monitor.key, (observed.monitor.generation, _subject(result.message))
         if result.status == "True":
             self._announced.pop(key, None)
-        elif self._announced.get(key) != news:
-            self._announced[key] = news
+        elif self._announced.get(key) != failure:
+            self._announced[key] = failure
             self._events.warning(reference_to(observed.monitor), result.reason, result.message)
 
     async def _write(self, observed: ObservedMonitor, result: Condition | None) -> None:
@@ -88,7 +89,9 @@ class EvaluationWriter:
         elif result is None or (result is _NO_ANSWER and not old) or (old and _says(old, result)):
             return
         else:
-            entries = [_entry(result, old)]
+            entries = [
+                entry_of(result, old.get("lastTransitionTime", "") if old and old["status"] == result.status else "")
+            ]
         if entries or old:
             others = (*(each for each in others if each is not old), *entries)
             await patch_status(self._client, observed, status_with(verdict, observed.since, others))
@@ -109,10 +112,3 @@ def _subject(message: str) -> str:
 
 def _says(entry: Json, result: Condition) -> bool:
     return (entry["status"], _subject(entry.get("message", ""))) == (result.status, _subject(result.message))
-
-
-def _entry(result: Condition, old: Json | None) -> Json:
-    now = timestamp()
-    since = old and old["status"] == result.status and old.get("lastTransitionTime")
-    fields = {name: value for name, value in result._asdict().items() if value}
-    return fields | {"lastTransitionTime": since or now, "lastUpdateTime": now}

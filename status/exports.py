@@ -18,13 +18,13 @@ from status.writer import StatusWriter
 
 EXPORTS_HEALTHY = "ExportsHealthy"
 STATES = ("dropping", "delayed", "sending", "idle")
-"""The worst comes first."""
+"""The states of an export, from the worst to the best."""
 _FAILING = STATES[:2]
-# A node's last report stands for this long, so that a missed probe or a replaced pod changes nothing.
+# A node's last report is kept for this long, so that a missed probe or a replaced pod changes nothing.
 KEEP_SECONDS = 60
 _CHECK_SECONDS = 2
 _ACCEPTED = "accepted"
-# By the first word of the answer.
+# The fix for each first word of a store's answer.
 _ADVICE = {
     "401": "check the export's credentials",
     "403": "check the export's credentials and headers",

@@ -75,8 +75,8 @@ class Metrics:
         if record.published and record.output.is_main:
             self._observe_published(record.published)
 
-    def forget_failure(self, output: str) -> None:
-        """Call this for an output that is not in use."""
+    def reset_output(self, output: str) -> None:
+        """Resets the gauges of an output that is not in use."""
         self._set_failed_stage(output, None)
         for state in ("accepted", "rejected"):
             self._objects.labels(output, state).set(0)

@@ -28,7 +28,7 @@ class Reporter:
         self._reported: set[str] = set()
 
     def slow(self, record: Record) -> None:
-        """The first pass renders every monitor. That it is slow is no reason to replace a status that is still true."""
+        """The first pass renders every monitor, and may be slow. A status that is still true is kept meanwhile."""
         is_first = record.output.name not in self._reported
         if not (is_first and record.config and self.writer.says_ready(record.config)):
             self.writer.report(record)
@@ -45,7 +45,7 @@ class Reporter:
     def unused(self, output: str) -> None:
         self._reported.add(output)
         self.writer.report_unused(output)
-        self.metrics.forget_failure(output)
+        self.metrics.reset_output(output)
 
     def _raise_event(self, record: Record) -> None:
         name, last = record.output.name, record.report.steps[-1]

@@ -1,7 +1,7 @@
 """What every tenant may know of the operator. It is an annotation of the Lease, which is renewed anyway.
 
 Tenants may not read the OperatorConfig, since its exports can hold credentials. Messages can quote it, so the summary
-has none.
+has no messages.
 """
 
 import orjson

@@ -9,7 +9,7 @@ from monitoring.outputs.rendered_config import RenderedConfig
 from status.conditions import Conditions, verdict_of
 from status.events import Events
 
-# A condition that somebody else changed is repaired this much later, so that two operators cannot fight fast.
+# A condition that somebody else changed is repaired this much later, so two operators undo each other slowly.
 _REPAIR_SECONDS = 15
 
 
@@ -20,7 +20,7 @@ class Verdicts:
         self._monitors, self._events, self._output = inputs.monitors, events, output
         self._trigger, inputs.on_status_change = inputs.trigger, self._repair
         self._left_out: Rejections = {}
-        self._no_consumer = ""
+        self._absence = ""
 
     def _has_condition(self, key: str) -> bool:
         """Only the first output of a kind writes its objects' conditions. The others use Events."""
@@ -28,15 +28,15 @@ class Verdicts:
         kind = observed and KINDS[observed.monitor.kind]
         return bool(kind and kind.verdict == "condition" and kind.renderers[0].output == self._output)
 
-    def update(self, config: RenderedConfig, no_consumer: str = "") -> None:
+    def update(self, config: RenderedConfig, absence: str = "") -> None:
         """Queues a condition or an Event for each monitor whose verdict may have changed since the last call.
 
-        `no_consumer` is a warning for every object without a condition, while nothing reads the output.
+        `absence` is a warning for every object without a condition, while nothing reads the output.
         """
         moved = [key for key, _ in config.left_out.items() ^ self._left_out.items()]
-        if no_consumer and not self._no_consumer:
+        if absence and not self._absence:
             moved += (key for key in config.cache.rendered if not self._has_condition(key))
-        self._left_out, self._no_consumer = config.left_out, no_consumer
+        self._left_out, self._absence = config.left_out, absence
         for key in (*moved, *config.cache.take_changed()):
             if self._has_condition(key) or key not in self._monitors:
                 self.conditions.enqueue([key])
@@ -58,5 +58,5 @@ class Verdicts:
             self._events.warning(about, "MonitorRejected", verdict.message)
         elif verdict.message:
             self._events.warning(about, "MonitorWarning", verdict.message.removeprefix("warning: "))
-        if self._no_consumer and verdict.status == "True":
-            self._events.warning(about, "ConsumerMissing", self._no_consumer)
+        if self._absence and verdict.status == "True":
+            self._events.warning(about, "ConsumerMissing", self._absence)

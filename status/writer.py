@@ -105,7 +105,9 @@ class StatusWriter:
         reference, generation = main.config.reference, self._observed.spec.generation
         if main.config.generation > generation:  # The record is from before an etcd restore, and a new pass is due.
             return
-        if any(each and each.config != main.config for each in others.values()):  # Its next record is due in a second.
+        if any(
+            each and each.config != main.config for each in others.values()
+        ):  # That output is about to report again.
             return
         path = reference.resource.path(reference.namespace, reference.name, "status")
         if self._stored is None and not await self._read(path):
@@ -117,7 +119,8 @@ class StatusWriter:
             self._stored = status
 
     async def _read(self, path: str) -> bool:
-        if current := await self._client.get(path):
+        current = await self._client.get(path)
+        if current:
             self._stored = current.get("status", {})
         elif self._observed and self._observed.status is None and not self._has_warned_of_crd:
             self._has_warned_of_crd = True

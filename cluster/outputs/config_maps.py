@@ -105,7 +105,7 @@ def _content_of(stored: Json | None) -> Json:
 
 
 def _content(wanted: StoredConfigMap, stored: Json | None) -> Json:
-    """Another build of zlib gzips the same text to other bytes. Those stay, so that no collector reloads for it."""
+    """Another build of zlib gzips the same text to other bytes. The stored bytes stay, so that no pod reloads."""
     plain = {each.file.template.key: each.content().decode() for each in wanted.files if not each.gzipped}
     gzipped = encoded({each.file.template.key: each.content() for each in wanted.files if each.gzipped})
     if stored and stored["metadata"].get("annotations", {}).get(HASH_ANNOTATION) == wanted.hash:

@@ -5,7 +5,6 @@ A pod whose sidecar watches the ConfigMap itself is annotated only for a change 
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -19,6 +18,7 @@ from kube.client import MERGE_PATCH, Client
 from kube.concurrently import for_each
 from kube.errors import ApiError
 from kube.resources import PODS
+from pipeline.trigger import is_set_within
 
 PODS_PER_SECOND = 50
 _AT_ONCE = 5
@@ -60,9 +60,7 @@ class PodAnnotator:
         self._token, self._annotations = "", {}
         await self._watcher.pod_watch.tried.wait()
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(1):
-                    await self._woken.wait()
+            await is_set_within(self._woken, 1)
             self._woken.clear()
             if self._token and not self._paused and (due := self._due()):
                 await for_each(due, self._annotate, _AT_ONCE)
@@ -79,7 +77,7 @@ class PodAnnotator:
 
     def _is_due(self, pod: ObservedPod) -> bool:
         last, answer = self._annotations[pod.uid], self._watcher.probes.get(pod.name)
-        if pod.sidecar_url and not answer:  # Its first probe will tell whether it watches.
+        if pod.sidecar_url and not answer:  # The pod's first probe will tell whether its sidecar watches.
             return False
         if not (answer and answer.watching):
             return last.token != self._token or self._needs_another(pod)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from time import monotonic
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from kube.client import Client
 from kube.concurrently import for_each
 from kube.resources import PODS, WORKLOADS
 from kube.watch import Watch
+from pipeline.trigger import is_set_within
 
 _ALL_EVERY_SECONDS = 15
 _PROBE_SECONDS = 3
@@ -33,7 +33,7 @@ class PodCounts(NamedTuple):
 
 
 class WorkloadWatcher:
-    """`on_check` is called when the daemonset check would change, and `on_news` when any count might.
+    """`on_check` is called when the daemonset check would change, and `on_health` when any count might.
 
     `reports_loaded` says whether a sidecar can tell which config is loaded, and not only which one it has written.
     With `urls`, programs outside the cluster take the place of the workload's pods.
@@ -49,7 +49,7 @@ class WorkloadWatcher:
         reports_loaded: bool,
         urls: Sequence[str],
         on_check: Callable[..., None],
-        on_news: Callable[[], None],
+        on_health: Callable[[], None],
     ) -> None:
         self.workload_watch = Watch(
             client,
@@ -75,7 +75,7 @@ class WorkloadWatcher:
         self.config_hash = ""
         self._uids: set[str] = set()
         self._probe, self._reports_loaded = probe, reports_loaded
-        self._on_check, self._on_news, self._woken = on_check, on_news, asyncio.Event()
+        self._on_check, self._on_health, self._woken = on_check, on_health, asyncio.Event()
 
     @property
     def pods(self) -> list[ObservedPod]:
@@ -128,12 +128,10 @@ class WorkloadWatcher:
                 asked_all = monotonic()
             await self._ask(session, [pod for pod in self.pods if asks_all or self._is_awaited(pod)])
             if asks_all:
-                self._on_news()  # Counts that were held back are written now.
+                self._on_health()  # Counts that were held back are written now.
             pause = min(pause + 0.25, 5) if any(map(self._is_awaited, self.pods)) else 5
             await asyncio.sleep(0.25 + len(self.pods) / 500)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause - 0.25):
-                    await self._woken.wait()
+            if await is_set_within(self._woken, pause - 0.25):
                 pause = 0
 
     async def _ask(self, session: aiohttp.ClientSession, pods: list[ObservedPod]) -> None:
@@ -144,7 +142,7 @@ class WorkloadWatcher:
         is_first = not self.probed.is_set()
         self.probed.set()
         if is_first or self.probes != before:
-            self._on_news()
+            self._on_health()
         if self.outside and not is_first and self.probes != before:
             self._on_check()
 
@@ -169,7 +167,7 @@ class WorkloadWatcher:
 
     def _workload_changed(self, *_: object) -> None:
         self._on_check()
-        self._on_news()
+        self._on_health()
 
     def _pod_changed(self, old: ObservedPod | None, new: ObservedPod | None) -> None:
         if old and (not new or new.uid != old.uid):
@@ -181,7 +179,7 @@ class WorkloadWatcher:
 
     def _wake(self) -> None:
         self._woken.set()
-        self._on_news()
+        self._on_health()
 
 
 def _pod_selector(workload: Workload) -> str:

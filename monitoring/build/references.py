@@ -93,7 +93,7 @@ class ReferenceCache:
         rejected = over_namespace_quota(self._users.values(), output.context.options.max_namespace_secrets)
         users = {key: user for key, user in self._users.items() if key not in rejected}
         if over_total_quota(users.values()):
-            # Only then are monitors rendered here: one that is invalid or has no job must not displace another.
+            # Only then are monitors rendered here: an invalid or empty monitor must not displace another.
             for key, user in users.items():
                 if key not in self._has_jobs:
                     self._has_jobs[key] = bool(render_monitor(user.monitor, output.context).text)

@@ -104,10 +104,12 @@ def select(objects: Iterable[Monitor], services: Iterable[Service], sources: Ena
 
 def why_passed_over(obj: Monitor, sources: EnabledSources) -> str:
     """Why no source takes the object, or empty when one does."""
-    if not (source := KINDS[obj.kind].source):
+    source = KINDS[obj.kind].source
+    if not source:
         return ""
     if not sources.is_on(source):
         return f"not read, as this source is off; set sources.{source}.enabled in the OperatorConfig"
-    if not (selector := sources.selectors[source]).matches(dict(obj.labels)):
+    selector = sources.selectors[source]
+    if not selector.matches(dict(obj.labels)):
         return f"not read, as its labels do not match {selector}, the OperatorConfig's sources.{source}.selector"
     return ""

@@ -1,4 +1,4 @@
-"""Runs the passes of one output. Each output has its own, so that a fault in one delays no other."""
+"""Runs the passes of one output. Each output has its own controller, so that a fault in one delays no other."""
 
 import asyncio
 from collections.abc import Sequence

@@ -5,7 +5,7 @@ import ctypes
 import gc
 
 _COLLECT_EVERY_SECONDS = 60
-# These are the numbers of glibc's malloc.h.
+# These constants are from glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 

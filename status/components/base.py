@@ -76,7 +76,7 @@ class Component:
             reports_loaded=self.reports_loaded,
             urls=context.collector_urls if self.may_run_outside else (),
             on_check=lambda: context.inputs.start_passes(self.outputs),
-            on_news=context.reporter.writer.refresh,
+            on_health=context.reporter.writer.refresh,
         )
         self._annotator = PodAnnotator(client, self.watcher, namespace)
         self._has_content: dict[str, bool] = {}

@@ -30,8 +30,8 @@ class KubeletSection(Section):
     fields = (_FIELD,)
     conditions = (KUBELETS_SCRAPED,)
 
-    def __init__(self, collectors: WorkloadWatcher, seconds: float, on_news: Callable[[], None]) -> None:
-        self._collectors, self._seconds, self._on_news = collectors, seconds, on_news
+    def __init__(self, collectors: WorkloadWatcher, seconds: float, on_change: Callable[[], None]) -> None:
+        self._collectors, self._seconds, self._on_change = collectors, seconds, on_change
         self._values: SectionValues | None = None
         self._polls = False
 
@@ -58,7 +58,7 @@ class KubeletSection(Section):
             values = _verdict({job: await poll(urls, job) for job in KUBELET_JOBS})
             if self._polls and values and values != self._values:
                 self._values = values
-                self._on_news()
+                self._on_change()
 
 
 def _verdict(tallies: dict[str, Tally]) -> SectionValues | None:

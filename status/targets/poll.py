@@ -26,7 +26,7 @@ async def poll(urls: Sequence[str], only_job: str = "") -> Tally:
 
     async def ask(url: str) -> None:
         try:
-            # Others wait for the lock with their reply unread, so one reply is in memory at a time.
+            # The other requests wait for the lock with their replies unread, so one reply is in memory at a time.
             async with session.get(f"{url}/api/v1/targets?{query}", allow_redirects=False) as reply, reading:
                 async with asyncio.timeout(REPLY_SECONDS):
                     body = await read_at_most(reply, MAX_REPLY_BYTES)

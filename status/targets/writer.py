@@ -24,7 +24,7 @@ JobsOf = Callable[[str], tuple[str, ...]]
 
 
 class TargetWriter:
-    """`failures` has the failed scrapes of the objects with no status of ours. `on_news` is called when they change."""
+    """`failures` has the failed scrapes of the objects with no status of ours. `on_change` follows each change."""
 
     def __init__(
         self,
@@ -32,11 +32,11 @@ class TargetWriter:
         monitors: Mapping[str, ObservedMonitor],
         collectors: WorkloadWatcher,
         seconds: float,
-        on_news: Callable[[], None],
+        on_change: Callable[[], None],
     ) -> None:
         self._client, self._monitors, self._collectors, self._seconds = client, monitors, collectors, seconds
         self.failures = ScrapeFailures()
-        self._on_news = on_news
+        self._on_change = on_change
         self._jobs_of: JobsOf | None = None
         self._is_active = False
 
@@ -85,11 +85,12 @@ class TargetWriter:
         before = self.failures.current
         self.failures.update(found, polled)
         if self.failures.current != before:
-            self._on_news()
+            self._on_change()
 
     async def _write(self, observed: ObservedMonitor, endpoints: list[Json]) -> None:
-        # The first write makes the whole status, so it is left to the condition.
-        if (digest := health_digest(endpoints)) == observed.targets or not observed.has_status:
+        digest = health_digest(endpoints)
+        # The first write replaces the whole status, so the monitor's condition must be written first.
+        if digest == observed.targets or not observed.has_status:
             return
         totals = {name: sum(each[f"{name}Targets"] for each in endpoints) for name in ("active", "unhealthy")}
         status = {"endpointStatuses": endpoints or None, "targets": totals if endpoints else None}
