@@ -15,7 +15,7 @@ from aiohttp.http import HttpProcessingError
 from kube.authenticator import Authenticator
 from kube.credential import Credential, read_credential
 from kube.decoding import decode, decode_lines
-from kube.errors import ApiError, NoCluster, NoCredentials
+from kube.errors import ApiError, NoCluster, NoCredentials, parse_retry_after
 from kube.kubeconfig import Access, load_access
 from kube.resources import Json
 from kube.transport import Connection, Headers, Transport
@@ -245,5 +245,4 @@ def _refusal(reply: aiohttp.ClientResponse, body: bytes) -> ApiError:
 
 
 def _retry_after(reply: aiohttp.ClientResponse) -> int | None:
-    seconds = reply.headers.get("Retry-After", "")
-    return min(int(seconds), 300) if seconds.isdecimal() else None
+    return parse_retry_after(reply.headers.get("Retry-After"))

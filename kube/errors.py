@@ -2,6 +2,8 @@
 
 from kube.resources import Json
 
+_LONGEST_RETRY_AFTER = 300
+
 
 class NoCluster(Exception):
     """There is no usable kubeconfig or service account."""
@@ -15,6 +17,10 @@ class ApiError(Exception):
         self.status = status
         self.retry_after = retry_after
         self.details = details
+
+    def without_traceback(self) -> "ApiError":
+        """A copy to keep or to raise again. A traceback holds the whole request, and grows with each raise."""
+        return ApiError(self.status, str(self), self.retry_after)
 
     @property
     def needs_a_person(self) -> bool:
@@ -38,3 +44,17 @@ class NoCredentials(ApiError):
 
     def __init__(self, message: str) -> None:
         super().__init__(401, message)
+
+
+def parse_retry_after(value: object) -> int | None:
+    """The seconds of a Retry-After header, or None if it gives none."""
+    return min(int(str(value)), _LONGEST_RETRY_AFTER) if str(value).isdecimal() else None
+
+
+def version_of_event(event: Json) -> str:
+    """The resource version of a watch event. Raises `ApiError` if the event reports an error."""
+    obj = event["object"]
+    if event["type"] == "ERROR":
+        wait = parse_retry_after(obj.get("details", {}).get("retryAfterSeconds"))
+        raise ApiError(obj.get("code", 500), obj.get("message", "the watch failed"), wait or 0)
+    return str(obj["metadata"]["resourceVersion"])

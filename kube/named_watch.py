@@ -8,18 +8,18 @@ from typing import Generic, TypeVar
 
 from loguru import logger
 
-from kube.backoff import Backoff
 from kube.errors import ApiError
 from kube.resources import Json, Resource
 from kube.streams import Streams
-from kube.watch import PATIENCE_SECONDS, REFUSAL_SECONDS, restarts
+from kube.watch import restarts
+from kube.watch_health import OPERATOR_TIMING, WatchHealth
 from kube.watch_pool import NoStream, WatchPool
 
 T = TypeVar("T")
-# Their delays add up to more than REFUSAL_SECONDS. After these, the object is polled until a watch holds.
+# These retries take longer than a refusal is ignored. After them, the object is polled until a watch stays open.
 _QUICK_RETRIES = 5
 BURST, SECONDS_PER_CHANGE = 10, 20
-"""Each change makes every collector reload. After a burst of them, the object is read only this often."""
+"""Each change makes every collector reload, so after BURST changes the object is read once in SECONDS_PER_CHANGE."""
 
 
 class NamedWatch(Generic[T]):
@@ -34,17 +34,15 @@ class NamedWatch(Generic[T]):
         self.listeners: set[Callable[[bool], None]] = set()
         self._pool, self._resource, self._keep = pool, resource, keep
         self._namespace, self._name = name
-        self._backoff = Backoff(0.2, 8)
-        self._error: ApiError | None = None
-        self._last_failure: ApiError | None = None
-        self._failing_since = self._recovered_at = 0.0
-        self._has_answered = self._was_read = self._was_granted = False
+        self._health = WatchHealth(OPERATOR_TIMING)
+        self._burst_refilled_at = 0.0
+        self._has_answered = self._was_read = False
         self._task = self._start()
 
     @property
     def error(self) -> ApiError | None:
-        """Why `one` cannot be trusted. A new one each time, since raising an exception again adds to its frames."""
-        return self._error and ApiError(self._error.status, str(self._error))
+        """Why `one` cannot be trusted."""
+        return self._health.error and self._health.error.without_traceback()
 
     def stop(self) -> None:
         self._task.cancel()
@@ -53,23 +51,24 @@ class NamedWatch(Generic[T]):
         """Lists again now. `tried` is set anew when that has happened."""
         self.stop()
         self.tried.clear()
-        self._backoff.reset()
+        self._health.restart()
         self._task = self._start()
 
-    def doubt_refusal(self) -> None:
-        """Says that the object was granted to an earlier process. A first 403 then counts only if it lasts."""
-        if not self._was_granted and self._error and self._error.status == 403:
-            self._was_granted, self._error = True, None
+    def retry_first_refusal(self) -> None:
+        """Call this if an earlier process could read the object. A first 403 is then reported only if it lasts."""
+        if not self._health.was_granted and self._health.is_forbidden:
+            self._health.was_granted, self._health.error = True, None
             self.restart()
 
     def _start(self) -> asyncio.Task[None]:
-        # It outlives the pass that starts it, whose name must not stay on its log lines.
+        # The task outlives the pass that starts it. An empty context keeps that pass's name off its log lines.
         return self._pool.tasks.create_task(self._run(), context=Context())
 
     async def _run(self) -> None:
         version = await self._list()
         while True:
-            has_stream, wait = True, self._last_failure.retry_after if self._last_failure else 0
+            has_stream, failure = True, self._health.last_failure
+            wait = failure.retry_after if failure else 0
             try:
                 if version and not self._pause:
                     await self._watch(version)
@@ -77,29 +76,31 @@ class NamedWatch(Generic[T]):
                 has_stream = False
             except ApiError as error:  # The next list finds out what is wrong.
                 wait = error.retry_after
-            await asyncio.sleep(self._backoff.next(max(wait, self._pause)))
+            await asyncio.sleep(self._health.retry_delay(max(wait, self._pause)))
             version = await self._list_in_turn(has_stream)
 
     async def _list_in_turn(self, has_stream: bool) -> str:
-        if self._error and self._error.status != 403:  # A stage is failing on this object, so it waits for no other.
+        error = self._health.error
+        if error and error.status != 403:  # A stage is failing on this object, so its list waits for no turn.
             return await self._list()
-        if self._error or not has_stream or self._backoff.attempts > _QUICK_RETRIES:
+        if error or not has_stream or self._health.backoff.attempts > _QUICK_RETRIES:
             return await self._poll()
         restarts[self._resource.kind] += 1
         async with self._pool.turn_to_relist():
-            # It keeps its turn during an outage, so that the others do not all try and fail too.
+            # This watch keeps its turn during an outage, so that the other watches do not all try and fail too.
             while True:
                 version = await self._list()
-                if not self._last_failure or self._last_failure.status == 403:
+                failure = self._health.last_failure
+                if not failure or failure.status == 403:
                     return version
-                await asyncio.sleep(self._backoff.next(self._last_failure.retry_after))
+                await asyncio.sleep(self._health.retry_delay(failure.retry_after))
 
     async def _poll(self) -> str:
-        was_refused = bool(self._error)
+        was_refused = bool(self._health.error)
         await self._pool.polls.turn(self._namespace)
         version = await self._list()
         if version and was_refused:  # Grants often come many at once, so the next refused object is asked for now.
-            self._backoff.reset()
+            self._health.backoff.reset()
             self._pool.polls.next_turn()
         return version
 
@@ -112,53 +113,44 @@ class NamedWatch(Generic[T]):
         except ApiError as error:
             self._fail(error)
             return ""
-        self._last_failure, self._was_read, self._was_granted = None, True, True
-        self._set(self._keep(items[0]) if items else None, None)
+        had_error = bool(self._health.error)
+        if had_error:
+            logger.info("watching {} again", self._subject)
+        self._health.record_success()
+        self._was_read = self._health.was_granted = True
+        self._set(self._keep(items[0]) if items else None, has_error_changed=had_error)
         self.tried.set()
         return str(page["metadata"]["resourceVersion"])
 
     async def _watch(self, version: str) -> None:
         """Returns when the object changes too often, or when a stream ends early."""
         path, selector = self._resource.path(self._namespace), {"fieldSelector": f"metadata.name={self._name}"}
-        streams = Streams(path, selector, self._pool.stream, self._pool.stream_seconds, self._backoff)
+        streams = Streams(path, selector, self._pool.stream, self._pool.stream_seconds, self._health)
         await streams.follow(version, self._apply, must_stop=lambda: self._pause > 0)
 
     def _apply(self, change: str, obj: Json) -> None:
-        self._set(None if change == "DELETED" else self._keep(obj), None)
+        self._set(None if change == "DELETED" else self._keep(obj))
 
     def _fail(self, error: ApiError) -> None:
-        last, is_refusal = self._last_failure, error.status == 403
-        if not last or (last.status == 403) != is_refusal:
-            self._failing_since = monotonic()
-        # A copy is kept, as the error's traceback would keep the whole request in memory.
-        self._last_failure = ApiError(error.status, "", error.retry_after)
-        if is_refusal:
-            patience = REFUSAL_SECONDS if self._was_granted else 0
-        else:
-            patience = PATIENCE_SECONDS if self.tried.is_set() else 0
-        # Keep the 403: a later connection error does not mean that access was granted.
-        is_new = not self._error or self._error.status not in (403, error.status)
-        if is_new and monotonic() - self._failing_since >= patience:
-            self._set(self.one, ApiError(error.status, f"cannot read {self._subject}: {error}"))
-        if self._error or self._was_read:
+        failure = ApiError(error.status, f"cannot read {self._subject}: {error}", error.retry_after)
+        if self._health.record_failure(failure):
+            logger.warning("{}", failure)
+            self._set(self.one, has_error_changed=True)
+        if self._health.error or self._was_read:
             self.tried.set()
 
-    def _set(self, one: T | None, error: ApiError | None) -> None:
+    def _set(self, one: T | None, *, has_error_changed: bool = False) -> None:
         is_first, self._has_answered = not self._has_answered, True
-        if error:
-            logger.warning("{}", error)
-        elif self._error:
-            logger.info("watching {} again", self._subject)
-        if is_first or error is not self._error or one != self.one:
-            self.one, self._error = one, error
-            self._recovered_at = max(self._recovered_at, monotonic()) + SECONDS_PER_CHANGE
+        if is_first or has_error_changed or one != self.one:
+            self.one = one
+            self._burst_refilled_at = max(self._burst_refilled_at, monotonic()) + SECONDS_PER_CHANGE
             for listener in self.listeners:
                 listener(is_first)
 
     @property
     def _pause(self) -> float:
         """Seconds until the next change may be read."""
-        return max(self._recovered_at - BURST * SECONDS_PER_CHANGE - monotonic(), 0)
+        return max(self._burst_refilled_at - BURST * SECONDS_PER_CHANGE - monotonic(), 0)
 
     @property
     def _subject(self) -> str:

@@ -60,7 +60,7 @@ class NamedWatches(Generic[T]):
         for watch in starting:
             await _answered(watch)
         for name in granted_before:
-            self.watches[name].doubt_refusal()
+            self.watches[name].retry_first_refusal()
         for name in granted_before:
             await _answered(self.watches[name])
 

@@ -2,6 +2,7 @@
 
 from time import monotonic
 
+from kube.backoff import Backoff
 from kube.resources import Json
 
 # So many repairs are made at once. After them the pause before the next one doubles, from a second to the longest.
@@ -34,7 +35,7 @@ class Repairs:
         """The seconds until the next repair may be made."""
         if self._recent() < IMMEDIATE_REPAIRS:
             return 0
-        pause = min(2.0 ** min(self._count - IMMEDIATE_REPAIRS, 10), LONGEST_PAUSE_SECONDS)
+        pause = Backoff(1, LONGEST_PAUSE_SECONDS, attempts=self._count - IMMEDIATE_REPAIRS).delay
         return max(self._last_at + pause - monotonic(), 0)
 
     def describe(self, subject: str) -> str:

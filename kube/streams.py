@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from time import monotonic
 from urllib.parse import urlencode
 
-from kube.backoff import Backoff
-from kube.errors import ApiError
+from kube.errors import version_of_event
 from kube.resources import Json
+from kube.watch_health import WatchHealth
 
 # The server ends each stream after about this long, so a silence only a little longer means a dead connection.
 STREAM_SECONDS = (28, 34)
@@ -17,16 +17,13 @@ SILENCE_SECONDS = 38
 
 @dataclass(frozen=True)
 class Streams:
-    """`open` takes a path with its query, and `seconds` chooses how long the next stream lasts.
-
-    `backoff` is reset whenever a stream has held for a while.
-    """
+    """`open` takes a path with its query, and `seconds` chooses how long the next stream lasts."""
 
     path: str
     selectors: Mapping[str, str]
     open: Callable[[str], AbstractAsyncContextManager[AsyncIterator[Json]]]
     seconds: Callable[[], int]
-    backoff: Backoff
+    health: WatchHealth
 
     async def follow(
         self,
@@ -47,22 +44,12 @@ class Streams:
                 on_open()
                 try:
                     async for event in events:
-                        version = _version_of(event)
+                        version = version_of_event(event)
                         if event["type"] != "BOOKMARK":
                             on_event(event["type"], event["object"])
                         if must_stop():
                             return
                 finally:
-                    if monotonic() - began > 2:
-                        self.backoff.reset()
+                    self.health.record_stream_end(monotonic() - began)
             if monotonic() - began < seconds - 3:
                 return
-
-
-def _version_of(event: Json) -> str:
-    """Raises `ApiError` for an event that reports one."""
-    obj = event["object"]
-    if event["type"] == "ERROR":
-        wait = min(obj.get("details", {}).get("retryAfterSeconds", 0), 300)
-        raise ApiError(obj.get("code", 500), obj.get("message", "the watch failed"), wait)
-    return str(obj["metadata"]["resourceVersion"])

@@ -4,23 +4,17 @@ import asyncio
 import random
 from collections import Counter
 from collections.abc import Callable
-from time import monotonic
 from typing import Generic, TypeVar
 
 from loguru import logger
 
-from kube.backoff import Backoff
 from kube.client import METADATA, METADATA_LIST, Client
 from kube.errors import ApiError
 from kube.resources import Json, Resource
 from kube.streams import SILENCE_SECONDS, STREAM_SECONDS, Streams
+from kube.watch_health import OPERATOR_TIMING, WatchHealth
 
 T = TypeVar("T")
-
-# During a shorter outage the cached items are still used. A longer one sets `error`.
-PATIENCE_SECONDS = 30
-# An API server that is starting refuses everybody until it has read the RBAC rules, so a short refusal is ignored.
-REFUSAL_SECONDS = 5
 
 restarts: Counter[str] = Counter()
 """Lists after the first, by kind."""
@@ -59,17 +53,14 @@ class Watch(Generic[T]):
         self.is_absent = False
         self._accept = (METADATA_LIST, METADATA) if metadata_only else ("application/json",) * 2
         restarts[resource.kind] += 0
-        self._backoff = Backoff(0.2, 8)
+        self._health = WatchHealth(OPERATOR_TIMING)
         self._streams = Streams(
             self._path,
             self._selector,
             lambda path: client.stream(path, SILENCE_SECONDS, self._accept[1]),
             lambda: random.randint(*STREAM_SECONDS),
-            self._backoff,
+            self._health,
         )
-        self._error: ApiError | None = None
-        self._failing_since: float | None = None
-        self._refused_since: float | None = None
         self._attempt: asyncio.Task[None] | None = None
 
     @property
@@ -79,14 +70,14 @@ class Watch(Generic[T]):
 
     @property
     def error(self) -> ApiError | None:
-        """Why `items` cannot be trusted. It is a copy, since raising one exception many times grows its traceback."""
-        return self._error and ApiError(self._error.status, str(self._error))
+        """Why `items` cannot be trusted."""
+        return self._health.error and self._health.error.without_traceback()
 
     def restart(self) -> None:
         """Lists again now. `synced` and `tried` are set anew when that has happened."""
         self.synced.clear()
         self.tried.clear()
-        self._backoff.reset()
+        self._health.restart()
         if self._attempt:
             self._attempt.cancel()
 
@@ -108,7 +99,7 @@ class Watch(Generic[T]):
         except ApiError as error:
             wait = error.retry_after
             self._fail(error)
-        await asyncio.sleep(self._backoff.next(wait))
+        await asyncio.sleep(self._health.retry_delay(wait))
 
     async def _list_and_watch(self) -> None:
         listed: dict[str, T] | None
@@ -119,7 +110,7 @@ class Watch(Generic[T]):
             nonlocal listed
             if listed is not None:
                 self.is_absent = False
-                self._replace(listed)
+                self._replace(listed, had_error=bool(self.error))
                 listed = None
 
         await self._streams.follow(version, self._apply, on_open=use_list)
@@ -147,14 +138,14 @@ class Watch(Generic[T]):
             self.items[key] = new
         self._on_change(old, new)
 
-    def _replace(self, listed: dict[str, T]) -> None:
+    def _replace(self, listed: dict[str, T], *, had_error: bool) -> None:
         for key in self.items.keys() - listed.keys():
             self._set(key, None)
         for key, item in listed.items():
             self._set(key, item)
-        if self.error:
+        if had_error:
             logger.info("watching {} again", self.subject)
-        self._error = self._failing_since = self._refused_since = None
+        self._health.record_success()
         self.synced.set()
         self.tried.set()
         self._on_sync()
@@ -163,40 +154,25 @@ class Watch(Generic[T]):
         if error.status == 404 and self._may_be_absent:
             self._mark_absent(error)
             return
-        is_first = self._failing_since is None and error.status != 410  # A version that expires is routine.
-        is_reported = self._has_lasted(error) and self._replaces_error(error)
+        is_first = not self._health.last_failure and error.status != 410  # A version that expires is routine.
         cause = str(error)
         if error.status == 404:
             cause = "its CRD is not installed; run: promstage crds | kubectl apply --server-side -f -"
         message = f"cannot read {self.subject}: {cause}"
+        is_reported = self._health.record_failure(ApiError(error.status, message))
         if is_first or is_reported:
             logger.warning("{}", message)
         if is_reported:
-            self._error = ApiError(error.status, message)
             self._on_sync()
         self.tried.set()
 
     def _mark_absent(self, error: ApiError) -> None:
-        is_new = not self.is_absent or self._error or not self.synced.is_set()
-        if is_new and self._has_lasted(error):
+        had_error = bool(self.error)
+        if self.is_absent and self.synced.is_set() and not had_error:
+            self._health.record_success()
+        elif self._health.record_failure(error):
             self.is_absent = True
-            self._replace({})
-
-    def _has_lasted(self, error: ApiError) -> bool:
-        now = monotonic()
-        self._failing_since = self._failing_since or now
-        self._refused_since = (self._refused_since or now) if error.needs_a_person else None
-        if not self.synced.is_set():
-            return True
-        if self._refused_since:
-            return now - self._refused_since > REFUSAL_SECONDS
-        return now - self._failing_since > PATIENCE_SECONDS
-
-    def _replaces_error(self, error: ApiError) -> bool:
-        """Keep the 403: a later connection error does not mean that access was granted."""
-        if self._error is None:
-            return True
-        return self._error.status != error.status and (error.needs_a_person or not self._error.needs_a_person)
+            self._replace({}, had_error=had_error)
 
 
 def _key(obj: Json) -> str:

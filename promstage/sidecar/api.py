@@ -9,23 +9,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPResponse, HTTPSConnection
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
-Json = dict[str, Any]
+from kube.errors import ApiError, parse_retry_after
+from kube.resources import Json
 
 CONNECT_SECONDS = 10
 # The API server usually sends a bookmark once a minute, so a watch that is silent for longer may be dead.
 READ_SECONDS = 90
 _CHUNK = 64 * 1024
 _ITEMS = re.compile(r'"items":(?:\[|null)')
-
-
-class ApiError(Exception):
-    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
-        super().__init__(f"the API server answers {status}: {message[:300]}")
-        self.status = status
-        self.retry_after = retry_after
 
 
 @contextmanager
@@ -74,9 +67,9 @@ def _read_more(reader: codecs.StreamReader, so_far: str) -> str:
 
 
 def _error(reply: HTTPResponse) -> ApiError:
-    body, wait = reply.read(_CHUNK), reply.getheader("Retry-After", "")
     try:
-        message = str(json.loads(body)["message"])
+        message = str(json.loads(reply.read(_CHUNK))["message"])
     except (ValueError, LookupError, TypeError):  # A proxy or a load balancer may answer in any format.
         message = reply.reason
-    return ApiError(reply.status, message, min(int(wait), 60) if wait.isdecimal() else 0)
+    wait = parse_retry_after(reply.getheader("Retry-After")) or 0
+    return ApiError(reply.status, f"the API server answers {reply.status}: {message[:300]}", wait)

@@ -6,14 +6,13 @@ from base64 import b64decode
 from collections.abc import Iterable
 from pathlib import Path
 
+from kube.resources import Json
 from monitoring.node.pods import Pod
-from promstage.sidecar.api import Json
 from promstage.sidecar.pods import NodePods
 from promstage.sidecar.volume import View
 from promstage.sidecar.watch import Watch
 
 FIRST_LIST_SECONDS = 20
-REPORT_OUTAGE_SECONDS = 60
 
 
 class _ConfigMapKey:
@@ -39,50 +38,48 @@ class ClusterView:
         namespace, name = config_map
         self._key, self._pods = _ConfigMapKey(key), NodePods(keep_seconds)
         path = f"/api/v1/namespaces/{namespace}/configmaps"
-        self._config_watch = Watch(account, f"ConfigMap {namespace}/{name}", path, f"metadata.name={name}", self._key)
-        self._pod_watch = Watch(account, "this node's pods", "/api/v1/pods", f"spec.nodeName={node}", self._pods)
+        config_watch = Watch(account, f"ConfigMap {namespace}/{name}", path, f"metadata.name={name}", self._key)
+        pod_watch = Watch(account, "this node's pods", "/api/v1/pods", f"spec.nodeName={node}", self._pods)
+        self._config_health, self._pod_health = config_watch.health, pod_watch.health
         self._view_while_watching: View | None = None
         self._started_at = time.monotonic()
         self._has_account = "KUBERNETES_SERVICE_HOST" in os.environ and (account / "token").exists()
         if self._has_account:
-            self._config_watch.start()
-            self._pod_watch.start()
+            config_watch.start()
+            pod_watch.start()
 
     @property
     def is_starting(self) -> bool:
         """Loading every job can take more memory than the collector has, so a first list is worth a short wait."""
         if not self._has_account or time.monotonic() - self._started_at > FIRST_LIST_SECONDS:
             return False
-        is_refused = self._pod_watch.failure and self._pod_watch.failure.refused_since
-        has_tried_config = self._config_watch.has_listed or self._config_watch.failure
-        return not ((self._pod_watch.has_listed or is_refused) and has_tried_config)
+        has_tried_config = self._config_health.is_synced or self._config_health.last_failure
+        return not (has_tried_config and (self._pod_health.is_synced or self._pod_health.is_forbidden))
 
     @property
     def is_watching_config(self) -> bool:
-        return self._config_watch.has_listed and not self._config_watch.failure
+        return self._config_health.is_synced and not self._config_health.last_failure
 
     def config(self, view: View) -> bytes | None:
         """The stored config, or None when the volume is the better source.
 
         The volume lags behind the watch, so after a failure it is used only once the kubelet has refreshed it.
         """
-        failure = self._config_watch.failure
-        if not failure:
+        if not self._config_health.last_failure:
             self._view_while_watching = view
-        elif failure.is_lasting_refusal or view != self._view_while_watching:
+        elif self._config_health.is_forbidden or view != self._view_while_watching:
             return None
         return self._key.content
 
     def pods(self) -> tuple[Pod, ...] | str:
         """This node's pods, or the reason why they are not known."""
-        failure = self._pod_watch.failure
         if not self._has_account:
             return "the pod has no service account token"
-        if self._pod_watch.has_listed and not (failure and failure.is_lasting_refusal):
+        if self._pod_health.is_synced and not self._pod_health.is_forbidden:
             return self._pods.current()
-        return failure.message if failure else "the API server has not listed this node's pods yet"
+        return str(self._pod_health.last_failure or "the API server has not listed this node's pods yet")
 
     def pods_outage(self) -> str | None:
         """Why new pods have gone unseen for a while, if they have."""
-        failure = self._pod_watch.failure
-        return failure.message if failure and time.monotonic() - failure.since > REPORT_OUTAGE_SECONDS else None
+        failure = self._pod_health.last_failure
+        return str(failure) if failure and self._pod_health.error else None

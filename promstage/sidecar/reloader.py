@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from kube.backoff import Backoff
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.probes import NotReadyError, ReloadState
 from promstage.sidecar.process import Process, find_collector
@@ -51,7 +52,7 @@ class Reloader:
         self._request: PendingReload | None = None
         self._applied: Revision | None = None
         self._signalled: Revision | None = None
-        self._retry_delay = 0.0
+        self._retry = Backoff(1, LONGEST_RETRY_DELAY)
         self._next_probe_at = 0.0
 
     @property
@@ -115,7 +116,7 @@ class Reloader:
         if self._request and not report.refused:
             gap = float(ANSWER_SECONDS)
         else:
-            gap = self._retry_delay if revision == self._signalled else 0
+            gap = self._retry.delay if revision == self._signalled else 0
         return self._sent_at + max(gap, self._min_interval) - time.monotonic()
 
     def _signal(self, process: Process, revision: Revision, report: ReloadState) -> None:
@@ -125,7 +126,7 @@ class Reloader:
             raise NotReadyError(f"cannot signal the collector: {error}; both must run as one user") from error
         log("info", "sent SIGHUP", pid=process.pid, hash=revision.config_hash)
         self._sent_at = time.monotonic()
-        self._retry_delay = min(2 * self._retry_delay, LONGEST_RETRY_DELAY) if revision == self._signalled else 1
+        self._retry.attempts = self._retry.attempts + 1 if revision == self._signalled else 0
         self._signalled = revision
         if report.loaded_at is None:
             self._applied = revision

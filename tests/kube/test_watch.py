@@ -1,11 +1,13 @@
 """`Watch`, against a real API server."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from kube.resources import CONFIG_MAPS, Resource
 from kube.watch import Watch, restarts
+from kube.watch_health import OPERATOR_TIMING
 from tests.kube.running import connected, eventually, running
 from tests.support.objects import resource
 from tests.support.world import install_crds
@@ -33,6 +35,14 @@ def values(client, **options):
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
     monkeypatch.setattr("kube.backoff.Backoff.next", lambda self, at_least=0: 0.02)
+
+
+@pytest.fixture
+def skip(monkeypatch):
+    """The clock that times failures stands still, until this function moves it."""
+    skipped = []
+    monkeypatch.setattr("kube.watch_health.monotonic", lambda: sum(skipped))
+    return skipped.append
 
 
 async def test_it_lists_in_pages_and_reports_only_changes_to_what_is_kept(world, monkeypatch):
@@ -86,16 +96,14 @@ async def test_what_changed_while_it_was_disconnected_comes_with_the_next_list(w
         await eventually(lambda: watch.items == {"shop/b": "2"})
 
 
-async def test_a_failure_is_reported_once_it_has_lasted_and_a_403_outlives_an_outage(world, proxy, monkeypatch):
-    monkeypatch.setattr("kube.watch.REFUSAL_SECONDS", 3600)
+async def test_a_failure_is_reported_once_it_has_lasted_and_a_403_outlives_an_outage(world, proxy, skip):
     world.create(config_map("a"))
     async with connected(world, proxy) as client, running(values(client)) as watch:
         with proxy.answer("GET", "", 403) as refusal:
             proxy.drop()
             await eventually(lambda: len(refusal.hits) > 2)
             assert watch.error is None
-            monkeypatch.setattr("kube.watch.REFUSAL_SECONDS", 0)
-            monkeypatch.setattr("kube.watch.PATIENCE_SECONDS", 0)
+            skip(3600)
             await eventually(lambda: watch.error)
             outage = proxy.answer("GET", "", 500)
         with outage:
@@ -133,7 +141,7 @@ async def test_after_restart_it_is_not_synced_until_it_has_listed_again(world, p
 
 
 async def test_a_kind_that_may_be_absent_comes_and_goes_with_its_crd(world, monkeypatch):
-    monkeypatch.setattr("kube.watch.REFUSAL_SECONDS", 0)
+    monkeypatch.setattr("kube.watch.OPERATOR_TIMING", replace(OPERATOR_TIMING, ignore_refusal_for=0))
     async with (
         connected(world) as client,
         running(Watch(client, WIDGETS, dict, may_be_absent=True)) as optional,

@@ -155,7 +155,7 @@ def test_a_connection_that_goes_silent_is_replaced_without_a_new_list(world, nod
         node.proxy.silence()
         world.create(app_pod("web"))
         attempt.result(60)
-    assert (pods.current(), watch.failure) == ((), None)
+    assert (pods.current(), watch.health.last_failure) == ((), None)
     watch.attempt()
     assert [each.name for each in pods.current()] == ["web"]
     assert ["watch=true" in each.path for each in node.proxy.requests] == [False, True, True]

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from kube.backoff import Backoff
 from promstage.sidecar.exports.counters import Counters
 
 IDLE, SENDING, DELAYED, DROPPING = "idle", "sending", "delayed", "dropping"
@@ -23,7 +24,7 @@ class ExportTracker:
         self._last, self.batch_seconds = before, batch_seconds
         self._marks: list[tuple[float, float]] = []
         self._has_sent = False
-        self._recovery_seconds = FIRST_RECOVERY_SECONDS
+        self._recovery = Backoff(FIRST_RECOVERY_SECONDS, LONGEST_RECOVERY_SECONDS)
         self._faulted_at = self._dropped_at = self._recovered_at = -inf
 
     @property
@@ -68,14 +69,13 @@ class ExportTracker:
     def _fail(self, now: float) -> None:
         if not self.is_failing:
             is_relapse = now - self._recovered_at < _RELAPSE_SECONDS
-            longer = min(2 * self._recovery_seconds, LONGEST_RECOVERY_SECONDS)
-            self._recovery_seconds = longer if is_relapse else FIRST_RECOVERY_SECONDS
+            self._recovery.attempts = self._recovery.attempts + 1 if is_relapse else 0
         self.state = DROPPING if now - self._dropped_at < LONGEST_RECOVERY_SECONDS else DELAYED
         self._faulted_at, self._has_sent = now, False
 
     def _recover_when_due(self, now: float) -> None:
         """Silence is no recovery: with a long scrape interval, a store that refuses everything is rarely asked."""
-        if not self._has_sent or now - self._faulted_at < self._recovery_seconds:
+        if not self._has_sent or now - self._faulted_at < self._recovery.delay:
             return
         if self.is_failing:
             self._recovered_at, self._dropped_at = now, -inf
