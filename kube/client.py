@@ -1,24 +1,26 @@
 """Requests to the API server, as JSON."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 import aiohttp
 import orjson
 from aiohttp.http import HttpProcessingError
 
-from kube.authenticator import Authenticator
-from kube.credential import Credential, read_credential
+from kube.credential import Credential
 from kube.decoding import decode, decode_lines
 from kube.errors import ApiError, NoCluster, NoCredentials, parse_retry_after
-from kube.kubeconfig import Access, load_access
+from kube.kubeconfig import load_access
 from kube.resources import Json
-from kube.transport import Connection, Headers, Transport
+
+if TYPE_CHECKING:
+    from kube.authenticator import Authenticator
+    from kube.connection import Connection
 
 MERGE_PATCH = "application/merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
@@ -37,11 +39,12 @@ KUBECTL_RETRIES = 10
 class Client:
     """A request is repeated once with a renewed credential, and up to `retries` times after a Retry-After header."""
 
-    def __init__(self, access: Access, authenticator: Authenticator, agent: str, retries: int) -> None:
-        self.namespace = access.namespace
+    def __init__(
+        self, connection: "Connection", authenticator: "Authenticator", namespace: str, agent: str, retries: int
+    ) -> None:
+        self.host, self.namespace = connection.host, namespace
         self.may_write: Callable[[], bool] = lambda: True
-        self.host, self._agent, self._retries = access.cluster.server.rstrip("/"), agent, retries
-        self._authenticator, self._transport = authenticator, Transport(access.cluster)
+        self._connection, self._authenticator, self._agent, self._retries = connection, authenticator, agent, retries
 
     async def get(self, path: str) -> Json | None:
         try:
@@ -116,36 +119,36 @@ class Client:
             async with self._open("GET", path, None, _WHOLE, accept, _REPLY_SECONDS, silence) as reply:
                 yield decode_lines(reply.content.iter_any())
 
-    async def headers(self) -> Headers:
+    async def headers(self) -> Sequence[tuple[str, str]]:
         """What every request carries at present, for a caller of `open_tls`."""
         return self._identity(await self._authenticator.current())
 
-    async def open_tls(self, protocols: Sequence[str]) -> Connection | None:
+    async def open_tls(self, protocols: Sequence[str]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
         """A connection of the caller's own, which offers these ALPN protocols. None for http:// or through a proxy."""
-        if self._transport.proxy_address or not self.host.startswith("https:"):
+        if self._connection.proxy_address or not self.host.startswith("https:"):
             return None
         credential = await self._authenticator.current()
         with self._as_api_error():
             async with asyncio.timeout(_REPLY_SECONDS):
-                return await self._transport.open_tls(credential.certificate, protocols)
+                return await self._connection.open_tls(credential.certificate, protocols)
 
     async def close(self) -> None:
         self._authenticator.close()
-        await self._transport.close()
+        await self._connection.close()
 
     @asynccontextmanager
     async def _open(
         self, method: str, path: str, body: object, media: str, accept: str, seconds: float, silence: float | None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Each attempt has `seconds`, not counting the wait for a credential. A stream's body has no deadline."""
-        headers = [("Accept", accept), ("Content-Type", media)]
-        data = None if body is None else json.dumps(body).encode()
+        headers = [("Accept", accept), ("Content-Type", media), ("Accept-Encoding", "identity")]
+        send = partial(self._connection.send, method, self.host + path, body=body, silence=silence)
         retries, may_renew = self._retries, True
         while True:
             credential = await self._authenticator.current()
             async with (
                 asyncio.timeout(seconds) as deadline,
-                await self._send(method, path, headers, data, credential, silence) as reply,
+                await send([*headers, *self._identity(credential)], certificate=credential.certificate) as reply,
             ):
                 if reply.status < 300:
                     if silence:
@@ -161,26 +164,13 @@ class Client:
             else:
                 raise error
 
-    async def _send(
-        self,
-        method: str,
-        path: str,
-        headers: Headers,
-        data: bytes | None,
-        credential: Credential,
-        silence: float | None,
-    ) -> aiohttp.ClientResponse:
-        headers = [*headers, ("Accept-Encoding", "identity"), *self._identity(credential)]
-        timeout = aiohttp.ClientTimeout(total=None, sock_read=silence)
-        return await self._transport.send(method, self.host + path, headers, data, credential.certificate, timeout)
-
-    def _identity(self, credential: Credential) -> Headers:
+    def _identity(self, credential: Credential) -> Sequence[tuple[str, str]]:
         authorization = [("Authorization", credential.authorization)] if credential.authorization else []
         return [("User-Agent", self._agent), *authorization, *self._authenticator.impersonation]
 
     @contextmanager
     def _as_api_error(self) -> Iterator[None]:
-        proxy = self._transport.proxy_address
+        proxy = self._connection.proxy_address
         server = f"the API server at {self.host}{proxy and f' (through the proxy {proxy})'}"
         try:
             yield
@@ -203,14 +193,20 @@ async def connect(
 
     The operator takes no `retries`, since each of its loops has a backoff and reports the failure meanwhile.
     """
+    # These two load the `kubernetes` package, which a command that reads only files should not wait for.
+    from kube.authenticator import Authenticator
+    from kube.connection import Connection, load_configuration, read_credential
+
     access = load_access(kubeconfig, context)
     try:
-        read_credential(access.user)
-        client = Client(access, Authenticator(access, partial(load_access, kubeconfig, access.context)), agent, retries)
+        await read_credential(access.cluster, access.user)
+        connection = Connection(await load_configuration(access.cluster, access.user))
     except OSError as error:
         raise NoCluster(f"cannot use the certificates of the kubeconfig: {error}") from None
     except (NoCredentials, ValueError) as error:
         raise NoCluster(str(error)) from None
+    authenticator = Authenticator(access, partial(load_access, kubeconfig, access.context))
+    client = Client(connection, authenticator, access.namespace, agent, retries)
     try:
         yield client
     finally:

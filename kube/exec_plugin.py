@@ -1,4 +1,7 @@
-"""Runs a kubeconfig's credential plugin, by the ExecCredential protocol of client.authentication.k8s.io."""
+"""Runs a kubeconfig's credential plugin, by the ExecCredential protocol of client.authentication.k8s.io.
+
+The `kubernetes` package hides a plugin's prompts, and goes on without credentials when it fails.
+"""
 
 import asyncio
 import json
@@ -8,7 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 from subprocess import DEVNULL, PIPE
 
-from kube.credential import Credential, bearer
+from kube.credential import Credential, authorization
 from kube.errors import NoCredentials
 from kube.kubeconfig_models import Cluster, Exec
 from kube.resources import Json
@@ -81,4 +84,5 @@ def _credential(plugin: Exec, output: bytes) -> Credential:
         raise ValueError("gave only one of clientCertificateData and clientKeyData")
     if not (token or certificate):
         raise ValueError("gave neither a token nor a client certificate")
-    return Credential(bearer(token), f"{certificate}\n{key}".encode() if certificate else b"", expires)
+    pem = f"{certificate}\n{key}" if certificate else ""
+    return Credential(authorization("Bearer", token), pem.encode(), expires)

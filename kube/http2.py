@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from h2 import events
 from h2.config import H2Configuration
@@ -11,24 +10,18 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.exceptions import H2Error
 
-from kube.errors import ApiError
+from kube.errors import ApiError, parse_retry_after
 
 STREAMS_PER_CONNECTION = 100
 """The fewest that RFC 9113 advises a server to allow."""
 PING_SECONDS = 15
 REPLY_SECONDS = 10
+# A frame begins with its length in three bytes, and then its type (RFC 9113, section 4.1).
+_FRAME_HEADER_BYTES, _GOAWAY = 9, 7
 
 
 class NotProcessed(Exception):
     """The request crossed the server's GOAWAY, and can be sent again on another connection."""
-
-
-class _Protocol(H2Connection):
-    def _receive_goaway_frame(self, frame: Any) -> tuple[list[Any], list[events.Event]]:
-        """After GOAWAY the open streams go on, but the library would end them. API servers send it to spread load."""
-        event = events.ConnectionTerminated()
-        event.last_stream_id = frame.last_stream_id
-        return [], [event]
 
 
 class Http2Connection:
@@ -37,7 +30,7 @@ class Http2Connection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.is_open = True
         self._reader, self._writer = reader, writer
-        self._protocol = _Protocol(H2Configuration(header_encoding="utf-8"))
+        self._protocol = H2Connection(H2Configuration(header_encoding="utf-8"))
         self._streams: dict[int, asyncio.Queue[events.Event | None]] = {}
         self._protocol.initiate_connection()
 
@@ -48,11 +41,10 @@ class Http2Connection:
 
     async def run(self) -> None:
         try:
-            with suppress(OSError, H2Error):
-                while data := await self._read():
-                    for event in self._protocol.receive_data(data):
-                        self._dispatch(event)
-                    self._flush()
+            with suppress(OSError, EOFError, H2Error):
+                while True:
+                    header = await self._read(_FRAME_HEADER_BYTES)
+                    self._receive_frame(header, await self._read(int.from_bytes(header[:3])))
         finally:
             self._close()
 
@@ -82,22 +74,29 @@ class Http2Connection:
             if not self._streams:
                 self._close()
 
-    async def _read(self) -> bytes:
+    async def _read(self, size: int) -> bytes:
         """Raises `TimeoutError`, which is an `OSError`, when a silent server does not answer a ping either."""
         with suppress(TimeoutError):
             async with asyncio.timeout(PING_SECONDS):
-                return await self._reader.read(2**16)
+                return await self._reader.readexactly(size)
         self._protocol.ping(bytes(8))
         self._flush()
         async with asyncio.timeout(PING_SECONDS):
-            return await self._reader.read(2**16)
+            return await self._reader.readexactly(size)
+
+    def _receive_frame(self, header: bytes, payload: bytes) -> None:
+        """API servers send GOAWAY to spread load, and the open streams go on. h2 would end them, so it is not told."""
+        if header[3] == _GOAWAY:
+            self.is_open, last_processed = False, int.from_bytes(payload[:4]) & 0x7FFFFFFF
+            for stream_id, queue in self._streams.items():
+                if stream_id > last_processed:
+                    queue.put_nowait(events.ConnectionTerminated())
+            return
+        for event in self._protocol.receive_data(header + payload):
+            self._dispatch(event)
+        self._flush()
 
     def _dispatch(self, event: events.Event) -> None:
-        if isinstance(event, events.ConnectionTerminated):
-            self.is_open = False
-            for stream_id, unanswered in self._streams.items():
-                if stream_id > (event.last_stream_id or 0):
-                    unanswered.put_nowait(event)
         if isinstance(event, events.DataReceived):
             self._protocol.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
         is_reply = isinstance(
@@ -119,8 +118,7 @@ class Http2Connection:
 
 def _check_status(headers: dict[str, str]) -> None:
     if (status := headers.get(":status", "")) != "200":
-        wait = headers.get("retry-after", "")
-        retry_after = min(int(wait), 300) if wait.isdecimal() else 0
+        retry_after = parse_retry_after(headers.get("retry-after")) or 0
         raise ApiError(int(status) if status.isdecimal() else 0, f"the API server answered {status}", retry_after)
 
 

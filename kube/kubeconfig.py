@@ -1,4 +1,7 @@
-"""Finds the cluster and the user as kubectl does: in the kubeconfig files, or else in the pod's service account."""
+"""Finds the cluster and the user as kubectl does: in the kubeconfig files, or else in the pod's service account.
+
+The `kubernetes` package merges files in another order, and its errors quote whole entries, tokens included.
+"""
 
 import os
 from dataclasses import dataclass
@@ -16,7 +19,7 @@ SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 @dataclass(frozen=True)
 class Access:
-    """`context` is the name of the context, and is empty for the pod's service account."""
+    """`context` is the name of the context. For the pod's service account, only `namespace` is set."""
 
     cluster: Cluster
     user: User
@@ -33,7 +36,7 @@ def load_access(kubeconfig: Path | None, context: str | None) -> Access:
         if name := context or next((each.current_context for each in found if each.current_context), ""):
             return _of_context(found, name)
         if _is_in_pod() and (found or not kubeconfig):
-            return _of_pod()
+            return Access(Cluster(), User(), _default_namespace())
         raise ValueError("it has no current-context" if found else "it does not exist")
     except ValueError as error:
         raise _unusable(names, str(error)) from None
@@ -76,6 +79,7 @@ def _of_context(files: list[Kubeconfig], name: str) -> Access:
     server = urlsplit(cluster.server)
     if server.scheme not in ("http", "https") or not server.hostname or server.port == 0:
         raise ValueError(f'cluster "{context.cluster}" has no server such as https://HOST:6443')
+    cluster.server = server.geturl()  # The `kubernetes` package needs the scheme in lower case.
     if server.scheme == "http":  # Credentials are never sent in the clear.
         user = User.model_construct(**user.model_dump(include={"as_user", "as_uid", "as_groups", "as_user_extra"}))
     return Access(cluster, user, context.namespace or _default_namespace(), name)
@@ -84,13 +88,6 @@ def _of_context(files: list[Kubeconfig], name: str) -> Access:
 def _is_in_pod() -> bool:
     has_address = os.environ.get("KUBERNETES_SERVICE_HOST") and os.environ.get("KUBERNETES_SERVICE_PORT")
     return bool(has_address) and (SERVICE_ACCOUNT / "token").is_file()
-
-
-def _of_pod() -> Access:
-    host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ["KUBERNETES_SERVICE_PORT"]
-    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    cluster = Cluster.model_construct(server=server, certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"))
-    return Access(cluster, User.model_construct(token_file=str(SERVICE_ACCOUNT / "token")), _default_namespace())
 
 
 def _default_namespace() -> str:

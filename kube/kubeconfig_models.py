@@ -2,11 +2,12 @@
 
 from base64 import b64decode
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic.alias_generators import to_camel
 
+from kube.errors import NoCredentials
 from kube.resources import Json
 
 EXEC_V1, EXEC_V1BETA1 = "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"
@@ -21,12 +22,12 @@ def _command(command: str, info: ValidationInfo) -> str:
     return _from_folder(command, info) if "/" in command else command
 
 
-def _decode(value: object) -> bytes:
-    return b64decode(str(value))
+def _content(file: str, data: bytes) -> bytes:
+    return Path(file).read_bytes() if file else data
 
 
 File = Annotated[str, AfterValidator(_from_folder)]
-Data = Annotated[bytes, BeforeValidator(_decode)]
+Data = Annotated[bytes, BeforeValidator(lambda value: b64decode(str(value)))]
 
 
 class KubeconfigSection(BaseModel):
@@ -59,14 +60,12 @@ class Cluster(KubeconfigSection):
     extensions: list[Extension] = Field(default_factory=list)
 
     def authority(self) -> bytes:
-        file = self.certificate_authority
-        return Path(file).read_bytes() if file else self.certificate_authority_data
+        return _content(self.certificate_authority, self.certificate_authority_data)
 
-    def check(self) -> Self:
+    def check(self) -> None:
         self._refuse_both("certificate_authority", "certificate_authority_data")
         self._refuse_both("certificate_authority", "insecure_skip_tls_verify")
         self._refuse_both("certificate_authority_data", "insecure_skip_tls_verify")
-        return self
 
 
 class Variable(KubeconfigSection):
@@ -115,7 +114,15 @@ class User(KubeconfigSection):
     as_groups: list[str] = Field(default_factory=list)
     as_user_extra: dict[str, list[str]] = Field(default_factory=dict)
 
-    def check(self) -> Self:
+    def certificate(self) -> bytes:
+        """The client certificate and its key as PEM, or empty."""
+        try:
+            pem = _content(self.client_certificate, self.client_certificate_data)
+            return pem and pem + b"\n" + _content(self.client_key, self.client_key_data)
+        except OSError as error:
+            raise NoCredentials(f"cannot read the credentials: {error}") from None
+
+    def check(self) -> None:
         self._refuse_both("client_certificate", "client_certificate_data")
         self._refuse_both("client_key", "client_key_data")
         self._refuse_both("token", "username")
@@ -128,7 +135,6 @@ class User(KubeconfigSection):
             raise ValueError(f"kubectl no longer has the auth-provider {self.auth_provider.name}; use its exec plugin")
         if self.exec:
             self.exec.check()
-        return self
 
 
 class Context(KubeconfigSection):

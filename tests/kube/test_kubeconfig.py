@@ -99,6 +99,7 @@ def test_the_servers_certificate_is_checked(home, shared_plane, cluster, token):
     for fields in (
         {"server": shared_plane.url + "/", "insecure-skip-tls-verify": True},
         {**cluster, "tls-server-name": "localhost"},
+        {**cluster, "server": shared_plane.url.upper()},
     ):
         write_kubeconfig(home / "config", fields, token("operator"))
         assert both_are() == "operator"

@@ -166,8 +166,8 @@ def test_an_oidc_token_is_used_until_it_expires_and_is_then_renewed(home):
         server.socket, url = tls.wrap_socket(server.socket, server_side=True), f"https://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
 
-        def log_in(id_token, refresh_token):
-            config = {"client-id": "tests", "idp-issuer-url": url, "idp-certificate-authority": str(home / "ca.crt")}
+        def log_in(id_token, refresh_token, authority=home / "ca.crt"):
+            config = {"client-id": "tests", "idp-issuer-url": url, "idp-certificate-authority": str(authority)}
             config |= {"id-token": id_token, "refresh-token": refresh_token}
             cluster = {"server": url, "certificate-authority": "ca.crt"}
             write_kubeconfig(home / "config", cluster, {"auth-provider": {"name": "oidc", "config": config}})
@@ -176,7 +176,10 @@ def test_an_oidc_token_is_used_until_it_expires_and_is_then_renewed(home):
         assert both_are() == f"Bearer {valid}"
         log_in(jwt(1), "good")
         assert asyncio.run(user_of_client())["username"] == f"Bearer {renewed}"  # kubectl would store the new token.
+        assert renewed not in (home / "config").read_text()
         assert both_are() == f"Bearer {renewed}"
         log_in(jwt(1), "bad")
         assert "answered 400; log in again" in both_fail()
+        log_in(jwt(1), "good", authority="")
+        assert "certificate verify failed" in both_fail()
         server.shutdown()
