@@ -27,7 +27,7 @@ JSON_PATCH = "application/json-patch+json"
 METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = METADATA.replace("Metadata;", "MetadataList;")
 PAGE_SIZE = 500
-_WHOLE = "application/json"
+_JSON = "application/json"
 _REPLY_SECONDS = 10
 _PAGE_SECONDS = 30
 # Through pods/proxy, any pod can write the body of an error.
@@ -54,7 +54,7 @@ class Client:
                 raise
             return None
 
-    async def pages(self, path: str, accept: str = _WHOLE, **selectors: str) -> AsyncIterator[Json]:
+    async def pages(self, path: str, accept: str = _JSON, **selectors: str) -> AsyncIterator[Json]:
         """The pages of one consistent list. It raises 410 when its `continue` token has expired."""
         query = {"limit": str(PAGE_SIZE), **selectors}
         while True:
@@ -67,13 +67,13 @@ class Client:
     async def list(self, path: str, **selectors: str) -> list[Json]:
         return [item async for page in self.pages(path, **selectors) for item in page["items"]]
 
-    async def write(self, method: str, path: str, body: object, media: str = _WHOLE) -> Json:
+    async def write(self, method: str, path: str, body: object, media: str = _JSON) -> Json:
         """Returns the metadata of what was written. The rest of the object is not sent back."""
-        accept = _WHOLE if method == "DELETE" else METADATA
+        accept = _JSON if method == "DELETE" else METADATA
         metadata: Json = (await self.store(method, path, body, media, accept))["metadata"]
         return metadata
 
-    async def store(self, method: str, path: str, body: object, media: str = _WHOLE, accept: str = _WHOLE) -> Json:
+    async def store(self, method: str, path: str, body: object, media: str = _JSON, accept: str = _JSON) -> Json:
         """Writes, and returns the object as the API server stored it."""
         if not self.may_write():
             raise ApiError(0, "this replica no longer holds the lease")
@@ -86,8 +86,8 @@ class Client:
         method: str,
         path: str,
         body: object = None,
-        media: str = _WHOLE,
-        accept: str = _WHOLE,
+        media: str = _JSON,
+        accept: str = _JSON,
         seconds: float = _REPLY_SECONDS,
     ) -> Json:
         return decode(await self.read(method, path, body, media, accept, seconds))
@@ -97,7 +97,7 @@ class Client:
         method: str,
         path: str,
         body: object = None,
-        media: str = _WHOLE,
+        media: str = _JSON,
         accept: str = "*/*",
         seconds: float = _REPLY_SECONDS,
         limit: int | None = None,
@@ -113,18 +113,18 @@ class Client:
         return content
 
     @asynccontextmanager
-    async def stream(self, path: str, silence: float, accept: str = _WHOLE) -> AsyncIterator[AsyncIterator[Json]]:
+    async def stream(self, path: str, silence: float, accept: str = _JSON) -> AsyncIterator[AsyncIterator[Json]]:
         """The objects of a watch. It fails after `silence` seconds without a byte."""
         with self._as_api_error():
-            async with self._open("GET", path, None, _WHOLE, accept, _REPLY_SECONDS, silence) as reply:
+            async with self._open("GET", path, None, _JSON, accept, _REPLY_SECONDS, silence) as reply:
                 yield decode_lines(reply.content.iter_any())
 
     async def headers(self) -> Sequence[tuple[str, str]]:
-        """What every request carries at present, for a caller of `open_tls`."""
+        """The headers that identify the user now, for requests on a connection from `open_tls`."""
         return self._identity(await self._authenticator.current())
 
     async def open_tls(self, protocols: Sequence[str]) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
-        """A connection of the caller's own, which offers these ALPN protocols. None for http:// or through a proxy."""
+        """Opens a connection that offers these ALPN protocols. Returns None for http://, or if there is a proxy."""
         if self._connection.proxy_address or not self.host.startswith("https:"):
             return None
         credential = await self._authenticator.current()

@@ -1,4 +1,4 @@
-"""What proves the user's identity on one request."""
+"""The token or client certificate that authenticates one request."""
 
 from dataclasses import dataclass, field
 

@@ -20,7 +20,7 @@ _CONFIG_EXTENSION = "client.authentication.k8s.io/exec"
 
 
 async def run_plugin(plugin: Exec, cluster: Cluster) -> Credential:
-    """It has no time limit, since a person may be logging in. The plugin's prompts and errors go to our stderr."""
+    """A plugin has no time limit, since a person may be logging in. Its prompts and errors go to our stderr."""
     try:
         return _credential(plugin, await _output(plugin, cluster))
     except OSError as error:

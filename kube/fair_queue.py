@@ -1,4 +1,4 @@
-"""Turns at a fixed rate, given to one namespace after another, so that a crowded namespace delays only itself."""
+"""A rate limiter that serves namespaces round-robin, so that a namespace with many requests delays only itself."""
 
 import asyncio
 from collections import deque

@@ -1,4 +1,4 @@
-"""Long GET requests on shared HTTP/2 connections. A connection costs a socket and TLS buffers, and a stream little."""
+"""Long GET requests on shared HTTP/2 connections. A stream costs far less memory than a TLS connection."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,7 +13,7 @@ from h2.exceptions import H2Error
 from kube.errors import ApiError, parse_retry_after
 
 STREAMS_PER_CONNECTION = 100
-"""The fewest that RFC 9113 advises a server to allow."""
+"""RFC 9113 advises a server to allow at least this many."""
 PING_SECONDS = 15
 REPLY_SECONDS = 10
 # A frame begins with its length in three bytes, and then its type (RFC 9113, section 4.1).

@@ -43,7 +43,7 @@ def load_access(kubeconfig: Path | None, context: str | None) -> Access:
 
 
 def _read(file: Path) -> Kubeconfig:
-    """The errors of YAML and of pydantic quote the file, and so may quote a token. Only their places are shown."""
+    """The errors of YAML and of pydantic quote the file, and so may quote a token. Only the line or field is shown."""
     try:
         return Kubeconfig.model_validate(yaml.safe_load(file.read_bytes()) or {}, context=file.absolute().parent)
     except OSError as error:

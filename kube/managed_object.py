@@ -16,8 +16,8 @@ READ_BACK_SECONDS = 15
 _CONTENT = ("data", "binaryData")
 
 
-class NotKept(ApiError):
-    """The object does not hold what we wrote. `reason` is for a condition."""
+class ChangedByOthers(ApiError):
+    """Admission or another controller changed what we wrote. `reason` is for a condition."""
 
     def __init__(self, reason: str, message: str, retry_after: float = 0) -> None:
         super().__init__(0, message, retry_after)
@@ -53,7 +53,7 @@ class ManagedObject:
 
     @property
     def metadata(self) -> Json:
-        """The latest that we know. It is empty when the object does not exist."""
+        """The latest metadata that we know. It is empty when the object does not exist."""
         return (self._cached or {}).get("metadata", {}) if self._is_current else self.watch.one or {}
 
     @property
@@ -65,7 +65,7 @@ class ManagedObject:
         """Stores what `change` makes of the object, if that differs. None stands for an absent object.
 
         Each write names the version that it replaces, so it cannot overwrite a version that `change` has not seen.
-        Raises `NotKept` when admission changed the content, or when the object was undone and its repair must wait.
+        Raises `ChangedByOthers` when admission changed the content, or when a repair of the object must wait.
         """
         if self.watch.error and self.watch.error.needs_a_person:
             raise self.watch.error
@@ -91,7 +91,7 @@ class ManagedObject:
             self._on_version(version)
         if is_altered:
             cause = "the API server stored other content than promstage sent"
-            raise NotKept("OutputAltered", f"{self}: {cause}; exempt it from the mutating webhook or policy")
+            raise ChangedByOthers("OutputAltered", f"{self}: {cause}; exempt it from the mutating webhook or policy")
 
     async def _read(self) -> None:
         known_version = self._version
@@ -112,7 +112,7 @@ class ManagedObject:
         if is_repair and (wait := self._repairs.wait()):
             if self._cached and _holds(self._cached, content):  # Only labels or annotations were undone.
                 return True
-            raise NotKept("OutputContested", self.conflict, wait)
+            raise ChangedByOthers("OutputContested", self.conflict, wait)
         method, path = ("PUT", self._path) if self._cached else ("POST", self.resource.path(self.namespace))
         if check_now or self._was_altered or _size(content) <= SMALL_BYTES:
             stored = await self._client.store(method, path, wanted)

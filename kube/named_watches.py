@@ -22,7 +22,7 @@ class SharedWatches(Generic[T]):
     def listen(self, name: Name, listener: Callable[[bool], None]) -> NamedWatch[T]:
         if name not in self._watches:
             self._watches[name] = NamedWatch(self._pool, self._resource, self._keep, name)
-            self._pool.followed += 1
+            self._pool.watch_count += 1
         self._watches[name].listeners.add(listener)
         return self._watches[name]
 
@@ -30,11 +30,11 @@ class SharedWatches(Generic[T]):
         self._watches[name].listeners.remove(listener)
         if not self._watches[name].listeners:
             self._watches.pop(name).stop()
-            self._pool.followed -= 1
+            self._pool.watch_count -= 1
 
 
 class NamedWatches(Generic[T]):
-    """One reader's set. `version` grows with each change to an object in it."""
+    """The set of objects that one reader watches. `version` grows with each change to an object in it."""
 
     def __init__(self, shared: SharedWatches[T], on_change: Callable[[], None]) -> None:
         self.version = 0

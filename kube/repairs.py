@@ -5,7 +5,7 @@ from time import monotonic
 from kube.backoff import Backoff
 from kube.resources import Json
 
-# So many repairs are made at once. After them the pause before the next one doubles, from a second to the longest.
+# This many repairs are made at once. The pause before each further one doubles, from a second to the longest.
 IMMEDIATE_REPAIRS = 5
 LONGEST_PAUSE_SECONDS = 30
 # The count starts again after this long without a repair. GitOps controllers sync at least this often by default.

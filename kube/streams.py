@@ -1,4 +1,4 @@
-"""What every watch does between two lists: it reads one stream of events after another."""
+"""Reads one stream of watch events after another, until a new list is needed."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager

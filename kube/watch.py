@@ -17,7 +17,7 @@ from kube.watch_health import OPERATOR_TIMING, WatchHealth
 T = TypeVar("T")
 
 restarts: Counter[str] = Counter()
-"""Lists after the first, by kind."""
+"""How often a watch had to list again, by kind."""
 
 
 class Watch(Generic[T]):

@@ -1,4 +1,4 @@
-"""What all watches by name share: connections, and limits on how fast they ask."""
+"""What all watches by name share: connections, and limits on their rate of requests."""
 
 import asyncio
 import random
@@ -19,7 +19,7 @@ POLLS_PER_SECOND = 8
 RENEWALS_PER_SECOND = 6
 RELISTS_PER_SECOND = 200
 MAX_SOCKETS = 150
-"""The most watches that get a connection each, where HTTP/2 cannot be used."""
+"""Where HTTP/2 cannot be used, each watch needs a connection. At most this many get one."""
 _RELISTS_AT_ONCE = 8
 _GOAWAY_ATTEMPTS = 10
 
@@ -31,7 +31,7 @@ class NoStream(Exception):
 class WatchPool:
     def __init__(self, client: Client, tasks: asyncio.TaskGroup) -> None:
         self.client, self.tasks = client, tasks
-        self.followed = 0
+        self.watch_count = 0
         self.polls = FairQueue(POLLS_PER_SECOND)
         self._relists = asyncio.Semaphore(_RELISTS_AT_ONCE)
         self._connections: list[Http2Connection] = []
@@ -42,7 +42,7 @@ class WatchPool:
     def stream_seconds(self) -> int:
         """The more watches there are, the longer each lasts, so that the rate of renewals stays the same."""
         shortest, longest = STREAM_SECONDS
-        spread = 2 * self.followed // RENEWALS_PER_SECOND if self._has_http2 else 0
+        spread = 2 * self.watch_count // RENEWALS_PER_SECOND if self._has_http2 else 0
         return random.randint(shortest, max(longest, spread))
 
     @asynccontextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loguru import logger
 
 from cluster.outputs.objects import OutputObjects
-from kube.managed_object import NotKept
+from kube.managed_object import ChangedByOthers
 from kube.resources import ObjectReference
 from monitoring.common.problems import Problem
 from monitoring.outputs.stored_config import StoredConfig, StoredConfigMap
@@ -30,7 +30,7 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
         await _write_config_maps(run, stored)
         await _remove_unused(run, stored, keys)
         warnings = await run.objects.generated_secrets.write(run.output.generated_secrets)
-    except NotKept as error:
+    except ChangedByOthers as error:
         return Failed(error.reason, str(error), retry_after=error.retry_after)
     for reader in run.readers:
         warnings += await reader.scale(replicas=1 if stored.config.cache.rendered else 0)

@@ -1,1 +1,1 @@
-"""Runs beside each collector: unpacks its config, and has it reloaded. One runs on every node, so it stays small."""
+"""Runs beside each collector, unpacks its config and reloads it. It runs on every node, so it must stay small."""

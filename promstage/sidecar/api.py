@@ -39,7 +39,7 @@ def get(account: Path, path: str, query: dict[str, str]) -> Iterator[HTTPRespons
 
 
 def read_list(reply: HTTPResponse) -> tuple[str, Iterator[Json]]:
-    """Return a list's resource version and its items. Only one item is in memory at a time, as pods can be large."""
+    """Returns a list's resource version and items. Only one item is in memory at a time, as pods can be large."""
     reader, text = codecs.getreader("utf-8")(reply), ""
     while not (match := _ITEMS.search(text)):
         text += _read_more(reader, text)

@@ -1,4 +1,4 @@
-"""What the sidecar knows from the API server, and when it relies on that."""
+"""What the sidecar knows from the API server, and when it uses the volume instead."""
 
 import os
 import time
@@ -80,6 +80,6 @@ class ClusterView:
         return str(self._pod_health.last_failure or "the API server has not listed this node's pods yet")
 
     def pods_outage(self) -> str | None:
-        """Why new pods have gone unseen for a while, if they have."""
+        """Why the watch of the pods fails, once that has lasted long enough to be reported."""
         failure = self._pod_health.last_failure
         return str(failure) if failure and self._pod_health.error else None

@@ -12,7 +12,7 @@ def log(level: str, message: str, **fields: object) -> None:
 
 
 class LoopProblem:
-    """What is wrong with one loop, if anything. A problem that lasts is logged once."""
+    """What is wrong with one loop, if anything. The same problem is logged only once."""
 
     def __init__(self) -> None:
         self.text: str | None = None

@@ -8,19 +8,15 @@ from argparse import Namespace
 from contextlib import suppress
 from threading import Thread
 
-# http.client loads OpenSSL's TLS library if it can, which costs memory on every node. Only --watch needs TLS.
-if not any(argument.startswith("--watch") for argument in sys.argv):
-    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
-
+from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.exports.watcher import ExportWatcher
-from promstage.sidecar.log import log
+from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.loop import TICK, Loop
 from promstage.sidecar.options import parse_options
-from promstage.sidecar.probes import NotReadyError
 from promstage.sidecar.process import find_collector
 from promstage.sidecar.reloader import Reloader
-from promstage.sidecar.server import Server
-from promstage.sidecar.writer import ClusterSource, Writer, Written
+from promstage.sidecar.server import serve
+from promstage.sidecar.writer import Writer, Written
 
 
 def main() -> int:
@@ -36,21 +32,19 @@ def main() -> int:
     return _write_once(options, writer) if options.once else _serve(options, writer, cluster)
 
 
-def _watch(options: Namespace) -> ClusterSource:
-    from promstage.sidecar.cluster_view import ClusterView
-
+def _watch(options: Namespace) -> ClusterView:
     key = options.collector.config_key
     return ClusterView(options.service_account, options.watch, key, options.node_name, options.keep_jobs)
 
 
 def _write_once(options: Namespace, writer: Writer) -> int:
-    """Succeed even if the config is corrupt: the collector then starts on the idle config, and reloads later."""
+    """Succeeds even if the config is corrupt: the collector then starts on the idle config, and reloads later."""
     while not writer.step():
         time.sleep(TICK)
     return 0 if options.output.is_file() else 1
 
 
-def _serve(options: Namespace, writer: Writer, cluster: ClusterSource | None) -> int:
+def _serve(options: Namespace, writer: Writer, cluster: ClusterView | None) -> int:
     reloader = Reloader(
         writer, options.output, lambda: options.collector.probe(options.collector_url), options.min_reload_interval
     )
@@ -58,26 +52,16 @@ def _serve(options: Namespace, writer: Writer, cluster: ClusterSource | None) ->
     loops = [Loop(writer.step), Loop(reloader.step)]
     exports = ExportWatcher(options.output, options.collector_url)
 
-    def is_healthy() -> bool:
-        return all(map(Loop.is_healthy, loops))
-
     def terminate(*_: object) -> None:
-        if not is_healthy():  # The kubelet is restarting this container alone, so the collector will not exit.
+        # The kubelet restarts an unhealthy sidecar alone, so the collector will not exit.
+        if not all(map(Loop.is_healthy, loops)):
             os._exit(0)
         reloader.is_stopped = True
         Thread(target=_exit_after_collector, args=(options,), daemon=True).start()
 
-    try:
-        server = Server(options.listen, lambda: _status(writer, reloader, exports, cluster), is_healthy)
-    except OSError as error:
-        log("error", f"cannot listen on port {options.listen[1]}: {error}; choose another with --listen")
-        return 1
-    for loop in loops:
-        loop.start()
     exports.start()
     signal.signal(signal.SIGTERM, terminate)
-    server.serve_forever()
-    return 0
+    return serve(options.listen, loops, lambda: _status(writer, reloader, exports, cluster))
 
 
 def _exit_after_collector(options: Namespace) -> None:
@@ -91,7 +75,7 @@ def _exit_after_collector(options: Namespace) -> None:
 
 
 def _status(
-    writer: Writer, reloader: Reloader, exports: ExportWatcher, cluster: ClusterSource | None
+    writer: Writer, reloader: Reloader, exports: ExportWatcher, cluster: ClusterView | None
 ) -> dict[str, object]:
     written = writer.written
     status: dict[str, object] = {
@@ -104,7 +88,7 @@ def _status(
     return status | _watch_status(written, cluster) if cluster else status
 
 
-def _watch_status(written: Written | None, cluster: ClusterSource) -> dict[str, object]:
+def _watch_status(written: Written | None, cluster: ClusterView) -> dict[str, object]:
     return {
         "jobs": written and written.jobs,
         "allJobs": written and written.all_jobs,

@@ -28,16 +28,22 @@ def _parser() -> ArgumentParser:
         "--output",
         type=lambda text: Path(text).absolute(),
         default="/var/run/promstage/config.yaml",
-        help="the collector is the process that has this absolute path as its config; default: %(default)s",
+        help="the file to write; the process that names it as its config is reloaded; default: %(default)s",
     )
-    add("--listen", type=address, default=":19091", help="for /status and /healthz; default: %(default)s")
+    add("--listen", type=address, default=":19091", help="the address of /status and /healthz; default: %(default)s")
     add(
         "--collector-url",
         type=url,
         help="the URL of Prometheus (default: port 19090) or of otel's health check (13133)",
     )
     add("--once", action="store_true", help="write the output and exit")
-    add("--min-reload-interval", type=_seconds, default=2, metavar="SECONDS", help="default: %(default)s")
+    add(
+        "--min-reload-interval",
+        type=_seconds,
+        default=2,
+        metavar="SECONDS",
+        help="the shortest time between two reloads; default: %(default)s",
+    )
     add(
         "--watch",
         type=_config_map,

@@ -6,21 +6,15 @@ SIGHUP if the program has not yet installed its own handler.
 
 import re
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPResponse
-from urllib.parse import urlsplit
+from http.client import HTTPResponse
 
-TIMEOUT = 10
+from promstage.sidecar.local_http import call, request
+
 SUCCEEDED = b"prometheus_config_last_reload_successful"
 # This gauge has fractions of a second. The same time in /api/v1/status/runtimeinfo has not, and would miss reloads.
 LOADED_AT = b"prometheus_config_last_reload_success_timestamp_seconds"
 VERSION = re.compile(rb'prometheus_build_info\{.*\bversion="(\d+(?:\.\d+)*)')
-
-
-class NotReadyError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -33,15 +27,15 @@ class ReloadState:
 
 
 def probe_prometheus(url: str) -> ReloadState:
-    with _get(url, "/-/ready"):  # Prometheus is ready only after it handles SIGHUP and has loaded a config.
-        pass
-    with _get(url, "/metrics") as lines:
+    # Prometheus is ready only after it handles SIGHUP and has loaded a config.
+    call("the collector", "GET", f"{url}/-/ready")
+    with request("the collector", "GET", f"{url}/metrics") as lines:
         return _read_metrics(lines)
 
 
 def probe_otel(url: str) -> ReloadState:
-    with _get(url, "/"):
-        time.sleep(0.25)  # The health check passes just before the Collector installs its SIGHUP handler.
+    call("the collector", "GET", f"{url}/")
+    time.sleep(0.25)  # The health check passes just before the Collector installs its SIGHUP handler.
     return ReloadState()
 
 
@@ -57,17 +51,3 @@ def _read_metrics(lines: HTTPResponse) -> ReloadState:
         if len(gauges) == 2:
             return ReloadState(gauges[LOADED_AT], not gauges[SUCCEEDED], version)
     raise ValueError("it has no reload metrics, so it is not Prometheus")
-
-
-@contextmanager
-def _get(url: str, path: str) -> Iterator[HTTPResponse]:
-    parts = urlsplit(url)
-    try:
-        with closing(HTTPConnection(parts.netloc, timeout=TIMEOUT)) as connection:
-            connection.request("GET", parts.path + path)
-            with connection.getresponse() as reply:
-                if reply.status != 200:
-                    raise ValueError(f"status {reply.status}")
-                yield reply
-    except (OSError, HTTPException, ValueError) as error:
-        raise NotReadyError(f"the collector is not ready at {url}{path}: {error}") from error

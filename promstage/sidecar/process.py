@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from promstage.sidecar.probes import NotReadyError
+from promstage.sidecar.local_http import NotReadyError
 
 PROC = Path("/proc")
 CONFIG_FLAGS = ("--config.file", "--config")

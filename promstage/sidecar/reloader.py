@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kube.backoff import Backoff
+from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.log import LoopProblem, log
-from promstage.sidecar.probes import NotReadyError, ReloadState
+from promstage.sidecar.probes import ReloadState
 from promstage.sidecar.process import Process, find_collector
 from promstage.sidecar.writer import Revision, Writer
 
@@ -112,7 +113,6 @@ class Reloader:
         self._next_probe_at = time.monotonic() + min(wait, pause)
 
     def _seconds_until_due(self, revision: Revision, report: ReloadState) -> float:
-        """Seconds until the next SIGHUP may go out."""
         if self._request and not report.refused:
             gap = float(ANSWER_SECONDS)
         else:

@@ -24,7 +24,7 @@ class MissingFileError(Exception):
 
 
 class SecretFiles:
-    """Is shown each piece of one config in turn. `named` then has the files that the config mentions.
+    """Call `filled_in` on each piece of one config in turn. `named` then has the files that the config mentions.
 
     The kubelet updates the ConfigMap and the Secret separately, so a config can arrive before its files.
     """
@@ -35,7 +35,7 @@ class SecretFiles:
         self.named: set[str] = set()
 
     def filled_in(self, piece: bytes) -> bytes:
-        """Return the piece as the collector needs it. Raises `MissingFileError`."""
+        """Returns the piece as the collector needs it. Raises `MissingFileError`."""
         starts_line, self._starts_line = self._starts_line, piece.endswith(b"\n")
         if _MOUNT not in piece:
             self._awaits_client_id |= starts_line and piece == _CLIENT_ID_LINE

@@ -31,7 +31,7 @@ class Unpacked(NamedTuple):
 def unpack(
     stored: io.BufferedReader, target: Path, node_name: str | None, fill_in: Callable[[bytes], bytes]
 ) -> Unpacked | None:
-    """Return None for an empty config. Each piece of text passes through `fill_in` on its way to the target."""
+    """Returns None for an empty config. Each piece of text passes through `fill_in` on its way to the target."""
     replacement = node_name.encode() if node_name else NODE_NAME
     decoder, jobs = codecs.getincrementaldecoder("utf-8")(), 0
 
@@ -56,7 +56,7 @@ def unpack(
 
 
 def _pieces(text: BinaryIO) -> Iterator[bytes]:
-    """Yield each line, or several pieces for a line longer than LONGEST_PIECE."""
+    """Yields each line, or several pieces for a line longer than LONGEST_PIECE."""
     rest = b""
     while read := text.readline(LONGEST_PIECE):
         piece, rest = rest + read, b""
@@ -67,7 +67,7 @@ def _pieces(text: BinaryIO) -> Iterator[bytes]:
 
 
 def _cut(piece: bytes) -> tuple[bytes, bytes]:
-    """Split in two, never inside $(NODE_NAME). The second part is too long to be mistaken for a page break."""
+    """Splits in two, never inside $(NODE_NAME). The second part is too long to be mistaken for a page break."""
     cut = len(piece) - len(PAGE_BREAK)
     if (dollar := piece.rfind(b"$", cut - len(NODE_NAME), cut)) >= 0:
         cut = dollar

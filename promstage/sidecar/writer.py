@@ -1,4 +1,4 @@
-"""Keeps the output file in step with the config, the secret files and, if it may watch them, the node's pods."""
+"""Rewrites the output file when the config, the secret files or, with --watch, the node's pods change."""
 
 import time
 from contextlib import suppress
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from monitoring.node.pods import Pod
+from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
@@ -42,18 +43,6 @@ class Written:
     unfiltered: str | None = None
 
 
-class ClusterSource(Protocol):
-    """`ClusterView`, which is not imported here because TLS costs memory in a sidecar that does not watch."""
-
-    @property
-    def is_starting(self) -> bool: ...
-    @property
-    def is_watching_config(self) -> bool: ...
-    def config(self, view: View) -> bytes | None: ...
-    def pods(self) -> tuple[Pod, ...] | str: ...
-    def pods_outage(self) -> str | None: ...
-
-
 class _Inputs(NamedTuple):
     """Without `watched` the config is read from the volume. `pods` may instead be the reason why they are unknown."""
 
@@ -64,12 +53,12 @@ class _Inputs(NamedTuple):
 
 class Writer:
     def __init__(
-        self, collector: CollectorProgram, source: Path, output: Path, node: str, cluster: ClusterSource | None
+        self, collector: CollectorProgram, source: Path, output: Path, node: str, cluster: ClusterView | None
     ) -> None:
         self._collector = collector
         self._source = source
         self._output = output
-        self._temporary = output.with_name(f".{output.name}.draft")
+        self._temporary = output.with_name(f".{output.name}.tmp")
         self._node_name = node if collector.needs_node_name else None
         self._cluster = cluster
         self._narrower = Narrower()
@@ -92,7 +81,7 @@ class Writer:
         return written.revision if written else None
 
     def step(self) -> bool:
-        """Return False if nothing was written yet, because the volume changed meanwhile or a first list is due."""
+        """Returns False if nothing was written yet, because the volume changed meanwhile or a first list is due."""
         if self._cluster and self._cluster.is_starting:
             return False
         try:
@@ -133,7 +122,7 @@ class Writer:
         return True
 
     def _write_temporary(self, inputs: _Inputs) -> Written | None:
-        """Return None if there is no config yet."""
+        """Returns None if there is no config yet."""
         view, watched, pods = inputs
         path = view.folder / self._collector.config_key
         if not watched and not path.exists():

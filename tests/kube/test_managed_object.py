@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from kube.errors import ApiError
-from kube.managed_object import SMALL_BYTES, ManagedObject, NotKept
+from kube.managed_object import SMALL_BYTES, ChangedByOthers, ManagedObject
 from kube.repairs import FORGET_SECONDS, IMMEDIATE_REPAIRS
 from kube.resources import CONFIG_MAPS
 from tests.kube.running import connected, eventually, running
@@ -92,7 +92,7 @@ async def test_content_that_admission_alters_is_noticed_and_an_added_key_is_not_
             await target.update(holding("good"))
             for _ in range(2):
                 with pytest.raises(
-                    NotKept, match="ConfigMap gmp-system/collector: the API server stored other content"
+                    ChangedByOthers, match="ConfigMap gmp-system/collector: the API server stored other content"
                 ):
                     await target.update(holding("bad"))
             await target.update(holding("good"))
@@ -101,7 +101,7 @@ async def test_content_that_admission_alters_is_noticed_and_an_added_key_is_not_
 
             await target.update(holding("bad" + LARGE))  # It is not sent back, so only the later read can tell.
             await eventually(lambda: drifts)
-            with pytest.raises(NotKept):
+            with pytest.raises(ChangedByOthers):
                 await target.update(holding("bad" + LARGE))
         await target.update(holding("bad" + LARGE))
     assert stored(world) == "bad" + LARGE
@@ -122,7 +122,7 @@ async def test_repairs_are_spaced_out_when_another_controller_keeps_undoing_them
             assert not target.conflict
             await undo_and_repair()
         for pause in (1, 2, 4, 8, 16, 30, 30):
-            with pytest.raises(NotKept, match=r'field manager "rival"\) keeps undoing') as raised:
+            with pytest.raises(ChangedByOthers, match=r'field manager "rival"\) keeps undoing') as raised:
                 await undo_and_repair()
             assert (raised.value.retry_after, stored(world)) == (pause, "theirs")
             clock.now += pause

@@ -1,12 +1,11 @@
-"""Keeps Alertmanager on the config of its volume."""
+"""Copies Alertmanager's config from its volume, and reloads Alertmanager when the config changes."""
 
 import time
 from pathlib import Path
 
-from promstage.sidecar.evaluator.api import RefusedError, call
 from promstage.sidecar.evaluator.files import replace
+from promstage.sidecar.local_http import NotReadyError, RefusedError, call
 from promstage.sidecar.log import LoopProblem, log
-from promstage.sidecar.probes import NotReadyError
 
 CHECK_SECONDS = 1
 _RETRY_SECONDS = 30
@@ -31,8 +30,10 @@ class Alertmanager:
         self._next_check_at = time.monotonic() + CHECK_SECONDS
         try:
             self._load(self._wanted())
-        except (NotReadyError, OSError) as error:
-            self.problem.set(f"Alertmanager at {error}")
+        except NotReadyError as error:
+            self.problem.set(str(error))
+        except OSError as error:
+            self.problem.set(f"cannot write {self._output} from {self._source}: {error}")
 
     def _wanted(self) -> bytes:
         return self._source.read_bytes() if self._source.exists() else _IDLE
@@ -40,15 +41,15 @@ class Alertmanager:
     def _load(self, config: bytes) -> None:
         if self._refused and self._refused[0] == config and time.monotonic() < self._refused[1]:
             return
-        if config != self._loaded:
-            replace(self._output, config)  # One that a bad config keeps from starting needs the new file first.
-        call("GET", f"{self._url}/-/ready")
+        if config != self._loaded:  # The file comes first, since a bad config may keep Alertmanager from starting.
+            replace(self._output, config)
+        call("Alertmanager", "GET", f"{self._url}/-/ready")
         if config == self._loaded or self._reload(config):
             self.problem.set(None)
 
     def _reload(self, config: bytes) -> bool:
         try:
-            call("POST", f"{self._url}/-/reload")
+            call("Alertmanager", "POST", f"{self._url}/-/reload")
         except RefusedError:
             self._refused = (config, time.monotonic() + _RETRY_SECONDS)
             if self._loaded:  # A restart must find a config that works.

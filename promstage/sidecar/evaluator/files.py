@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitoring.common.digest import hash_of_pages
+from promstage.sidecar.unpack import GZIP_MAGIC
 from promstage.sidecar.volume import View
 
 NOTIFIERS, RULES, MARKER = "notifiers.yaml", "rules", "version.yaml"
 _CONFIG_KEY = "config.yaml"
-_GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class WrittenRules:
 
 
 def replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_bytes(content)
-    draft.replace(path)
+    temporary = path.with_name(f".{path.name}.tmp")
+    temporary.write_bytes(content)
+    temporary.replace(path)
 
 
 def write_files(view: View, output: Path, alertmanager_url: str | None) -> WrittenRules:
@@ -35,7 +35,7 @@ def write_files(view: View, output: Path, alertmanager_url: str | None) -> Writt
     folder.mkdir(parents=True, exist_ok=True)
     for name in sorted(path.name for path in view.folder.glob("*.yaml") if _is_rule_file(path.name)):
         stored = (view.folder / name).read_bytes()
-        text = gzip.decompress(stored) if stored.startswith(_GZIP) else stored
+        text = gzip.decompress(stored) if stored.startswith(GZIP_MAGIC) else stored
         digests.append(hashlib.sha256(text).digest())
         if text:
             objects[name] = text.partition(b"\n")[0].decode().removeprefix("# ")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from promstage.sidecar.evaluator.alertmanager import Alertmanager
 from promstage.sidecar.evaluator.vmalert import Vmalert
-from promstage.sidecar.log import log
+from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.loop import TICK, Loop
 from promstage.sidecar.options import address, url
-from promstage.sidecar.probes import NotReadyError
-from promstage.sidecar.server import Server
+from promstage.sidecar.server import serve
 
 
 def main() -> int:
@@ -63,15 +62,6 @@ def _serve(options: Namespace, vmalert: Vmalert, alertmanager: Alertmanager | No
         try:
             return 200, vmalert.results()
         except NotReadyError as error:
-            return 503, {"error": f"vmalert at {error}"}
+            return 503, {"error": str(error)}
 
-    more = {"/readyz": readiness, "/rules": results}
-    try:
-        server = Server(options.listen, status, lambda: all(map(Loop.is_healthy, loops)), more)
-    except OSError as error:
-        log("error", f"cannot listen on port {options.listen[1]}: {error}; choose another with --listen")
-        return 1
-    for loop in loops:
-        loop.start()
-    server.serve_forever()
-    return 0
+    return serve(options.listen, loops, status, {"/readyz": readiness, "/rules": results})

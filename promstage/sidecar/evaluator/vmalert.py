@@ -1,4 +1,4 @@
-"""Keeps vmalert on the rules of the volume, and asks it which of them fail."""
+"""Writes the volume's rules for vmalert, reloads it, and asks it which rules fail."""
 
 import json
 import time
@@ -10,10 +10,9 @@ from threading import Lock
 from typing import Any
 from urllib.parse import urlencode
 
-from promstage.sidecar.evaluator.api import call
 from promstage.sidecar.evaluator.files import MARKER, RULES, WrittenRules, write_files
+from promstage.sidecar.local_http import NotReadyError, call
 from promstage.sidecar.log import LoopProblem, log
-from promstage.sidecar.probes import NotReadyError
 from promstage.sidecar.volume import View, current_view, is_settled
 
 CHECK_SECONDS = 1
@@ -45,7 +44,7 @@ class Vmalert:
                 self._load(self.written)
         except NotReadyError as error:
             self.loaded = None
-            self.load_problem.set(f"vmalert at {error}")
+            self.load_problem.set(str(error))
 
     def write(self) -> None:
         try:
@@ -69,9 +68,9 @@ class Vmalert:
             return self._results[1]
 
     def _load(self, written: WrittenRules) -> None:
-        """Every write is followed by a reload, since one that was under way may have read old files and new."""
+        """Every write is followed by a reload, since a reload under way may have read both old and new files."""
         if self._reloaded_at is None:
-            call("GET", f"{self._url}/-/reload")
+            call("vmalert", "GET", f"{self._url}/-/reload")
             self._reloaded_at = time.monotonic()
         markers = self._rules({"file[]": self._output / RULES / MARKER})["data"]["groups"]
         if any(group["name"] == written.version for group in markers):
@@ -104,8 +103,8 @@ class Vmalert:
                 return
 
     def _rules(self, query: dict[str, object]) -> dict[str, Any]:
-        reply = call("GET", f"{self._url}/api/v1/rules?{urlencode({**query, 'exclude_alerts': 'true'})}")
-        return dict(json.loads(reply))
+        url = f"{self._url}/api/v1/rules?{urlencode({**query, 'exclude_alerts': 'true'})}"
+        return dict(json.loads(call("vmalert", "GET", url)))
 
 
 def _shortened(error: str) -> str:

@@ -4,12 +4,11 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from urllib.parse import unquote, urlsplit
 
 from promstage.sidecar.exports.config import Export, ExportConfig
+from promstage.sidecar.local_http import request
 
 TIMEOUT = 5
 _PROMETHEUS = re.compile(
@@ -97,16 +96,11 @@ def _otel_counters(export: Export, metrics: dict[str, float], refused: float) ->
 
 def _samples(url: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, dict[str, str], float]]:
     """Searches the page a block at a time, which is several times cheaper than a line at a time."""
-    parts = urlsplit(url)
-    with closing(HTTPConnection(parts.netloc, timeout=TIMEOUT)) as connection:
-        connection.request("GET", f"{parts.path}/metrics")
-        with connection.getresponse() as reply:
-            if reply.status != 200:
-                raise ConnectionError(f"status {reply.status}")
-            while block := reply.read(64 * 1024):
-                for metric, labels, value in pattern.findall(b"\n" + block + reply.readline()):
-                    pairs = _LABEL.findall(labels.decode(errors="replace"))
-                    yield metric.decode(), {name: _unescaped(text) for name, text in pairs}, float(value)
+    with request("the collector", "GET", f"{url}/metrics", TIMEOUT) as reply:
+        while block := reply.read(64 * 1024):
+            for metric, labels, value in pattern.findall(b"\n" + block + reply.readline()):
+                pairs = _LABEL.findall(labels.decode(errors="replace"))
+                yield metric.decode(), {name: _unescaped(text) for name, text in pairs}, float(value)
 
 
 def _unescaped(text: str) -> str:

@@ -5,7 +5,7 @@ The result is made of fixed texts and a status code. A store's own words could r
 
 import os
 import socket
-import sys
+import ssl
 from base64 import b64encode
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, responses
@@ -22,12 +22,8 @@ _COMMON_HEADERS = {"User-Agent": "promstage-sidecar", "Content-Type": "applicati
 _REMOTE_WRITE_HEADERS = {"Content-Encoding": "snappy", "X-Prometheus-Remote-Write-Version": "0.1.0"}
 
 
-class _TlsError(Exception):
-    pass
-
-
 def ask_store(export: Export) -> str | None:
-    """None where the sidecar cannot send what the collector sends, and so cannot know the answer."""
+    """Returns None where the sidecar cannot send what the collector sends, and so cannot know the answer."""
     if export.http.get("proxy_url"):
         return None
     try:
@@ -37,8 +33,8 @@ def ask_store(export: Export) -> str | None:
             if any(name in export.http for name in _SIGNED_BY_THE_COLLECTOR):
                 return None
             status = _write(connection, url, export)
-    except _TlsError as error:
-        return str(error)
+    except ssl.SSLCertVerificationError as error:
+        return f"TLS error ({error.verify_message.partition(',')[0].lower()})"
     except socket.gaierror:
         return "unknown host"
     except TimeoutError:
@@ -69,10 +65,6 @@ def _connect(url: SplitResult, tls: Json) -> socket.socket:
 
 
 def _encrypted(plain: socket.socket, server_name: str | None, tls: Json) -> socket.socket:
-    if sys.modules.get("ssl") is None:  # To save memory, the entry point may have blocked this import.
-        sys.modules.pop("ssl", None)
-    import ssl
-
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if tls.get("insecure_skip_verify"):
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -83,10 +75,7 @@ def _encrypted(plain: socket.socket, server_name: str | None, tls: Json) -> sock
         context.load_default_certs()
     if "cert_file" in tls:
         context.load_cert_chain(tls["cert_file"], tls["key_file"], password="")
-    try:
-        return context.wrap_socket(plain, server_hostname=server_name)
-    except ssl.SSLCertVerificationError as error:
-        raise _TlsError(f"TLS error ({error.verify_message.partition(',')[0].lower()})") from None
+    return context.wrap_socket(plain, server_hostname=server_name)
 
 
 def _write(connection: HTTPConnection, url: SplitResult, export: Export) -> int:

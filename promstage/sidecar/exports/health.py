@@ -74,7 +74,7 @@ class ExportTracker:
         self._faulted_at, self._has_sent = now, False
 
     def _recover_when_due(self, now: float) -> None:
-        """Silence is no recovery: with a long scrape interval, a store that refuses everything is rarely asked."""
+        """Recovery needs a successful write, since a long scrape interval can leave a long time between two faults."""
         if not self._has_sent or now - self._faulted_at < self._recovery.delay:
             return
         if self.is_failing:

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from http.client import HTTPException
 from math import inf
 from pathlib import Path
 from threading import Thread
@@ -11,6 +10,7 @@ from promstage.sidecar.exports.config import Export, Json, read_exports
 from promstage.sidecar.exports.counters import Counters, read_counters
 from promstage.sidecar.exports.empty_write import ACCEPTED, ask_store
 from promstage.sidecar.exports.health import ExportTracker
+from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.log import LoopProblem, log
 
 POLL_SECONDS = 10
@@ -23,7 +23,7 @@ MAX_EXPORTS = 100
 
 
 @dataclass
-class _Watched:
+class _WatchedExport:
     export: Export
     health: ExportTracker
     answer: str | None = None
@@ -51,7 +51,7 @@ class ExportWatcher(Thread):
         super().__init__(daemon=True)
         self.status: list[Json] | None = None
         self._config, self._collector_url = config, collector_url
-        self._watched: dict[tuple[str | int, str], _Watched] = {}
+        self._watched: dict[tuple[str | int, str], _WatchedExport] = {}
         self._read_at = -inf
         self._problem = LoopProblem()
 
@@ -64,7 +64,7 @@ class ExportWatcher(Thread):
             except Exception as error:  # The message of an error could quote the config, so only its type is logged.
                 if started - self._read_at > _STALE_SECONDS:
                     self.status = None
-                if not isinstance(error, OSError | HTTPException):  # The reloader reports a collector that is down.
+                if not isinstance(error, OSError | NotReadyError):  # The reloader reports a collector that is down.
                     self._problem.set(f"cannot check the exports: {type(error).__name__}")
             time.sleep(max(1, started + POLL_SECONDS - time.monotonic()))
 
@@ -78,14 +78,15 @@ class ExportWatcher(Thread):
             if current:
                 # At the first poll, the counters may hold faults from long before this sidecar started.
                 before = current if self._read_at == -inf else Counters()
-                self._watched[key] = known.get(key) or _Watched(export, ExportTracker(before, export.batch_seconds))
-                self._observe(self._watched[key], export, current, now)
+                watched = known.get(key) or _WatchedExport(export, ExportTracker(before, export.batch_seconds))
+                self._watched[key] = watched
+                self._observe(watched, export, current, now)
         self._read_at = now
         self._ask_stores(now)
         failing_first = sorted(self._watched.values(), key=lambda each: not each.health.is_failing)
         self.status = [each.report() for each in failing_first[:MAX_EXPORTS]]
 
-    def _observe(self, watched: _Watched, export: Export, counters: Counters, now: float) -> None:
+    def _observe(self, watched: _WatchedExport, export: Export, counters: Counters, now: float) -> None:
         health, before = watched.health, watched.health.state
         watched.export, health.batch_seconds = export, export.batch_seconds
         health.observe(counters, now)
