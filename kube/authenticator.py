@@ -7,7 +7,7 @@ from dataclasses import replace
 from time import monotonic, time
 from urllib.parse import quote
 
-from kube.connection import read_credential
+from kube.connection import load
 from kube.credential import Credential
 from kube.errors import NoCluster
 from kube.exec_plugin import run_plugin
@@ -68,7 +68,7 @@ class Authenticator:
     async def _fetch_credential(self) -> Credential:
         """As in kubectl, a token, password or certificate in the kubeconfig keeps its plugin from being run."""
         user = self._access.user
-        stored = await read_credential(self._access.cluster, user)
+        _, stored = await load(self._access.cluster, user)
         if user.auth_provider and not stored.authorization:
             return replace(await oidc_credential(user.auth_provider.config), certificate=stored.certificate)
         if user.exec and stored == Credential():

@@ -195,12 +195,12 @@ async def connect(
     """
     # These two load the `kubernetes` package, which a command that reads only files should not wait for.
     from kube.authenticator import Authenticator
-    from kube.connection import Connection, load_configuration, read_credential
+    from kube.connection import Connection, load
 
     access = load_access(kubeconfig, context)
     try:
-        await read_credential(access.cluster, access.user)
-        connection = Connection(await load_configuration(access.cluster, access.user))
+        configuration, _ = await load(access.cluster, access.user)
+        connection = Connection(configuration)
     except OSError as error:
         raise NoCluster(f"cannot use the certificates of the kubeconfig: {error}") from None
     except (NoCredentials, ValueError) as error:

@@ -33,8 +33,8 @@ _CHUNK_BYTES = 32 * 1024
 SSLProtocol.max_size = _CHUNK_BYTES  # asyncio has no public setting for the size of a read.
 
 
-async def load_configuration(cluster: Cluster, user: User) -> Configuration:
-    """A cluster with no `server` stands for the pod's own. Raises `NoCredentials`."""
+async def load(cluster: Cluster, user: User) -> tuple[Configuration, Credential]:
+    """Reads the files that these name. A cluster with no `server` stands for the pod's own. Raises `NoCredentials`."""
     configuration = Configuration(connection_pool_maxsize=0)  # The pool has no limit, as each watch holds a connection.
     configuration.disable_strict_ssl_verification = True  # Go accepts certificates that Python 3.13 finds incomplete.
     if cluster.certificate_authority_data:
@@ -44,9 +44,10 @@ async def load_configuration(cluster: Cluster, user: User) -> Configuration:
             await load_kube_config_from_dict(_as_kubeconfig(cluster, user), "only", configuration)
         else:
             load_incluster_config(configuration, try_refresh_token=False)
+        scheme, _, token = configuration.api_key.get("BearerToken", "").partition(" ")
+        return configuration, Credential(authorization(scheme, token), user.certificate(), time() + _REREAD_SECONDS)
     except (ConfigException, OSError, UnicodeDecodeError) as error:
         raise NoCredentials(f"cannot read the credentials: {error}") from None
-    return configuration
 
 
 def _as_kubeconfig(cluster: Cluster, user: User) -> Json:
@@ -60,12 +61,6 @@ def _as_kubeconfig(cluster: Cluster, user: User) -> Json:
     if user.username:  # kubectl also sends an empty password.
         sections["user"]["password"] = user.password
     return {f"{kind}s": [{"name": "only", kind: section}] for kind, section in sections.items()}
-
-
-async def read_credential(cluster: Cluster, user: User) -> Credential:
-    """The token or password, and the client certificate, that the kubeconfig or the service account has now."""
-    scheme, _, token = (await load_configuration(cluster, user)).api_key.get("BearerToken", "").partition(" ")
-    return Credential(authorization(scheme, token), user.certificate(), time() + _REREAD_SECONDS)
 
 
 class Connection:

@@ -17,6 +17,7 @@ from kube.kubeconfig_models import Cluster, Exec
 from kube.resources import Json
 
 _CONFIG_EXTENSION = "client.authentication.k8s.io/exec"
+_CLUSTER_INFO_FIELDS = {"server", "tls_server_name", "insecure_skip_tls_verify", "proxy_url", "disable_compression"}
 
 
 async def run_plugin(plugin: Exec, cluster: Cluster) -> Credential:
@@ -54,16 +55,11 @@ async def _output(plugin: Exec, cluster: Cluster) -> bytes:
 
 
 def _cluster_info(cluster: Cluster) -> Json:
-    fields = {
-        "server": cluster.server,
-        "tls-server-name": cluster.tls_server_name,
-        "insecure-skip-tls-verify": cluster.insecure_skip_tls_verify,
-        "certificate-authority-data": b64encode(cluster.authority()).decode(),
-        "proxy-url": cluster.proxy_url,
-        "disable-compression": cluster.disable_compression,
-    }
-    config = next((each.extension for each in cluster.extensions if each.name == _CONFIG_EXTENSION), None)
-    return {**{name: value for name, value in fields.items() if value}, "config": config}
+    fields = cluster.model_dump(by_alias=True, include=_CLUSTER_INFO_FIELDS, exclude_defaults=True)
+    if authority := cluster.authority():
+        fields["certificate-authority-data"] = b64encode(authority).decode()
+    config = next((each.get("extension") for each in cluster.extensions if each.get("name") == _CONFIG_EXTENSION), None)
+    return {**fields, "config": config}
 
 
 def _credential(plugin: Exec, output: bytes) -> Credential:

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic.alias_generators import to_camel
 
-from kube.errors import NoCredentials
 from kube.resources import Json
 
 EXEC_V1, EXEC_V1BETA1 = "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"
@@ -44,11 +43,6 @@ class KubeconfigSection(BaseModel):
             raise ValueError(f"it has both {first} and {second}, and may have only one".replace("_", "-"))
 
 
-class Extension(KubeconfigSection):
-    name: str = ""
-    extension: Any = None
-
-
 class Cluster(KubeconfigSection):
     server: str = ""
     certificate_authority: File = ""
@@ -57,7 +51,7 @@ class Cluster(KubeconfigSection):
     tls_server_name: str = ""
     proxy_url: str = ""
     disable_compression: bool = False
-    extensions: list[Extension] = Field(default_factory=list)
+    extensions: list[Json] = Field(default_factory=list)
 
     def authority(self) -> bytes:
         return _content(self.certificate_authority, self.certificate_authority_data)
@@ -116,11 +110,8 @@ class User(KubeconfigSection):
 
     def certificate(self) -> bytes:
         """The client certificate and its key as PEM, or empty."""
-        try:
-            pem = _content(self.client_certificate, self.client_certificate_data)
-            return pem and pem + b"\n" + _content(self.client_key, self.client_key_data)
-        except OSError as error:
-            raise NoCredentials(f"cannot read the credentials: {error}") from None
+        pem = _content(self.client_certificate, self.client_certificate_data)
+        return pem and pem + b"\n" + _content(self.client_key, self.client_key_data)
 
     def check(self) -> None:
         self._refuse_both("client_certificate", "client_certificate_data")

@@ -10,7 +10,7 @@ from time import time
 
 import aiohttp
 
-from kube.connection import Connection, load_configuration
+from kube.connection import Connection, load
 from kube.credential import Credential, authorization
 from kube.errors import NoCredentials
 from kube.kubeconfig_models import Cluster, User
@@ -44,7 +44,8 @@ async def _refresh(config: Json) -> None:
     if not (issuer := config["idp-issuer-url"].rstrip("/")):
         raise KeyError("idp-issuer-url")
     authority = {name: config.get(f"idp-{name}") for name in ("certificate-authority", "certificate-authority-data")}
-    connection = Connection(await load_configuration(Cluster.model_validate({"server": issuer, **authority}), User()))
+    configuration, _ = await load(Cluster.model_validate({"server": issuer, **authority}), User())
+    connection = Connection(configuration)
     try:
         metadata = await _request(connection, "GET", f"{issuer}/.well-known/openid-configuration")
         tokens = await _request(connection, "POST", metadata["token_endpoint"], form)

@@ -12,9 +12,9 @@ STUCK_SECONDS = 120
 
 
 class Loop(Thread):
-    def __init__(self, step: Callable[[], object]) -> None:
+    def __init__(self, step: Callable[[], object], pause: float = TICK) -> None:
         super().__init__(daemon=True)
-        self._step = step
+        self._step, self._pause = step, pause
         self._last_step_at = time.monotonic()
 
     def run(self) -> None:
@@ -22,7 +22,7 @@ class Loop(Thread):
             while True:
                 self._step()
                 self._last_step_at = time.monotonic()
-                time.sleep(TICK)
+                time.sleep(self._pause)
         except Exception:
             log("error", "a loop has died; /healthz now fails", traceback=traceback.format_exc())
 

@@ -27,14 +27,12 @@ def main() -> int:
 
         return run_for_evaluator()
     options = parse_options()
-    cluster = _watch(options) if options.watch else None
+    key = options.collector.config_key
+    cluster = options.watch and ClusterView(
+        options.service_account, options.watch, key, options.node_name, options.keep_jobs
+    )
     writer = Writer(options.collector, options.source, options.output, options.node_name, cluster)
     return _write_once(options, writer) if options.once else _serve(options, writer, cluster)
-
-
-def _watch(options: Namespace) -> ClusterView:
-    key = options.collector.config_key
-    return ClusterView(options.service_account, options.watch, key, options.node_name, options.keep_jobs)
 
 
 def _write_once(options: Namespace, writer: Writer) -> int:

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from kube.client import connect
-from kube.connection import read_credential
+from kube.connection import load
 from kube.errors import ApiError
 from kube.kubeconfig import load_access
 from promstage.sandbox.ports import free_port
@@ -75,7 +75,8 @@ async def test_a_request_is_sent_once(home, status):
 async def test_a_password_may_be_empty(home, cluster):
     write_kubeconfig(home / "config", cluster, {"username": "me"})
     access = load_access(None, None)
-    assert (await read_credential(access.cluster, access.user)).authorization == f"Basic {embedded('me:')}"
+    _, credential = await load(access.cluster, access.user)
+    assert credential.authorization == f"Basic {embedded('me:')}"
 
 
 async def test_an_embedded_key_is_left_in_no_file_and_a_token_needs_no_writable_folder(

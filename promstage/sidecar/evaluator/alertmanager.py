@@ -7,7 +7,6 @@ from promstage.sidecar.evaluator.files import replace
 from promstage.sidecar.local_http import NotReadyError, RefusedError, call
 from promstage.sidecar.log import LoopProblem, log
 
-CHECK_SECONDS = 1
 _RETRY_SECONDS = 30
 # Alertmanager does not start without a config, and the operator writes none before there is a rule.
 _IDLE = b"receivers:\n- name: noop\nroute:\n  receiver: noop\n"
@@ -19,15 +18,11 @@ class Alertmanager:
         self.problem = LoopProblem()
         self._loaded: bytes | None = None
         self._refused: tuple[bytes, float] | None = None
-        self._next_check_at = 0.0
 
     def write(self) -> None:
         replace(self._output, self._wanted())
 
     def step(self) -> None:
-        if time.monotonic() < self._next_check_at:
-            return
-        self._next_check_at = time.monotonic() + CHECK_SECONDS
         try:
             self._load(self._wanted())
         except NotReadyError as error:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from promstage.sidecar.evaluator.alertmanager import Alertmanager
-from promstage.sidecar.evaluator.vmalert import Vmalert
+from promstage.sidecar.evaluator.vmalert import CHECK_SECONDS, Vmalert
 from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.loop import TICK, Loop
 from promstage.sidecar.options import address, url
@@ -46,7 +46,7 @@ def _write_once(vmalert: Vmalert, alertmanager: Alertmanager | None) -> int:
 
 
 def _serve(options: Namespace, vmalert: Vmalert, alertmanager: Alertmanager | None) -> int:
-    loops = [Loop(each.step) for each in (vmalert, alertmanager) if each]
+    loops = [Loop(each.step, CHECK_SECONDS) for each in (vmalert, alertmanager) if each]
     problems = [vmalert.write_problem, vmalert.load_problem, *([alertmanager.problem] if alertmanager else [])]
 
     def status() -> dict[str, str | None]:

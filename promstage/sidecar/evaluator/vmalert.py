@@ -30,14 +30,10 @@ class Vmalert:
         self.write_problem, self.load_problem = LoopProblem(), LoopProblem()
         self._view: View | None = None
         self._reloaded_at: float | None = None
-        self._next_check_at = 0.0
         self._lock = Lock()
         self._results: tuple[float, dict[str, object]] = (-float("inf"), {})
 
     def step(self) -> None:
-        if time.monotonic() < self._next_check_at:
-            return
-        self._next_check_at = time.monotonic() + CHECK_SECONDS
         self.write()
         try:
             if self.written and not self.write_problem.text:
