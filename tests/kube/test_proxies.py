@@ -58,6 +58,7 @@ def test_kubectl_reads_no_proxy_in_the_same_way(pytestconfig):
 def test_proxy_url_is_used_even_for_loopback_and_gets_the_name_and_the_login(
     home, shared_plane, cluster, scheme, monkeypatch
 ):
+    """With SOCKS, the last check fails if asyncio stops calling the `wrap_bio` that `kube.connection` replaces."""
     monkeypatch.setenv("NO_PROXY", "*")
     user, closed = {"token": shared_plane.token("operator")}, free_port()
     with tunnel(int(shared_plane.url.rpartition(":")[2])) as proxy:
