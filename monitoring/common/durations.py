@@ -1,6 +1,7 @@
 """Durations in Prometheus's syntax. The sidecar imports this module, so it uses only the standard library."""
 
 import re
+from functools import lru_cache
 
 from monitoring.common.problems import Invalid, Path, quote
 
@@ -9,6 +10,7 @@ LONGEST_MS = 2**63 // 10**6
 _DURATION = re.compile("".join(rf"(?:([0-9]{{1,18}}){unit})?" for unit in UNITS))
 
 
+@lru_cache(maxsize=256)
 def milliseconds(duration: str, at: Path = ()) -> int:
     match = _DURATION.fullmatch(duration)
     if duration == "0":

@@ -32,8 +32,9 @@ def meta_labels(role: str, values: Mapping[str, str], field: str = "label") -> I
     Two keys can get the same name. Prometheus then keeps either value.
     """
     for key, value in values.items():
-        yield meta_label(role, key, field), value
-        yield meta_label(role, key, f"{field}present"), "true"
+        name = discovered_name(key)
+        yield f"{META}{role}_{field}_{name}", value
+        yield f"{META}{role}_{field}present_{name}", "true"
 
 
 def object_labels(role: str, metadata: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

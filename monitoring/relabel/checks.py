@@ -55,7 +55,7 @@ def checked_rule(
         _check_template(rule.replacement, (*at, "replacement"))
     if action == "hashmod" and not rule.modulus:
         raise Invalid((*at, "modulus"), "is required for the action hashmod; give the number of buckets")
-    return rule._replace(action=action, regex=regex)
+    return rule if (action, regex) == (rule.action, rule.regex) else rule._replace(action=action, regex=regex)
 
 
 def _check_template(template: str, at: Path) -> str:
