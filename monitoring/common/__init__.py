@@ -1,1 +1,1 @@
-"""What every other folder uses: model base classes, checks of values, problems and YAML text."""
+"""What the other folders share: base models, checks of values, problems, regexes and YAML text."""

@@ -1,4 +1,4 @@
-"""The config hash. The sidecar works it out too, so this module imports the standard library alone.
+"""The config hash. The sidecar computes it too, so this module imports only the standard library.
 
 A config is cut into pages before each line that holds a lone `#`. Its hash is the SHA-256 of the pages' SHA-256
 digests, so that a change costs the operator one page and not the whole text.
@@ -15,7 +15,7 @@ def hash_of_pages(digests: Iterable[bytes]) -> str:
 
 
 def hash_of_lines(lines: Iterable[bytes]) -> str:
-    """The hash of an unpacked config, read line by line with the line ends kept."""
+    """The hash of an uncompressed config, read line by line with the line ends kept."""
     pages = [sha256()]
     for line in lines:
         if line == PAGE_BREAK:

@@ -52,7 +52,7 @@ class LabelSelector(NamedTuple):
 
 
 def interned(labels: Mapping[str, str] | None) -> dict[str, str]:
-    """Thousands of objects repeat the same few keys and values."""
+    """Share the strings, since thousands of objects repeat the same few keys and values."""
     return {intern(key): intern(value) for key, value in labels.items()} if labels else {}
 
 

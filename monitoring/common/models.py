@@ -44,7 +44,7 @@ def cel(*rules: tuple[str, str]) -> Json:
 
 @dataclass(frozen=True, eq=False)
 class Admitted:
-    """A rule of the CRD. `render` applies it too, in the API server's place.
+    """A validation rule of the CRD. `render` has no API server, so it applies the rule itself.
 
     The operator does not apply it: objects stored through v1alpha1 or an older CRD were never checked, and may work.
     """

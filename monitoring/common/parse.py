@@ -1,4 +1,4 @@
-"""From JSON to a model, with pydantic's errors put as a field, a cause and a way out."""
+"""Parses JSON into a model, and turns pydantic's errors into a field, a cause and a fix."""
 
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args

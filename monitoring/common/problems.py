@@ -1,4 +1,4 @@
-"""What is wrong with an input: the field, the cause and the way out."""
+"""What is wrong with an input: the field, the cause and the fix."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ def format_bytes(size: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """A rejection or a warning. `reason` is what a condition would carry."""
+    """A rejection or a warning. `reason` is the reason of the condition that reports it."""
 
     path: Path
     cause: str

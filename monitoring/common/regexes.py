@@ -1,4 +1,4 @@
-"""Regexes as Prometheus reads them: Go's syntax, anchored at both ends. Where RE2 differs from Go, it is refused."""
+"""Regexes as Prometheus reads them: Go's syntax, anchored at both ends. A regex that only RE2 takes is refused."""
 
 import re
 from collections import Counter
@@ -85,7 +85,7 @@ def loadable(regex: str) -> str:
 
 
 def cost(regex: str, at: Path) -> int:
-    """Checks `regex`, and returns what it costs to compile. One that costs over MAX_COST is not looked at further."""
+    """Checks `regex`, and returns what it costs to compile. A regex that costs over MAX_COST is not compiled."""
     outcome = _cost_or_fault(regex)
     if isinstance(outcome, str):
         raise Invalid(at, f"{quote(regex)} is not a regex that Prometheus accepts ({outcome}); see RE2's syntax")

@@ -1,4 +1,4 @@
-"""What is kept of a Service, and how a monitor asks for Services."""
+"""The fields of a Service that rendering needs, and a monitor's query for Services."""
 
 from dataclasses import dataclass
 from sys import intern
@@ -28,7 +28,7 @@ class ServicePort(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    """With an empty `selector`, Kubernetes gives the Service no endpoints, and somebody else may."""
+    """With an empty `selector`, Kubernetes gives the Service no endpoints, but another controller may add some."""
 
     namespace: str
     name: str

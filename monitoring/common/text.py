@@ -7,7 +7,7 @@ import orjson
 
 from monitoring.common.models import Json
 
-# Legal in a JSON string as they stand, but line breaks or forbidden characters in YAML.
+# JSON allows these characters unescaped, but YAML forbids them or reads them as line breaks.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 

@@ -1,4 +1,4 @@
-"""Durations, URLs and names, held to what Prometheus and Kubernetes accept."""
+"""Checks that URLs, names and numbers are ones that Prometheus and Kubernetes accept."""
 
 import re
 from collections.abc import Iterable

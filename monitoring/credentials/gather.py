@@ -1,4 +1,4 @@
-"""Which Secret keys are copied, and which monitors are rejected because a key that they name cannot be."""
+"""Collects the Secret keys to copy, and rejects each monitor that names a key which cannot be copied."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping

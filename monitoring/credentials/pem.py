@@ -1,7 +1,7 @@
 """Checks of TLS material, for the faults that real certificates and keys have.
 
-Prometheus does not start with an export's certificate that it cannot load. With a monitor's, that job does not scrape
-and the reload is reported as failed, although every other job is applied.
+Prometheus does not start with an export's certificate that it cannot load. If the certificate is a monitor's, that
+job does not scrape and the reload is reported as failed, although every other job is applied.
 """
 
 import re

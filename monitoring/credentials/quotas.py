@@ -7,7 +7,7 @@ from monitoring.credentials.references import SecretUser, Source
 from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
 
 MAX_SECRETS = 5000
-"""The most that all the monitors of one output may name."""
+"""The largest number of Secrets that all the monitors of one output may name."""
 
 
 def sources_of(users: Iterable[SecretUser]) -> set[Source]:
@@ -15,8 +15,8 @@ def sources_of(users: Iterable[SecretUser]) -> set[Source]:
 
 
 def over_namespace_quota(users: Iterable[SecretUser], limit: int) -> Rejections:
-    """The oldest monitors of each namespace stay."""
-    cause = f"the monitors of this namespace name more than {limit} Secrets; share one among them"
+    """A namespace that is over its quota loses its newest monitors."""
+    cause = f"the monitors of this namespace name more than {limit} Secrets; let several use one Secret"
     rejected = {}
     for group in by_namespace(users).values():
         named: set[Source] = set()

@@ -1,4 +1,4 @@
-"""References to keys of Secrets and ConfigMaps, and where a copied key lands."""
+"""References to keys of Secrets and ConfigMaps, and the name and path of each copy."""
 
 import re
 from dataclasses import dataclass
@@ -76,7 +76,7 @@ class SecretRef:
 
 
 def namespace_of_copy(copied_key: str) -> str:
-    """Empty for a key whose name was hashed, or that somebody else wrote."""
+    """Empty for a key whose name was hashed, or that promstage did not write."""
     parts = copied_key.split("_", 3)
     return parts[1] if len(parts) == 4 else ""
 

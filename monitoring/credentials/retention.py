@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from math import inf
 
 LONGEST_WAIT_SECONDS = 180
-"""A kubelet delivers a change within about a minute, so a collector that takes this long is down or cannot tell."""
+"""A kubelet delivers a change within about a minute, so a collector that takes this long is down or cannot report."""
 
 
 class KeysInUse:
     """A key stays in use until every collector has loaded a config that was published after the key was dropped.
 
-    A new leader does not know what older configs read. So until the collectors have loaded one of its own, every key
-    counts as in use.
+    A new leader does not know what older configs read. So until the collectors have loaded one that it published, every
+    key counts as in use.
     """
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The 1 MiB of a Secret that holds copied keys: which monitors get a place in it, and what is stored."""
+"""Divides the 1 MiB of the Secret that holds copied keys among the monitors, and decides which keys are stored."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Demand:
-    """What one output wants copied, for the OperatorConfig and by monitor."""
+    """The keys that one output needs copied: the OperatorConfig's own, and those of each monitor."""
 
     own: Values = field(default_factory=dict)
     claims: dict[str, _Claim] = field(default_factory=dict)
@@ -32,13 +32,13 @@ class SecretSpace:
     """The monitors of all outputs that share the Secret compete as one set, whichever output asks first."""
 
     def __init__(self) -> None:
-        self._places: dict[str, int] = {}
+        self._reserved: dict[str, int] = {}
         self._demands: dict[str, _Demand] = {}
         self._rejected: Rejections = {}
 
     @property
     def used(self) -> int:
-        return sum(self._places.values())
+        return sum(self._reserved.values())
 
     def claim(self, output: str, credentials: Credentials, users: Iterable[SecretUser]) -> None:
         """Replaces the output's demand. `users` are its monitors that are in the config if their keys fit."""
@@ -59,7 +59,7 @@ class SecretSpace:
 
         `read_by_others` are the keys of the other outputs' published configs, which may be older than their claims.
         Keys of rejected monitors and of older configs go first. Then go the keys that another output has replaced but
-        still reads, and those that have outgrown their claim. Keys that have a place go last.
+        still reads, and those that are larger than their claim. Keys within their reserved size go last.
         """
         new = stored | wanted
         if (excess := stored_size(new) - STORED_LIMIT) <= 0:
@@ -69,25 +69,25 @@ class SecretSpace:
         granted = {key for name in elsewhere for key in self.granted(name)}
         own = {key for demand in self._demands.values() for key in demand.own}
         kept = granted | (set(read_by_others) - claimed)
-        with_place = {key for key in granted & new.keys() if len(key) + len(new[key]) <= self._places[key]}
+        within_size = {key for key in granted & new.keys() if len(key) + len(new[key]) <= self._reserved[key]}
         others = new.keys() - wanted.keys()
-        for keys in (others - kept, others - with_place - own, others - own, others):
-            for key in self._furthest_over_first(keys & new.keys(), new):
+        for keys in (others - kept, others - within_size - own, others - own, others):
+            for key in self._largest_excess_first(keys & new.keys(), new):
                 excess -= len(key) + len(new.pop(key))
                 if excess <= 0:
                     return new
         return new
 
     def granted(self, output: str) -> Values:
-        """The keys of the output that have a place."""
+        """The keys of this output for which the Secret has room."""
         return _values(self._demands[output], self._rejected)
 
-    def _furthest_over_first(self, keys: Iterable[str], stored: Values) -> list[str]:
-        """Sorts the keys by how much more their namespace has stored than it has places for."""
+    def _largest_excess_first(self, keys: Iterable[str], stored: Values) -> list[str]:
+        """Sorts the keys by how much more their namespace has stored than is reserved for it."""
         over: Counter[str] = Counter()
         for key, value in stored.items():
             over[namespace_of_copy(key)] += len(key) + len(value)
-        for key, size in self._places.items():
+        for key, size in self._reserved.items():
             over[namespace_of_copy(key)] -= size
         return sorted(keys, key=lambda key: (-over[namespace_of_copy(key)], key))
 
@@ -111,7 +111,7 @@ class SecretSpace:
                 counted.update(claim.values)
 
         def excess(left_out: Rejections) -> int:
-            self._places = {key: sizes[key] for key in _values(joint, left_out)}
+            self._reserved = {key: sizes[key] for key in _values(joint, left_out)}
             return self.used - STORED_LIMIT
 
         full = f"the collectors' Secret is full at {format_bytes(STORED_LIMIT)}"

@@ -45,7 +45,7 @@ class Kind(ResourceType):
     """The model of its spec. A kind of a source needs none, since only its renderer checks the spec."""
     renderers: tuple[Renderer, ...]
     verdict: Literal["condition", "event"] = "condition"
-    """Where acceptance is reported: in the object's status, or for another project's CRD in Events."""
+    """Where acceptance is reported: in the object's status, or in Events if the CRD is another project's."""
     may_be_absent: bool = False
     """Whether a missing CRD means that there are no such objects. Otherwise its outputs wait for the CRD."""
     source: SourceName | None = None
@@ -53,13 +53,13 @@ class Kind(ResourceType):
     services: Callable[[Monitor], ServiceQuery | None] | None = None
     """Which Services an object selects, or None when its spec is invalid. The renderer finds them on the monitor."""
     of_service: Callable[[Service], bool] | None = None
-    """For the kind whose objects are Services: which Services are among them."""
+    """For the kind whose objects are Services: whether a Service is one of its objects."""
     field_names: Mapping[str, str] = field(default_factory=dict)
-    """Its own names of the fields that the collector formats call by Google's names in their messages."""
+    """Maps Google's name of a field, which the collector formats use in messages, to this kind's name."""
     short_name: str = ""
     """Its short name in kubectl and in `explain`."""
     foreign_fields: Mapping[str, str] = field(default_factory=dict)
-    """Advice for each field that it lacks, and that people bring over from a similar kind."""
+    """Advice for each field that it lacks, and that people copy from a similar kind."""
     counterpart: str = ""
     """The kind of promstage's own API group that does the same job."""
     crd: Crd | None = None

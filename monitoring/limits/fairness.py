@@ -36,8 +36,9 @@ def reject_until_it_fits(
     items: Iterable[T], costs: Costs[T], excess: Callable[[Rejections], int], what: str
 ) -> Rejections:
     """`excess` measures how far the remaining monitors are over the limit. `costs` may be estimates."""
-    cause = f"{what}, and this namespace uses most of it; shrink or delete objects here, or ask the cluster's operators"
-    problem, rejected = Problem(("spec",), cause, "LimitExceeded"), Rejections()
+    fix = "shrink or delete objects here, or ask the cluster's administrator"
+    problem = Problem(("spec",), f"{what}, and this namespace uses most of it; {fix}", "LimitExceeded")
+    rejected = Rejections()
     candidates = _in_order_of_rejection(items, costs)
     while (over := excess(rejected)) > 0:
         for item, cost in candidates:

@@ -3,7 +3,7 @@
 from monitoring.common.problems import Problem, format_bytes
 
 STORED_LIMIT = 2**20
-"""The most that Kubernetes allows in one ConfigMap or Secret."""
+"""The largest size in bytes that Kubernetes allows for one ConfigMap or Secret."""
 
 WARN_AT = 0.8
 

@@ -60,7 +60,7 @@ def _admit_spec(kind: Kind, obj: Json, written: Json, *, is_current: bool) -> No
 
 
 def _refuse_unknown_fields(model: type[Model], data: bytes, at: Path) -> None:
-    """`data` has null values, which are no fault in a known field."""
+    """Other errors are ignored, since `data` has null values that the API server would prune."""
     try:
         parse(model, data, at, known_fields_only=True)
     except Invalid as invalid:

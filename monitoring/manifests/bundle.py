@@ -149,7 +149,7 @@ def _is_meant_for_us(obj: Mapping) -> bool:
 
 def _monitor(obj: Mapping) -> Monitor:
     metadata = obj["metadata"]
-    created = str(metadata.get("creationTimestamp", "~"))  # One that is not yet created sorts as the newest.
+    created = str(metadata.get("creationTimestamp", "~"))  # An object that is not yet created sorts as the newest.
     known = {**metadata, "creationTimestamp": created, "uid": "", "generation": 0}
     return KINDS[obj["kind"]].object_of({**obj, "metadata": known})
 

@@ -15,7 +15,7 @@ def with_hint(kind: str, problem: Problem) -> Problem:
 
 
 def misspelt_kind(api_version: str, name: str) -> Kind | None:
-    """Another project's group has kinds that promstage does not read, so only a very near name counts."""
+    """Another project's group has kinds that promstage does not read, so only a very similar name is a misspelling."""
     group = api_version.rpartition("/")[0]
     kinds = {each.name.lower(): each for each in KINDS.values() if group and each.group == group}
     nearest = get_close_matches(normalize("NFKC", name).lower(), kinds, n=1, cutoff=0.88)

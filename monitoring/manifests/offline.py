@@ -1,4 +1,4 @@
-"""A config from manifests alone, by the steps that the operator takes."""
+"""Renders a config from manifests alone, with the steps that the operator takes."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -75,7 +75,7 @@ def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iter
 def _not_in_output(
     manifests: Mapping[str, Manifest], monitors: Mapping[str, Monitor], sources: EnabledSources, output: str
 ) -> Iterator[Remark]:
-    """The main output is what `render` prints by default, so it also speaks of the other outputs' objects."""
+    """The main output is what `render` prints by default, so it also warns of the other outputs' objects."""
     is_main = OUTPUTS[output].is_main
     for key, monitor in monitors.items():
         kind = KINDS[monitor.kind]

@@ -46,7 +46,7 @@ class ServiceManifests:
         return found
 
     def services(self) -> list[Service]:
-        """One that is not yet created counts as newer than all that are."""
+        """A Service that is not yet created counts as the newest."""
         objects = (each.obj for each in self.valid.values())
         return [Service.of({**obj, "metadata": _with_age(obj["metadata"])}) for obj in objects]
 

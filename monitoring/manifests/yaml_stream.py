@@ -61,7 +61,7 @@ def line_of(root: Mapping, path: Path) -> int:
 
 
 def repeated_keys(node: Any, at: Path = ()) -> Iterator[tuple[Path, int]]:
-    """The path of each key that is written twice, and the line where it first stands."""
+    """The path of each key that is written twice, and the line of its first occurrence."""
     if isinstance(node, Mapping) and node.repeated:
         yield (*at, node.repeated[0]), node.repeated[1]
     for part, child in node.items() if isinstance(node, dict) else enumerate(node):

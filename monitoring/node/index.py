@@ -26,7 +26,7 @@ _KNOWN_LABEL = re.compile(
 )
 _TEXT = r"(?:[-\w;:/=,@ ]|\\[-./])*+"
 _ALTERNATIVES = rf"{_TEXT}(?:\|{_TEXT})*+"
-_FINITE = re.compile(rf"({_ALTERNATIVES})|({_TEXT})\((?:\?:)?({_ALTERNATIVES})\)({_TEXT})", re.ASCII)
+_LITERALS = re.compile(rf"({_ALTERNATIVES})|({_TEXT})\((?:\?:)?({_ALTERNATIVES})\)({_TEXT})", re.ASCII)
 
 
 def starts_job(line: bytes) -> bool:
@@ -40,7 +40,7 @@ def is_known_label(name: str) -> bool:
 
 def literals(regex: str) -> list[str] | None:
     """Every text that the regex matches, or None unless it has the form `a|b` or `x(a|b)y`."""
-    match = _FINITE.fullmatch(regex)
+    match = _LITERALS.fullmatch(regex)
     if not match or regex in ("", "null"):  # Prometheus does not read these two as written.
         return None
     plain, before, grouped, after = (part.replace("\\", "") for part in match.groups(""))

@@ -16,7 +16,6 @@ from monitoring.node.meta_labels import NAMESPACE
 from monitoring.node.pods import Pod
 
 _INDEX_LINE = re.compile(INDEX_COMMENT.encode() + rb"((?: \d+)*)\n")
-_LOCAL_PODS = b'"field":"spec.nodeName='
 # Above this many combinations of label values, a pod is taken to pass a rule.
 _MOST_COMBINATIONS = 1000
 
@@ -28,12 +27,13 @@ class PodFilter(NamedTuple):
 
 
 @dataclass
-class Survey:
-    """What a piece of config holds. `namespaces` is None if a job in it can select a pod of any namespace."""
+class JobSummary:
+    """The number of jobs in a piece of config, and the namespaces whose pods they select.
+
+    `namespaces` is None if a job in it can select a pod of any namespace.
+    """
 
     jobs: int = 0
-    has_index: bool = False
-    has_pod_job_without_index: bool = False
     namespaces: set[str] | None = field(default_factory=set)
 
 
@@ -42,14 +42,14 @@ class PodIndex:
 
     def __init__(self, pods: Sequence[Pod]) -> None:
         self.pods = pods
-        self._everyone = (1 << len(pods)) - 1
+        self._all_pods = (1 << len(pods)) - 1
         self._by_label: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
         for position, pod in enumerate(pods):
             for name, value in pod.labels:
                 self._by_label[name][value] |= 1 << position
 
     def passing(self, filters: Iterable[PodFilter]) -> list[Pod]:
-        found = self._everyone
+        found = self._all_pods
         for each in filters:
             found = self._passing(each, found)
             if not found:
@@ -78,19 +78,18 @@ class PodIndex:
         return [*values, ("", without)] if without else values
 
 
-def select(lines: Iterable[bytes], pods: PodIndex, survey: Survey) -> Iterator[bytes]:
-    """Yield the config without the jobs that none of the pods needs, and fill in `survey` on the way.
+def select(lines: Iterable[bytes], pods: PodIndex, summary: JobSummary) -> Iterator[bytes]:
+    """Yield the config without the jobs that none of the pods needs, and fill in `summary` on the way.
 
     Page breaks are left out too, so that the result does not depend on other nodes' monitors.
     """
     for positions, entry in _entries(lines):
         if positions is None:
-            survey.jobs += starts_job(entry[0])
-            survey.has_pod_job_without_index |= _LOCAL_PODS in entry[0]
+            summary.jobs += starts_job(entry[0])
             yield from entry
             continue
         filters = _filters(entry, positions)
-        _record(survey, filters)
+        _record(summary, filters)
         if passing := pods.passing(filters):
             yield from _with_declared_ports(entry, passing)
 
@@ -145,11 +144,10 @@ def _filter(line: bytes) -> PodFilter | None:
     return None
 
 
-def _record(survey: Survey, filters: list[PodFilter]) -> None:
-    survey.jobs += 1
-    survey.has_index = True
+def _record(summary: JobSummary, filters: list[PodFilter]) -> None:
+    summary.jobs += 1
     namespaces = next((each.values for each in filters if each.keeps and each.sources == (NAMESPACE,)), None)
     if namespaces is None:
-        survey.namespaces = None
-    elif survey.namespaces is not None:
-        survey.namespaces |= namespaces
+        summary.namespaces = None
+    elif summary.namespaces is not None:
+        summary.namespaces |= namespaces

@@ -70,7 +70,7 @@ class Pages:
 
 
 class _PageTexts:
-    """The texts of one page's monitors. The last few pages made of them are cached, by which ones they left out."""
+    """The texts of one page's monitors. The last few pages are cached, by the monitors that they leave out."""
 
     def __init__(self, texts: dict[str, bytes]) -> None:
         self.texts = texts

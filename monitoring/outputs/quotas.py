@@ -40,7 +40,7 @@ def _over_regex_quota(config: RenderedConfig) -> Rejections:
 def _over_quota(
     config: RenderedConfig, totals: Mapping[str, int], limit: int, cost: Callable[[Rendered], int]
 ) -> Iterator[str]:
-    """The keys of each namespace's newest monitors that use any of a quota which the older ones have used up."""
+    """Yield the keys of the monitors that need some of a quota which their namespace's older monitors have used."""
     over = {name for name, total in totals.items() if total > limit}
     if not over:
         return

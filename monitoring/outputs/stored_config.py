@@ -110,7 +110,7 @@ def _stored(config: RenderedConfig, file: RenderedFile) -> StoredFile:
 
 
 def _far_over_limit(config: RenderedConfig) -> Rejections:
-    """Cuts down each namespace that alone needs over three ConfigMaps, as gzipping it whole would take seconds."""
+    """Reject monitors early in a namespace that needs over three ConfigMaps, as gzipping them all takes seconds."""
     rejected: Rejections = {}
     if any(page.size > _HUGE_PAGE for page in config.jobs_file.pages):
         for group in by_namespace(config.accepted()).values():

@@ -22,7 +22,7 @@ def plain_costs(group: tuple[Rendered, ...]) -> Iterator[int]:
 
 
 def gzipped_costs(group: tuple[Rendered, ...]) -> list[int]:
-    """Usage is counted in compressed bytes, or one tenant's noise would push out another's many plain monitors."""
+    """Count compressed bytes, so that one tenant's random text cannot displace another's many ordinary monitors."""
     older, newest = group[:-1], group[-1]
     known = _of_groups.get(newest)
     if not known or known[0] != older:
@@ -42,9 +42,9 @@ def _as_stored(group: tuple[Rendered, ...]) -> Iterator[tuple[Rendered, int]]:
 
 
 def _cost(rendered: Rendered, before: bytes) -> int:
-    known, mark = _of_monitors.get(rendered, {}), hash(before)
-    if mark not in known:
+    known, before_hash = _of_monitors.get(rendered, {}), hash(before)
+    if before_hash not in known:
         stream = zlib.compressobj(wbits=-zlib.MAX_WBITS, zdict=before)
         size = len(stream.compress(rendered.text) + stream.flush()) + (0 if before else _MEMBER_BYTES)
-        known = _of_monitors[rendered] = {**dict(list(known.items())[-15:]), mark: size}
-    return known[mark]
+        known = _of_monitors[rendered] = {**dict(list(known.items())[-15:]), before_hash: size}
+    return known[before_hash]

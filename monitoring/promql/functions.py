@@ -1,7 +1,7 @@
 """The types of PromQL, and its stable functions and aggregations.
 
 Experimental functions are left out, since an evaluator refuses them by default. One of them, `info`, must never be
-added: it reads series that no selector names, so no scope could hold it.
+added: it reads series that no selector names, so no scope could restrict it.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Holds every selector of an expression to a scope."""
+"""Adds the matchers of a scope to every selector of an expression."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from monitoring.promql.tree import Matcher, Selector, walk
 
 @dataclass(frozen=True)
 class Scope:
-    """The labels that an object's selectors and results are held to.
+    """The labels that an object's selectors must match, and that its results must have.
 
     With `rejects_conflicts`, a matcher or label that differs from them is an error. Otherwise the scope is added beside
     it. `way_out` tells the author how to get a wider scope.

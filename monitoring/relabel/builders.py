@@ -1,4 +1,4 @@
-"""The relabel rules that promstage writes, with Prometheus's defaults left out."""
+"""Builds promstage's own relabel rules in the config's form, with Prometheus's defaults left out."""
 
 import re
 

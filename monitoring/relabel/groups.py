@@ -1,6 +1,7 @@
 """The capture groups of a relabel rule's regex, and the references to them in its replacement."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 TOKEN = re.compile(
@@ -20,8 +21,9 @@ class CaptureGroup(NamedTuple):
     parent: int
 
 
-def groups_of(regex: str) -> list[CaptureGroup]:
-    """The position of a group in the list is its number."""
+@lru_cache(maxsize=8)
+def groups_of(regex: str) -> tuple[CaptureGroup, ...]:
+    """The position of a group in the result is its number."""
     groups, enclosing = [CaptureGroup("", 0)], [0]
     for token in TOKEN.findall(regex) if "(" in regex else ():
         if token == "(" or (token[0], token[-1]) == ("(", ">"):
@@ -31,7 +33,7 @@ def groups_of(regex: str) -> list[CaptureGroup]:
             enclosing.append(enclosing[-1])
         elif token == ")" and len(enclosing) > 1:
             enclosing.pop()
-    return groups
+    return tuple(groups)
 
 
 def references_in(replacement: str) -> list[str]:
@@ -39,7 +41,7 @@ def references_in(replacement: str) -> list[str]:
     return [name for match in REFERENCE.finditer(replacement) if (name := match[1] or match[2])]
 
 
-def numbers_of(reference: str, groups: list[CaptureGroup]) -> list[int]:
+def numbers_of(reference: str, groups: tuple[CaptureGroup, ...]) -> list[int]:
     """The groups that a reference may stand for. Several may share a name."""
     if re.fullmatch("0|[1-9][0-9]{0,7}", reference):
         return [int(reference)] if int(reference) < len(groups) else []

@@ -1,1 +1,1 @@
-"""What all scrape jobs share: endpoints, authentication, relabeling, selectors and discovery."""
+"""What all scrape jobs share: endpoints, authentication, selectors, discovery, and the targets that they give."""

@@ -1,4 +1,4 @@
-"""Service discovery of the pods and the node that are local to a collector, and the labels that it gives."""
+"""Service discovery of a collector's own node and its pods, and the rules that all kinds use on the results."""
 
 from monitoring.common.models import Json
 from monitoring.common.text import non_empty

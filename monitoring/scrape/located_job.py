@@ -1,4 +1,4 @@
-"""A job that knows which field of its monitor it comes from."""
+"""A job together with the field of its monitor that it comes from."""
 
 from typing import Any
 

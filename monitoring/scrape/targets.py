@@ -31,7 +31,7 @@ class Target:
 
     @property
     def key(self) -> tuple[str, str, str]:
-        """Identifies it in a collector's list of targets."""
+        """The values that identify this target in a collector's list of targets."""
         return self.job, self.url, self.labels["instance"]
 
     @property
@@ -71,7 +71,7 @@ class ScrapeJob:
         return next((rule.regex for rule in kept if DNS_LABEL.fullmatch(rule.regex)), "")
 
     def check(self) -> None:
-        """Raises now for a malformed field, so that no later use of the job does."""
+        """Raise an error now if a field is malformed, so that no later use of the job raises one."""
         _ = self.role, self.metric_rules, _url({"__scheme__": "", ADDRESS: ""}, self.fields.get("params") or {})
         for rule in self.rules:
             rule.apply({})

@@ -13,7 +13,7 @@ _LARGEST = {"capacity": 1_000_000, "max_samples_per_send": 1_000_000, "min_shard
 
 
 def queue_settings(config: QueueConfig, at: Path) -> Json:
-    """Only the fields that are set."""
+    """Return only the fields that are set."""
     settings = config.model_dump(exclude_none=True)
     for name, value in settings.items():
         field = (*at, to_camel(name))

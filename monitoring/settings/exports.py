@@ -31,7 +31,7 @@ _RESERVED_HEADER = re.compile(
 
 @dataclass(frozen=True)
 class Destination:
-    """An export, checked and resolved. `http` has its auth, TLS and proxy settings in Prometheus's words."""
+    """An export, checked and resolved. `http` has its auth, TLS and proxy settings in Prometheus's format."""
 
     index: int
     name: str
@@ -43,7 +43,7 @@ class Destination:
 
 
 def destination(export: Export, index: int, http: HttpSettings) -> Destination:
-    """`export`, checked. The URL of one that names a Service stays empty until `resolve`."""
+    """Check an export. If it names a Service, its URL stays empty until `resolve`."""
     at = ("exports", index)
     if bool(export.url) == bool(export.service_ref):
         raise Invalid(at, "set either url or serviceRef")
@@ -63,7 +63,10 @@ def service_name(ref: ServiceRef, own_namespace: str) -> ObjectName:
 
 
 def resolve(to: Destination, ref: ServiceRef, name: ObjectName, services: Services) -> Destination:
-    """The URL has no cluster IP, so it outlives the Service. A collector drops its backlog when a URL changes."""
+    """The URL has no cluster IP, so it stays the same when the Service is created again.
+
+    That matters because a collector drops its backlog when a URL changes.
+    """
     at = ("exports", to.index, "serviceRef")
     if name not in services and isinstance(ref.port, int):
         spec, port = {}, ref.port
@@ -76,18 +79,18 @@ def resolve(to: Destination, ref: ServiceRef, name: ObjectName, services: Servic
 
 
 def refuse_duplicates(destinations: list[Destination]) -> None:
-    """Prometheus loads no config with two remote writes that are alike, or of one name."""
+    """Prometheus loads no config with two remote writes that are equal, or that have the same name."""
     seen: dict[str, int] = {}
     for to in destinations:
-        if (earlier := seen.setdefault(f"named {to.name}" if to.name else _likeness(to), to.index)) == to.index:
+        if (earlier := seen.setdefault(f"named {to.name}" if to.name else _comparison_key(to), to.index)) == to.index:
             continue
         if to.name:
             raise Invalid(("exports", to.index, "name"), f"exports[{earlier}] has this name; choose another")
         raise Invalid(("exports", to.index), f"repeats exports[{earlier}]; remove one of them, or give each a name")
 
 
-def _likeness(to: Destination) -> str:
-    """Prometheus compares URLs without their passwords, and after it has evened out their spelling."""
+def _comparison_key(to: Destination) -> str:
+    """Prometheus compares URLs without their passwords, and after it has normalized their spelling."""
     text = inline([to.protocol, to.url, sorted(to.headers.items()), to.http])
     return unquote(_PASSWORD.sub(r"\1@", text).replace("#", "")).lower()
 
@@ -106,7 +109,7 @@ def _port(spec: Json, wanted: int | str, name: ObjectName, at: Path) -> int:
     if port is None:
         has = ", ".join(f"{port.get('name', '')} {port.get('port')}".strip() for port in ports) or "none"
         raise Invalid(at, f"Service {name} has no port {quote(wanted)} (it has: {has})", SERVICE_MISSING)
-    # A headless Service's name leads straight to its pods, so the port must be theirs.
+    # A headless Service's name resolves to its pods, so the port must be the pods' port.
     is_headless, target = spec.get("clusterIP") == "None", port.get("targetPort")
     return target if is_headless and isinstance(target, int) else int(port["port"])
 

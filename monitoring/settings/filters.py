@@ -23,7 +23,7 @@ class Matcher(NamedTuple):
 
 
 def selectors(filter: Filter) -> list[list[Matcher]]:
-    """The selectors in force. All are checked, in force or not."""
+    """Return the selectors if the filter is enabled. They are checked even if it is not."""
     notes = CheckNotes()
     parsed = [_matchers(text, (*_AT, index), notes) for index, text in enumerate(filter.match_one_of)]
     return parsed if filter.enable_match_one_of else []
@@ -36,10 +36,10 @@ def filter_warnings(filter: Filter) -> list[Problem]:
 
 
 def write_rules(filter: Filter) -> list[Json]:
-    """Relabeling has no "or", so each selector's verdict is gathered in a scratch label."""
+    """Relabeling has no "or", so each selector's result is collected in a temporary label."""
     rules: list[Json] = []
     for matchers in selectors(filter):
-        # One mark for each matcher that fails. A positive one marks first, and takes its mark back on a match.
+        # A matcher that fails sets its own label. A positive matcher sets it first, and clears it on a match.
         marks = [f"{_FAILS}_{index}" for index in range(len(matchers))]
         for mark, (label, regex, negated) in zip(marks, matchers, strict=True):
             rules.append({"target_label": mark, "replacement": "" if negated else "x"})

@@ -13,7 +13,7 @@ _PATHS = {"cadvisor": "/metrics/cadvisor", "metrics": "/metrics"}
 KUBELET_JOBS = tuple(f"kubelet/{name}" for name in _PATHS)
 _RULES_AT = ("collection", "kubeletScraping", "metricRelabeling")
 
-# Series that Google's operator leaves out as costly or deprecated. Keeping them would change a cluster's bill.
+# Series that Google's operator leaves out as costly or deprecated. Keeping them would raise a cluster's costs.
 _DROPPED = {
     "cadvisor": [
         "container_(network_(tcp|udp)_usage_total|tasks_state|cpu_load_average_10s)",

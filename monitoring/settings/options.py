@@ -26,3 +26,9 @@ class Options:
     max_namespace_regex_cost: int = 1_000_000
     max_regex_cost: int = 3_000_000
     max_config_bytes: int = 128 * 2**20
+
+    @property
+    def scrapes_as_version_3(self) -> bool:
+        """The OpenTelemetry Collector embeds the scraper of Prometheus 3. Google's collector is Prometheus 2."""
+        is_prometheus_3 = self.collector == CollectorName.PROMETHEUS and self.prometheus_version >= 3
+        return is_prometheus_3 or self.collector == CollectorName.OTEL

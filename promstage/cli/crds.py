@@ -7,7 +7,7 @@ import typer
 
 _PROMETHEUS_OPERATOR_HELP = (
     "Print permissive CRDs of prometheus-operator's kinds instead, for a cluster that has none. "
-    "Install them with `kubectl create -f -`, which never replaces one that is there."
+    "Install them with `kubectl create -f -`, which never replaces an existing CRD."
 )
 
 

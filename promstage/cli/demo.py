@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from promstage.cli.flags import flag
+from promstage.cli.terminal.flags import flag
 
 
-def demo(keep: Annotated[bool, flag("keep", "Leave it running for kubectl, until Ctrl-C.", "--keep")] = False) -> None:
-    """Show the whole product on a real control plane on loopback. Your own cluster and kubeconfig are not touched."""
+def demo(keep: Annotated[bool, flag("keep", "Keep the demo running until Ctrl-C.", "--keep")] = False) -> None:
+    """Run promstage against a real control plane on loopback. Your own cluster and kubeconfig are not touched."""
     from promstage.sandbox.demo import run_demo
     from promstage.sandbox.errors import SandboxError
 

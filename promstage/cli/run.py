@@ -10,7 +10,7 @@ import typer
 from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
 from monitoring.settings.options import Options
-from promstage.cli.flags import CollectorUrls, Kubeconfig, flag, with_options
+from promstage.cli.terminal.flags import CollectorUrls, Kubeconfig, flag, with_options
 from promstage.operator.settings import Address, RunSettings
 
 
@@ -21,7 +21,7 @@ class LogFormat(StrEnum):
 
 
 def _seconds(text: str) -> float:
-    """Takes a duration, and also a number of seconds with or without an `s`."""
+    """Read a duration, or a number of seconds with or without an `s`."""
     try:
         seconds = milliseconds(text) / 1000 if re.search("[mhdwy]", text) else float(text.removesuffix("s"))
     except (Invalid, ValueError):
@@ -58,11 +58,11 @@ def run(
     probe_addr: Annotated[str, flag("probe_addr", "The address for /healthz and /readyz; 0 turns it off.")] = ":18081",
     metrics_addr: Annotated[str, flag("metrics_addr", "The address for /metrics; 0 turns it off.")] = ":18080",
     requeue_delay: Annotated[
-        Any, _duration("requeue_delay", "The wait after a failure; each further one doubles it.")
+        Any, _duration("requeue_delay", "The wait after a failure. It doubles with each further failure.")
     ] = "0.5s",
     max_requeue_delay: Annotated[Any, _duration("max_requeue_delay", "The longest wait after a failure.")] = "60s",
-    leader_elect: Annotated[bool, flag("leader_elect", "Write only while holding the Lease promstage.")] = True,
-    lease_duration: Annotated[Any, _duration("lease_duration", "How long the lease lasts with no renewal.")] = "15s",
+    leader_elect: Annotated[bool, flag("leader_elect", "Write only while holding the Lease named promstage.")] = True,
+    lease_duration: Annotated[Any, _duration("lease_duration", "How long the Lease lasts if not renewed.")] = "15s",
     annotate_collectors: Annotated[
         bool, flag("annotate_collectors", "Annotate the collector pods, so that a change reaches them at once.")
     ] = True,
@@ -71,7 +71,9 @@ def run(
     verbosity: Annotated[
         int, flag("v", "The log level: 1 logs each stage.", "-v", "--v", parser=_verbosity, metavar="LEVEL")
     ] = 0,
-    log_format: Annotated[LogFormat, flag("log_format", "auto is text on a terminal, else JSON.")] = LogFormat.AUTO,
+    log_format: Annotated[
+        LogFormat, flag("log_format", "The log format. auto means text on a terminal, and JSON otherwise.")
+    ] = LogFormat.AUTO,
     webhook_addr: Ignored = "",
     cert_dir: Ignored = "",
     tls_cert_base64: Ignored = "",

@@ -1,7 +1,7 @@
-"""Narrows the stored config to this node's jobs.
+"""Reduces the stored config to this node's jobs.
 
-The operator gzips each page of the config by itself. What was found in a page is remembered by its gzipped bytes, so an
-edit costs the node one page. A new pod costs it the pages that have jobs for the pod's namespace.
+The operator gzips each page of the config by itself. The result for a page is cached by its gzipped bytes, so after an
+edit the sidecar reads one page. For a new pod, it reads the pages that have jobs for the pod's namespace.
 """
 
 import zlib
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
 from monitoring.node.pods import Pod
-from monitoring.node.selection import PodIndex, Survey, select
+from monitoring.node.selection import JobSummary, PodIndex, select
 from promstage.sidecar.unpack import GZIP_MAGIC
 
 _GZIP = 16 + zlib.MAX_WBITS
@@ -32,7 +32,6 @@ class NodeConfig(NamedTuple):
     stored: bytes
     hash: str
     all_jobs: int
-    lacks_index: bool
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class _Part:
     stored: bytes
     starts_page: bool
     page_digests: list[bytes]
-    survey: Survey
+    summary: JobSummary
     pods: list[Pod]
     selected: bytes
 
@@ -55,7 +54,7 @@ class Narrower:
         index, parts, offset = PodIndex(pods), list[_Part](), 0
         while offset < len(stored):
             part = self._remembered(stored, offset)
-            if not part or part.pods != _concerned(part.survey, index):
+            if not part or part.pods != _selectable_pods(part.summary, index):
                 part = _read_part(stored, offset, index)
             if part.starts_page != bool(parts):
                 raise LayoutError("its gzip members are not its pages")
@@ -64,12 +63,10 @@ class Narrower:
         self._known = {}
         for part in parts:
             self._known.setdefault(part.stored[:_KEY_LENGTH], []).append(part)
-        surveys = [part.survey for part in parts]
         return NodeConfig(
             b"".join(part.selected for part in parts),
             hash_of_pages(digest for part in parts for digest in part.page_digests),
-            sum(each.jobs for each in surveys),
-            any(each.has_pod_job_without_index for each in surveys) and not any(each.has_index for each in surveys),
+            sum(part.summary.jobs for part in parts),
         )
 
     def _remembered(self, stored: bytes, offset: int) -> _Part | None:
@@ -119,10 +116,10 @@ class _PartReader:
 
 
 def _read_part(stored: bytes, offset: int, index: PodIndex) -> _Part:
-    reader, survey, deflater = _PartReader(stored, offset), Survey(), zlib.compressobj(1, wbits=_GZIP)
+    reader, summary, deflater = _PartReader(stored, offset), JobSummary(), zlib.compressobj(1, wbits=_GZIP)
     selected, is_empty = bytearray(), True
     try:
-        for line in select(reader, index, survey):
+        for line in select(reader, index, summary):
             selected += deflater.compress(line)
             is_empty = False
     except zlib.error as error:
@@ -131,12 +128,12 @@ def _read_part(stored: bytes, offset: int, index: PodIndex) -> _Part:
         stored[offset : reader.end],
         bool(reader.starts_page),
         [page.digest() for page in reader.pages],
-        survey,
-        _concerned(survey, index),
+        summary,
+        _selectable_pods(summary, index),
         b"" if is_empty else bytes(selected + deflater.flush()),
     )
 
 
-def _concerned(survey: Survey, index: PodIndex) -> list[Pod]:
+def _selectable_pods(summary: JobSummary, index: PodIndex) -> list[Pod]:
     """The pods that the jobs of a part could select."""
-    return [pod for pod in index.pods if survey.namespaces is None or pod.namespace in survey.namespaces]
+    return [pod for pod in index.pods if summary.namespaces is None or pod.namespace in summary.namespaces]

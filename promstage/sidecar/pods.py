@@ -19,7 +19,7 @@ class NodePods:
         self._lock = Lock()
 
     def current(self) -> tuple[Pod, ...]:
-        """The pods that are gone come first."""
+        """Return the pods that are gone first, so that a live pod of the same name overrides them."""
         with self._lock:
             now = time.monotonic()
             while self._expires_at:

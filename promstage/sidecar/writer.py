@@ -140,10 +140,7 @@ class Writer:
         written = self._write_text(view, _reader(own.stored), all_secrets=False)
         if not written:
             return None
-        unfiltered = "the config has no index; upgrade the operator" if own.lacks_index else None
-        return Written(
-            replace(written.revision, config_hash=own.hash), own.hash, written.jobs, own.all_jobs, unfiltered
-        )
+        return Written(replace(written.revision, config_hash=own.hash), own.hash, written.jobs, own.all_jobs)
 
     def _write_text(self, view: View, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
         files = SecretFiles(view.folder, self._collector)

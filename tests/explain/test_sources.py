@@ -100,3 +100,10 @@ def test_rules_are_checked_and_a_values_file_is_passed_over():
     good, bad = explain(rules(), {"replicaCount": 2}), explain(rules(alert("up ==")))
     assert (good["exit"], links(good)["monitor"]["message"], len(good["warnings"])) == (0, "accepted, with 1 rule", 1)
     assert (bad["exit"], bad["monitors"][0]["verdict"]) == (1, "not evaluated")
+
+
+@pytest.mark.parametrize(("version", "url"), [(2, "http://POD_IP:80/metrics"), (3, "http://POD_IP/metrics")])
+def test_only_prometheus_2_adds_a_port_to_an_address_that_has_none(version, url):
+    objects = [SOURCES, coreos("PodMonitor", selector={}, podMetricsEndpoints=[{}]), deployment(container())]
+    explanation = explain(*objects, words=["--collector=prometheus", f"--prometheus-version={version}"])
+    assert [each["url"] for each in explanation["monitors"][0]["targets"]] == [url]

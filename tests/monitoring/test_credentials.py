@@ -91,7 +91,7 @@ def test_a_namespace_may_name_only_so_many_secrets():
     monitors = [reading(name, name=f"m{age}", created=str(age)) for age, name in enumerate("abca")]
     rejected = over_namespace_quota([*monitors[::-1], reading(namespace="other")], 2)
     assert {key: problem.cause for key, problem in rejected.items()} == {
-        "PodMonitoring/shop/m2": "the monitors of this namespace name more than 2 Secrets; share one among them"
+        "PodMonitoring/shop/m2": "the monitors of this namespace name more than 2 Secrets; let several use one Secret"
     }
 
 

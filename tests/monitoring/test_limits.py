@@ -64,7 +64,7 @@ def test_without_gzip_the_newest_monitors_give_way_and_no_more_than_must():
     problem = result.config.rejection(monitors[-1].key)
     assert (str(problem), problem.reason) == (
         "spec: the ConfigMap is full at 1 MiB, and this namespace uses most of it; shrink or delete objects here, "
-        "or ask the cluster's operators",
+        "or ask the cluster's administrator",
         "LimitExceeded",
     )
 

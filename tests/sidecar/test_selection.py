@@ -14,7 +14,7 @@ from monitoring.node.discovery import Candidate
 from monitoring.node.index import literals
 from monitoring.node.meta_labels import NAMESPACE, POD
 from monitoring.node.pods import Pod
-from monitoring.node.selection import PodIndex, Survey, select
+from monitoring.node.selection import JobSummary, PodIndex, select
 from monitoring.outputs.job_index import comments_for_sidecar
 from monitoring.relabel.builders import keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
@@ -117,7 +117,7 @@ def selected(rules, objects):
     """The job with these rules as the node gets it, or None."""
     job = {"job_name": "j", "kubernetes_sd_configs": LOCAL_PODS, "relabel_configs": rules}
     lines = BytesIO(f"scrape_configs:\n{comments_for_sidecar(job)}{item(job)}".encode())
-    return jobs_in(b"".join(select(lines, PodIndex(list(map(Pod.of, objects))), Survey()))).get("j")
+    return jobs_in(b"".join(select(lines, PodIndex(list(map(Pod.of, objects))), JobSummary()))).get("j")
 
 
 @EXAMPLES
@@ -194,7 +194,7 @@ def test_a_node_gets_no_job_that_its_pods_fail(options, compression):
     finished = app_pod("done", "shop") | {"status": {"phase": "Succeeded"}}
     own = narrowed(content, [app_pod("web"), finished])
     assert apps_in(own.stored) == ["everywhere", "exists", "hosts", "in", "kubelet", "kubelet", "web"]
-    assert (own.hash, own.all_jobs, own.lacks_index) == (config_hash, 13, False)
+    assert (own.hash, own.all_jobs) == (config_hash, 13)
 
 
 def test_an_edit_is_read_as_one_page_and_leaves_another_nodes_file_as_it_is(monkeypatch):
@@ -213,7 +213,7 @@ def test_an_edit_is_read_as_one_page_and_leaves_another_nodes_file_as_it_is(monk
 def test_a_config_with_no_index_keeps_every_job():
     lines = text([app_monitor("web"), app_monitor("cart")]).splitlines(keepends=True)
     own = narrowed(b"".join(line for line in lines if not line.startswith(b"#filters")), [])
-    assert (apps_in(own.stored), own.lacks_index) == (["cart", "web"], True)
+    assert apps_in(own.stored) == ["cart", "web"]
 
 
 def test_a_gzip_that_is_damaged_or_cut_inside_a_page_is_not_narrowed():

@@ -1,4 +1,4 @@
-"""Authentication, TLS and proxy settings of prometheus-operator's kinds, in Prometheus's words."""
+"""Authentication, TLS and proxy settings of prometheus-operator's kinds, in Prometheus's format."""
 
 from dataclasses import dataclass
 
@@ -94,7 +94,7 @@ class Http:
         )
 
     def _client_id(self, source: SecretOrConfigMap, at: Path) -> str:
-        """Prometheus takes it only in its config, so the sidecar puts it there. It does so for a job's own `oauth2`."""
+        """Prometheus cannot read a client ID from a file, so the sidecar writes it into a job's own `oauth2`."""
         if not (ref := self._ref(source, at)):
             raise Invalid(at, "is empty; name the key of a Secret or a ConfigMap")
         if any(str(part).endswith("SDConfigs") for part in at):

@@ -1,4 +1,4 @@
-"""What the jobs of all these kinds share: the settings, the users' rules, and the bounds that follow those rules."""
+"""What the jobs of all these kinds share: the settings, the users' rules, and the rules that restore labels."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -34,7 +34,7 @@ _ORIGINAL_JOB = "__tmp_prometheus_job_name"
 
 
 class JobMaker:
-    """What is the same for all jobs of one object."""
+    """Holds the settings that all jobs of one object share."""
 
     def __init__(self, monitor: Monitor, spec: Spec, context: ScrapeContext, notes: Notes) -> None:
         self.monitor, self.context, self.notes = monitor, context, notes
@@ -119,13 +119,13 @@ class JobTemplate:
         else:
             identity = [constant(label, value) for label, value in maker.context.identity.items()]
         original = [constant(_ORIGINAL_JOB, self._original_name())] if _ORIGINAL_JOB in self.reads else []
-        bounded = {} if maker.monitor.trusted else {**maker.protected, _SOCKET: ""}
+        fixed = {} if maker.monitor.trusted else {**maker.protected, _SOCKET: ""}
         if maker.context.limits.min_interval:
-            bounded |= {label: self.settings[setting] for label, setting in _TIMING_LABELS.items()}
+            fixed |= {label: self.settings[setting] for label, setting in _TIMING_LABELS.items()}
         written = {rule["target_label"] for rule in labels if rule is not OWN_NAMESPACE}
         set_back = [
             constant(label, value)
-            for label, value in bounded.items()
+            for label, value in fixed.items()
             if has_any_labels or label in written or (self._rules and may_change(self._rules, label))
         ]
         rules = [*filters, *identity, *original, *labels, *self._rendered_rules, *set_back]

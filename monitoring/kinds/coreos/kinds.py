@@ -1,4 +1,4 @@
-"""The declarations of these kinds. Their renderers are imported on first use, as many clusters have none of them."""
+"""The declarations of the kinds. Their renderers are imported on first use, as many clusters have none of them."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping

@@ -11,7 +11,7 @@ from monitoring.scrape.models import Selector
 
 
 class KeySelector(Model):
-    """One with no name counts as absent. `optional` has no effect, as in prometheus-operator."""
+    """A selector with no name counts as absent. `optional` has no effect, as in prometheus-operator."""
 
     name: str = ""
     key: str = ""
@@ -83,7 +83,7 @@ class AttachMetadata(Model):
 
 
 class Spec(Model):
-    """What holds for every job of an object."""
+    """The fields that apply to every job of an object."""
 
     sample_limit: int = 0
     target_limit: int = 0
@@ -103,7 +103,7 @@ class Spec(Model):
 
 
 class Scrape(HttpClient):
-    """What holds for one job."""
+    """The fields that apply to one job."""
 
     interval: str = ""
     scrape_timeout: str = ""
@@ -129,7 +129,7 @@ class Endpoint(Request):
 
 
 class SelectingSpec(Spec):
-    """What a ServiceMonitor and a PodMonitor share. Both mechanisms of a selector find the same targets."""
+    """What a ServiceMonitor and a PodMonitor share. Both values of `selectorMechanism` find the same targets."""
 
     selector: Selector
     selector_mechanism: str = ""

@@ -48,7 +48,7 @@ def is_on_nodes(service: Service) -> bool:
 
 
 def needs_nodes(monitor: Monitor) -> bool:
-    """A monitor that selects no Service counts as the nodes', so that it has a verdict."""
+    """A monitor that selects no Service goes to the nodes' output, so that it is accepted or rejected there."""
     return not monitor.services or (not reads_node_metadata(monitor) and any(map(is_on_nodes, monitor.services)))
 
 

@@ -13,7 +13,7 @@ from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.models import Request, Spec
 from monitoring.kinds.coreos.sd_configs import DnsSd, HttpSd, KubernetesSd, dns_sd, http_sd, kubernetes_sd
 from monitoring.kinds.coreos.spec import choice, read_spec
-from monitoring.kinds.coreos.spec_settings import require_version_3, scrapes_as_version_3
+from monitoring.kinds.coreos.spec_settings import require_version_3
 from monitoring.kinds.coreos.static_targets import job_label_rule, static_config
 from monitoring.outputs.context import ScrapeContext
 from monitoring.scrape.notes import Notes
@@ -98,7 +98,7 @@ def _name_schemes(spec: ScrapeConfigSpec, options: Options) -> Json:
         raise Invalid(("spec", field), cause, "Unsupported")
     if is_utf8 or escaping in ("Dots", "Values"):
         require_version_3(options, field)
-    elif not (validation or escaping) or not scrapes_as_version_3(options):
+    elif not (validation or escaping) or not options.scrapes_as_version_3:
         return {}  # Prometheus 2 takes legacy names and asks for underscores.
     return {
         "metric_name_validation_scheme": "utf8" if is_utf8 else "legacy",

@@ -1,4 +1,4 @@
-"""A ScrapeConfig's discovery through HTTP, DNS and Kubernetes, held to what Prometheus would load."""
+"""A ScrapeConfig's discovery through HTTP, DNS and Kubernetes, checked as Prometheus checks it."""
 
 import re
 

@@ -26,7 +26,7 @@ def discovered(labels: Mapping[str, str]) -> dict[str, str]:
 
 
 def constants(service: Service, labels: Mapping[str, str], notes: Notes) -> list[Json]:
-    """A Service may be another tenant's, so a value that a collector could not load is left out and rejects nothing."""
+    """A Service may be another tenant's, so a value that a collector cannot load only causes a warning."""
     loadable = [(name, value) for name, value in labels.items() if is_loadable(value)]
     totals = accumulate(len(name) + len(value) for name, value in loadable)
     usable = [label for label, total in zip(loadable, totals, strict=True) if total <= _MAX_TOTAL_LENGTH]

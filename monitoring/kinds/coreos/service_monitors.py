@@ -65,7 +65,7 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
 
 
 def _warn_of_services(monitor: Monitor, written: Selector, namespaces: list[str] | None, notes: Notes) -> None:
-    if not monitor.services:  # An invalid selector has selected none.
+    if not monitor.services:  # An invalid selector selects no Service, so it is rejected here.
         selector = str(written.checked(("spec", "selector")))
         where = ", ".join(namespaces) if namespaces else "any namespace"
         cause = (
@@ -96,7 +96,7 @@ class _EndpointJobs:
         self._endpoint_label = [constant("endpoint", str(port))] if (port := endpoint.port or target_port) else []
 
     def on_nodes(self, services: Sequence[Service]) -> Iterator[Json]:
-        """No other namespace gets more than half of the job quota, or its Services could get this monitor rejected."""
+        """Another namespace may use half of the job quota, so that its Services cannot get this monitor rejected."""
         monitor, counts = self.maker.monitor, Counter[str]()
         most = self.maker.context.options.max_namespace_jobs // (2 * len(self.spec.endpoints))
         for service in (each for each in services if each.selector and each.ports):
@@ -130,10 +130,10 @@ class _EndpointJobs:
         reads = self.template.reads
         tells_apart = service_labels.reads_ports(self.role, reads)
         if not self._container_filter:
-            ports = [port for port in service.ports if self._names(port.name)]
+            ports = [port for port in service.ports if self._matches_port(port.name)]
             numeric = partial(service_ports.address_and_container_rules, reads=reads)
             yield from service_ports.of_ports(ports, numeric, tells_apart=tells_apart)
-            if self._names(""):
+            if self._matches_port(""):
                 yield service_ports.of_other_ports(service.ports)
         elif tells_apart or service_labels.port_rules(service, service.ports[0], self.role, reads):
             ports = list(filter(self._may_be_target, service.ports))
@@ -142,7 +142,7 @@ class _EndpointJobs:
         else:
             yield TargetSet(None, [])
 
-    def _names(self, port_name: str) -> bool:
+    def _matches_port(self, port_name: str) -> bool:
         port = self._port
         return not port or (port == port_name if is_plain_name(port) else matches(port, port_name))
 

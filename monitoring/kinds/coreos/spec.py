@@ -51,7 +51,7 @@ def _without_nulls(value: Any, at: Path, notes: Notes) -> Any:
 
 
 def choice(value: str, choices: tuple[str, ...], at: Path) -> str:
-    """The choice that `value` spells in any case, or empty for an empty one."""
+    """Return the choice that equals `value` in any letter case, or an empty string if `value` is empty."""
     if not value:
         return ""
     found = next((each for each in choices if each.lower() == value.lower()), "")

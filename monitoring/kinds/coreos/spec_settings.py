@@ -1,4 +1,4 @@
-"""The limits, protocols and histogram settings of a spec, as far as the collector can follow them."""
+"""The limits, protocols and histogram settings of a spec, as far as the collector supports them."""
 
 import re
 
@@ -11,7 +11,7 @@ from monitoring.kinds.coreos.spec import choice
 from monitoring.outputs.context import ScrapeContext
 from monitoring.scrape.endpoint import sample_limit
 from monitoring.scrape.notes import Notes
-from monitoring.settings.options import CollectorName, Options
+from monitoring.settings.options import Options
 
 _CLASSIC_TEXT, _NEW_TEXT = "PrometheusText0.0.4", "PrometheusText1.0.0"
 _PROTOCOLS = ("PrometheusProto", "OpenMetricsText0.0.1", "OpenMetricsText1.0.0", _CLASSIC_TEXT, _NEW_TEXT)
@@ -23,14 +23,8 @@ _BYTES = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})(?:([KMGTPE])i?
 _QUANTITY = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,18})?)([mun]?)")
 
 
-def scrapes_as_version_3(options: Options) -> bool:
-    """The OpenTelemetry Collector embeds the scraper of Prometheus 3. Google's collector is Prometheus 2."""
-    is_prometheus_3 = options.collector == CollectorName.PROMETHEUS and options.prometheus_version >= 3
-    return is_prometheus_3 or options.collector == CollectorName.OTEL
-
-
 def require_version_3(options: Options, field: str) -> None:
-    if not scrapes_as_version_3(options):
+    if not options.scrapes_as_version_3:
         cause = "needs Prometheus 3, and this cluster's collectors are Prometheus 2; remove it"
         raise Invalid(("spec", field), cause, "Unsupported")
 
@@ -80,7 +74,7 @@ def _histograms(spec: Spec, options: Options) -> Json:
         require_version_3(options, "scrapeNativeHistograms")
     if spec.convert_classic_histograms_to_nhcb:
         require_version_3(options, "convertClassicHistogramsToNHCB")
-    classic = "always_scrape_classic_histograms" if scrapes_as_version_3(options) else "scrape_classic_histograms"
+    classic = "always_scrape_classic_histograms" if options.scrapes_as_version_3 else "scrape_classic_histograms"
     factor = spec.native_histogram_min_bucket_factor
     return {
         "scrape_native_histograms": spec.scrape_native_histograms,

@@ -47,7 +47,7 @@ def warn_of_writes(monitor: Monitor, rules: list[RelabelRule], labels: list[str]
 
 
 def exported_namespace(own: str) -> list[Json]:
-    """Keeps another namespace that a sample names, or series that differ only in it would become one."""
+    """Keep a sample's own namespace as `exported_namespace`, so that series which differ only in it stay apart."""
     return [
         write(_CLAIMED, ["namespace"], regex=f"{own}|(.*)"),
         write("exported_namespace", [_CLAIMED], regex="(.+)"),

@@ -1,4 +1,4 @@
-"""What a collector format provides. The stages know no more of a format than this."""
+"""What a collector format provides. The stages use a format only through this class."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -62,7 +62,7 @@ def stock_warnings(settings: GlobalSettings) -> list[Problem]:
 
 
 def utf8_warnings(settings: GlobalSettings) -> list[Problem]:
-    """For a collector that cannot follow `collection.utf8Names`."""
+    """The warnings for a collector that does not support `collection.utf8Names`."""
     cause = "has an effect only with --collector=prometheus and --prometheus-version=3; remove it"
     return [Problem(("collection", "utf8Names"), cause)] if settings.config.collection.utf8_names else []
 

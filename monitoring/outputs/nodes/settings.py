@@ -57,7 +57,7 @@ class ScrapeSettings:
 
 
 def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
-    """`data` is the OperatorConfig's JSON; without one, the defaults."""
+    """`data` is the OperatorConfig's JSON. An empty object gives the defaults."""
     config, notes, problem = OperatorConfig(), Notes(), None
     collector, destinations = COLLECTORS[options.collector](options), []
     try:

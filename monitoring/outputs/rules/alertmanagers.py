@@ -19,7 +19,7 @@ from monitoring.settings.rule_models import (
 
 
 @dataclass(frozen=True)
-class Receiver:
+class CheckedAlertmanager:
     """An Alertmanager that receives the alerts. `http` has its `authorization` and `tls_config`."""
 
     spec: Alertmanager
@@ -32,7 +32,7 @@ class Receiver:
         return ObjectName(self.spec.namespace, self.spec.name)
 
 
-def receiver(spec: Alertmanager, index: int, namespace: str) -> Receiver:
+def checked_alertmanager(spec: Alertmanager, index: int, namespace: str) -> CheckedAlertmanager:
     """`namespace` is the one that holds its Secrets and ConfigMaps."""
     at: Path = ("rules", "alerting", "alertmanagers", index)
     _check(spec, at)
@@ -44,7 +44,7 @@ def receiver(spec: Alertmanager, index: int, namespace: str) -> Receiver:
     token = paths.pop("credentials_file", "")
     authorization = spec.authorization and non_empty(type=spec.authorization.type, credentials_file=token)
     tls = spec.tls and {**paths, **_tls_settings(spec.tls, (*at, "tls"))}
-    return Receiver(spec, at, non_empty(authorization=authorization, tls_config=tls), tuple(files.values()))
+    return CheckedAlertmanager(spec, at, non_empty(authorization=authorization, tls_config=tls), tuple(files.values()))
 
 
 def _check(spec: Alertmanager, at: Path) -> None:

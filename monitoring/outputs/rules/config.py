@@ -41,9 +41,9 @@ class RuleConfig(RenderedConfig):
 
 
 def over_rule_quota(config: RuleConfig) -> Rejections:
-    """The oldest objects of a namespace stay."""
+    """A namespace that is over its quota loses its newest objects."""
     limit, rejected = config.options.max_namespace_rules, {}
-    cause = f"this namespace has reached its limit of {limit} rules; delete some, or ask the cluster's operators"
+    cause = f"this namespace has reached its limit of {limit} rules; delete some, or ask the cluster's administrator"
     over = {name for name, rules in config.cache.namespace_jobs.items() if rules > limit}
     for group in by_namespace(each for each in config.accepted() if each.monitor.namespace in over).values():
         rules = 0

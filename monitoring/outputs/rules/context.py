@@ -31,22 +31,22 @@ class RuleContext(RenderContext):
             settings = (
                 f"  {name}: {inline(value)}\n" for name, value in group.items() if name not in ("name", "rules")
             )
-            head = f"{GROUP_START}{literal(group['name'])}\n{''.join(settings)}  rules:\n"
+            head = f"{GROUP_START}{escaped(group['name'])}\n{''.join(settings)}  rules:\n"
             for index, rule in enumerate(group["rules"] if self.is_google else _distinct(group["rules"])):
                 yield f"{group_index:06}/{index:06}", f"{'' if index else head}  - {_rule_text(rule)}\n"
 
 
-def literal(value: object) -> str:
+def escaped(value: object) -> str:
     """Google's reloader expands `$(NAME)` in a file's text, and vmalert `%{NAME}`. YAML's escapes hide both."""
     return inline(value).replace("$(", r"\u0024(").replace("%{", r"\u0025{")
 
 
 def _rule_text(rule: Json) -> str:
-    return "\n    ".join(f"{name}: {literal(value)}" for name, value in rule.items())
+    return "\n    ".join(f"{name}: {escaped(value)}" for name, value in rule.items())
 
 
 def _distinct(rules: list[Json]) -> Iterator[Json]:
-    """vmalert loads no file when two rules of a group have one name, expression and labels. A comment parts them."""
+    """vmalert refuses two rules of a group with equal name, expression and labels. A comment makes them differ."""
     seen = Counter[str]()
     for rule in rules:
         text = f"{rule['expr']}{'recording' if 'record' in rule else 'alerting'}{rule.get('record') or rule['alert']}"

@@ -9,7 +9,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedFile
-from monitoring.outputs.rules.context import GROUP_START, literal
+from monitoring.outputs.rules.context import GROUP_START, escaped
 from monitoring.outputs.template import ConfigTemplate
 
 RULES_GENERATED = "rules-generated"
@@ -36,7 +36,7 @@ def rule_file(rendered: Rendered) -> RenderedFile:
 
 
 def joined(objects: list[Rendered]) -> bytes:
-    """All rules as one file. A group whose name is taken gets its object's in front, as a file needs unique names."""
+    """All rules as one file. Group names must be unique, so a repeated one gets its object's key as a prefix."""
     lines, names = [], set()
     for rendered in objects:
         lines.append(f"# {rendered.monitor.key}")
@@ -46,6 +46,6 @@ def joined(objects: list[Rendered]) -> bytes:
                 while name in names:
                     name = f"{rendered.monitor.key}/{name}"
                 names.add(name)
-                line = GROUP_START + literal(name)
+                line = GROUP_START + escaped(name)
             lines.append(line)
     return "\n".join(["groups:" if names else "groups: []", *lines, ""]).encode()

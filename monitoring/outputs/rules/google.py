@@ -3,7 +3,7 @@
 from monitoring.common.models import Json
 from monitoring.common.text import mapping, non_empty
 from monitoring.credentials.references import ObjectName
-from monitoring.outputs.rules.alertmanagers import Receiver
+from monitoring.outputs.rules.alertmanagers import CheckedAlertmanager
 from monitoring.outputs.rules.settings import RuleSettings
 from monitoring.scrape.notes import Notes
 from monitoring.settings.exports import Services
@@ -37,16 +37,16 @@ def _managed(settings: RuleSettings, found: Services) -> list[Json]:
     return [{"static_configs": [{"targets": [f"{name.name}.{name.namespace}:{each['port']}"]}]} for each in ports[:1]]
 
 
-def _discovered(receiver: Receiver, notes: Notes) -> Json:
-    spec = receiver.spec
-    rules = [_keep("__meta_kubernetes_endpoints_name", notes.regex(spec.name, (*receiver.at, "name")))]
+def _discovered(alertmanager: CheckedAlertmanager, notes: Notes) -> Json:
+    spec = alertmanager.spec
+    rules = [_keep("__meta_kubernetes_endpoints_name", notes.regex(spec.name, (*alertmanager.at, "name")))]
     if spec.port and isinstance(spec.port, str):
-        rules.append(_keep("__meta_kubernetes_endpoint_port_name", notes.regex(spec.port, (*receiver.at, "port"))))
+        rules.append(_keep("__meta_kubernetes_endpoint_port_name", notes.regex(spec.port, (*alertmanager.at, "port"))))
     elif spec.port:
         address = {"source_labels": ["__address__"], "regex": r"(.+):\d+", "target_label": "__address__"}
         rules.append({**address, "replacement": f"$1:{spec.port}", "action": "replace"})
     return non_empty(
-        **receiver.http,
+        **alertmanager.http,
         scheme=spec.scheme,
         path_prefix=spec.path_prefix,
         timeout=spec.timeout,

@@ -9,7 +9,7 @@ from monitoring.common.problems import Invalid, Problem
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_label_name, refuse_variables
 from monitoring.credentials.references import SecretRef, SecretUse
-from monitoring.outputs.rules.alertmanagers import Receiver, receiver
+from monitoring.outputs.rules.alertmanagers import CheckedAlertmanager, checked_alertmanager
 from monitoring.outputs.rules.context import RULES, RuleContext
 from monitoring.settings.collection import check_identity, identity_labels
 from monitoring.settings.models import OperatorConfig
@@ -24,7 +24,7 @@ class RuleSettings:
 
     config: OperatorConfig
     context: RuleContext
-    alertmanagers: tuple[Receiver, ...]
+    alertmanagers: tuple[CheckedAlertmanager, ...]
     credentials: SecretRef | None
     problem: Problem | None
 
@@ -36,12 +36,12 @@ class RuleSettings:
 
 def read_settings(options: Options, data: bytes) -> RuleSettings:
     config, problem, credentials = OperatorConfig(), None, None
-    alertmanagers: tuple[Receiver, ...] = ()
+    alertmanagers: tuple[CheckedAlertmanager, ...] = ()
     is_google, namespace = options.collector == CollectorName.GOOGLE, options.public_namespace
     try:
         config = parse(OperatorConfig, data)
         named = enumerate(config.rules.alerting.alertmanagers)
-        alertmanagers = tuple(receiver(each, index, namespace) for index, each in named)
+        alertmanagers = tuple(checked_alertmanager(each, index, namespace) for index, each in named)
         if is_google and (key := config.rules.credentials):
             credentials = SecretRef(namespace, key.name, key.key).checked(("rules", "credentials"))
         _check_labels(config.rules.external_labels)

@@ -8,7 +8,7 @@ from monitoring.common.problems import quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import DNS_LABEL
 from monitoring.credentials.references import ObjectName
-from monitoring.outputs.rules.alertmanagers import Receiver
+from monitoring.outputs.rules.alertmanagers import CheckedAlertmanager
 from monitoring.outputs.rules.settings import RuleSettings
 from monitoring.scrape.notes import Notes
 from monitoring.settings.exports import Services
@@ -31,22 +31,22 @@ def config_text(settings: RuleSettings, found: Services, notes: Notes) -> str:
     return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
 
 
-def _static_config(receiver: Receiver, found: Services, notes: Notes) -> Json | None:
+def _static_config(alertmanager: CheckedAlertmanager, found: Services, notes: Notes) -> Json | None:
     """vmalert accepts `authorization` and TLS versions in this file, and then ignores them."""
-    spec, tls = receiver.spec, receiver.http.get("tls_config", {})
-    _warn_of_ignored_fields(receiver, notes)
-    if not (port := _port(receiver, found, notes)):
+    spec, tls = alertmanager.spec, alertmanager.http.get("tls_config", {})
+    _warn_of_ignored_fields(alertmanager, notes)
+    if not (port := _port(alertmanager, found, notes)):
         return None
     path = "/".join(filter(None, (spec.path_prefix.strip("/"), "api/v2/alerts")))
     return non_empty(
         targets=[f"{spec.scheme or 'http'}://{spec.name}.{spec.namespace}.svc:{port}/{path}"],
-        bearer_token_file=receiver.http.get("authorization", {}).get("credentials_file"),
+        bearer_token_file=alertmanager.http.get("authorization", {}).get("credentials_file"),
         tls_config={name: value for name, value in tls.items() if name not in ("min_version", "max_version")},
     )
 
 
-def _warn_of_ignored_fields(receiver: Receiver, notes: Notes) -> None:
-    spec, at = receiver.spec, receiver.at
+def _warn_of_ignored_fields(alertmanager: CheckedAlertmanager, notes: Notes) -> None:
+    spec, at = alertmanager.spec, alertmanager.at
     if spec.api_version == "v1":
         notes.warn((*at, "apiVersion"), "has no effect, as vmalert speaks only v2; remove it")
     if spec.authorization and spec.authorization.type.strip().lower() not in ("", "bearer"):
@@ -55,14 +55,15 @@ def _warn_of_ignored_fields(receiver: Receiver, notes: Notes) -> None:
         notes.warn((*at, "tls"), "minVersion and maxVersion have no effect with vmalert; remove them")
 
 
-def _port(receiver: Receiver, found: Services, notes: Notes) -> int | None:
+def _port(alertmanager: CheckedAlertmanager, found: Services, notes: Notes) -> int | None:
     """A missing Service only warns, so that the rules and the other Alertmanagers still work."""
-    name, wanted = receiver.service, receiver.spec.port
+    name, wanted = alertmanager.service, alertmanager.spec.port
     spec = found.get(name)
     if name not in found and DNS_LABEL.fullmatch(name.name) and isinstance(wanted, int):  # Files may lack the Service.
         return wanted
     if spec is None:
-        notes.warn(receiver.at, f"Service {name} does not exist, so it gets no alerts; create it, or correct the name")
+        cause = f"Service {name} does not exist, so it gets no alerts; create it, or correct the name"
+        notes.warn(alertmanager.at, cause)
         return None
     is_headless = spec.get("clusterIP") == "None"
     if isinstance(wanted, int) and wanted and (is_headless or spec.get("externalName")):
@@ -70,7 +71,7 @@ def _port(receiver: Receiver, found: Services, notes: Notes) -> int | None:
     ports = spec.get("ports", [])
     matching = (each for field in ("name", "targetPort", "port") for each in ports if each.get(field) == wanted)
     if not (port := next(matching, None)):
-        notes.warn((*receiver.at, "port"), f"Service {name} has no port {quote(wanted)}, so it gets no alerts")
+        notes.warn((*alertmanager.at, "port"), f"Service {name} has no port {quote(wanted)}, so it gets no alerts")
         return None
     target = port.get("targetPort")
     return target if is_headless and isinstance(target, int) else int(port["port"])

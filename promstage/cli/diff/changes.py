@@ -15,7 +15,7 @@ _ROLES = ("pod", "node")
 
 
 class Difference(NamedTuple):
-    """None stands for the default, or for absence."""
+    """A value of None means that the field is absent or has its default."""
 
     field: str
     before: Any
@@ -40,16 +40,16 @@ def compare_settings(before: ParsedConfig, after: ParsedConfig) -> list[Differen
 
 
 def compare_jobs(
-    before: ParsedConfig, after: ParsedConfig, candidates: CandidateIndex, in_our_words: ParsedConfig
+    before: ParsedConfig, after: ParsedConfig, candidates: CandidateIndex, before_as_ours: ParsedConfig
 ) -> Iterator[JobChange]:
-    """`in_our_words` is `before` as promstage would write it.
+    """`before_as_ours` is `before` as promstage would write it.
 
     Another operator's target rules differ from ours in every job. So a rule is shown only when it differs between
-    `in_our_words` and `after`. Otherwise the rules count by their effect on the targets.
+    `before_as_ours` and `after`. Otherwise only the rules' effects on the targets are compared.
     """
     for name in sorted(before.sources.keys() | after.sources.keys()):
         if before.sources.get(name) != after.sources.get(name):
-            yield from filter(None, [_job_change(name, before, after, in_our_words, candidates)])
+            yield from filter(None, [_job_change(name, before, after, before_as_ours, candidates)])
 
 
 def _settings(config: ParsedConfig) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def _settings(config: ParsedConfig) -> dict[str, Any]:
 
 
 def _job_change(
-    name: str, before: ParsedConfig, after: ParsedConfig, in_our_words: ParsedConfig, candidates: CandidateIndex
+    name: str, before: ParsedConfig, after: ParsedConfig, before_as_ours: ParsedConfig, candidates: CandidateIndex
 ) -> JobChange | None:
     if name not in before.sources:
         job = after.job(name)
@@ -67,8 +67,8 @@ def _job_change(
         return JobChange(name, "removed", lost=_targets(job, candidates), is_on_pods_or_nodes=job.role in _ROLES)
     old, new = before.job(name), after.job(name)
     change = JobChange(name, "changed", differences(job_settings(old.fields), job_settings(new.fields)))
-    if in_our_words.sources.get(name, after.sources[name]) != after.sources[name]:
-        change.settings.extend(_rule_differences(in_our_words.job(name), new))
+    if before_as_ours.sources.get(name, after.sources[name]) != after.sources[name]:
+        change.settings.extend(_rule_differences(before_as_ours.job(name), new))
     _sort_targets(change, _targets(old, candidates), _targets(new, candidates))
     return change if change.settings or change.gained or change.lost or change.changed else None
 

@@ -7,8 +7,15 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.flags import Kubeconfig, with_options
-from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+from promstage.cli.terminal.flags import (
+    Format,
+    FormatFlag,
+    Kubeconfig,
+    KubeContext,
+    given_options,
+    namespace_flag,
+    with_options,
+)
 
 
 @with_options

@@ -17,21 +17,18 @@ from promstage.cli.diff.comparison import Comparison
 from promstage.cli.diff.proposal import Proposal, propose, stored_manifests
 from promstage.cli.diff.rules import RuleChange, compare_rules
 from promstage.cli.diff.settings import flattened
-from promstage.cli.files import read_bundle
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, files_of, read_config
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.errors import CommandError
+from promstage.cli.terminal.files import read_bundle
 
 
 async def read_comparison(reader: Reader, paths: list[Path], namespace: str, flags: Mapping[str, Any]) -> Comparison:
     installation = await read_installation(reader, flags)
     if installation.config is None or installation.operator.operator_config is None:
         raise CommandError(*(f"diff needs {each}" for each in reader.unseen))
-    if not installation.knows_collector:
-        cause = "the running operator does not record its flags, and its Deployment was not found"
-        raise CommandError(f"{cause}; pass its --collector, and its other flags that differ from the defaults")
     public = installation.options.public_namespace
     files = read_bundle(paths, namespace, public)
     if paths and not files.found_ours and not files.others:
@@ -45,10 +42,10 @@ async def read_comparison(reader: Reader, paths: list[Path], namespace: str, fla
     for output, before in installation.configs.items():
         # The proposed files go through the same reader as the published ones, so that diff compares what is written.
         after = read_config(proposal.files(output))
-        in_our_words = before if installation.is_ours else read_config(unchanged.files(output))
+        before_as_ours = before if installation.is_ours else read_config(unchanged.files(output))
         if before.sources != after.sources:
             candidates = candidates or await _candidates(reader, namespace)
-            comparison.jobs.extend(compare_jobs(before, after, candidates, in_our_words))
+            comparison.jobs.extend(compare_jobs(before, after, candidates, before_as_ours))
         if before is installation.config:
             comparison.settings.extend(compare_settings(before, after))
     settings, rules = await _rule_changes(reader, installation, proposal)
@@ -67,7 +64,7 @@ async def _rule_changes(
 ) -> tuple[list[Difference], list[RuleChange]]:
     """The differences in the evaluator's own config, and in the rules."""
     namespace = installation.options.operator_namespace
-    if RULES not in proposal.outputs:  # With no rule object, the operator leaves another's files alone.
+    if RULES not in proposal.outputs:  # With no rule object, the operator keeps another operator's files.
         return [], []
     if (stored := await reader.get(CONFIG_MAPS, namespace, RULES_GENERATED)) is None:
         return [], []

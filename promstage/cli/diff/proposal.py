@@ -33,7 +33,7 @@ class Proposal:
     outputs: dict[str, StoredConfig]
     rejections: dict[str, str]
     remarks: list[Remark]
-    """Only those about the files."""
+    """The remarks about the files, and not those about the cluster's objects."""
 
     def files(self, output: str) -> dict[str, bytes]:
         stored = self.outputs.get(output)
@@ -86,7 +86,7 @@ async def propose(reader: Reader, installation: Installation, stored: dict[str, 
 def _known_rejections(
     stored: dict[str, Manifest], files: Bundle, config: RenderedConfig, standing: Rejections
 ) -> Iterator[Remark]:
-    """A rejection for a Secret or a limit that the cluster has already is no error of the files."""
+    """A rejection for a Secret or a limit that the cluster has already is only a warning about the files."""
     for key, manifest in files.manifests.items():
         if problem := config.left_out.get(key):
             verdict = (key in stored and current_condition(stored[key].obj)) or {}
@@ -119,7 +119,7 @@ async def _services(reader: Reader, outputs: list[Output], bundle: Bundle) -> li
 def _secret_rejections(
     installation: Installation, stored: dict[str, Manifest], files: Bundle, output: Output
 ) -> Rejections:
-    """Only the operator reads Secrets. Its rejection stands, unless the files change or supply the Secret."""
+    """Only the operator reads Secrets. Its rejection still applies, unless the files change or supply the Secret."""
     reported = {each["object"]: each for each in installation.operator.status.get("rejectedObjects", [])}
     supplied, standing = {each.key for each in files.others}, {}
     for key, manifest in stored.items():

@@ -36,7 +36,7 @@ def job_settings(fields: Json) -> dict[str, Any]:
 
 
 def spelled_duration(text: object) -> str:
-    """One spelling for all equal durations. Empty for zero."""
+    """Return one spelling for all equal durations, and an empty string for zero."""
     return _spelled(_duration(text)) if _duration(text) else ""
 
 

@@ -37,9 +37,10 @@ def check_config(targets: list[Target], collectors: CollectorStates | None) -> t
             lags += (_missing_job(each, target.job) for each in own if not each.behind)
         else:
             kept.append(target)
-    if blind := [f"{each.name} cannot watch its node's pods: {each.pods_error}" for each in asked if each.pods_error]:
+    errors = [f"{each.name} cannot watch its node's pods: {each.pods_error}" for each in asked if each.pods_error]
+    if errors:
         fix = "read the log of the collector's sidecar, and check its permission to watch pods"
-        return Link("config", _result(kept), "new pods get no job", first_few([*blind, *lags]), fix), kept
+        return Link("config", _result(kept), "new pods get no job", first_few([*errors, *lags]), fix), kept
     if lags:
         fix = "a change takes up to a minute or two to reach a node; if this lasts, read the log of the collector's pod"
         return Link("config", _result(kept), "the published config is not loaded", first_few(lags), fix), kept

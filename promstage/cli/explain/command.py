@@ -7,8 +7,16 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.flags import CollectorUrls, Kubeconfig, with_options
-from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+from promstage.cli.terminal.flags import (
+    CollectorUrls,
+    Format,
+    FormatFlag,
+    Kubeconfig,
+    KubeContext,
+    given_options,
+    namespace_flag,
+    with_options,
+)
 
 
 @with_options
@@ -19,11 +27,11 @@ def explain(
         list[str] | None, typer.Argument(metavar="KIND/NAME", help="A monitor, a pod, a workload or a node.")
     ] = None,
     namespace: Annotated[
-        str | None, namespace_flag("The namespace. By default the context's, or with -f `default`.")
+        str | None, namespace_flag("The namespace. The default is the context's, or `default` with -f.")
     ] = None,
     files: Annotated[
         list[Path] | None,
-        typer.Option("--filename", "-f", help="Explain manifests, with no cluster: files, folders, or -."),
+        typer.Option("--filename", "-f", help="Explain this file, folder, or - for standard input, with no cluster."),
     ] = None,
     collector_url: CollectorUrls = None,
     output: FormatFlag = Format.TEXT,

@@ -1,4 +1,4 @@
-"""`explain` on a cluster. It reads more only where the chain so far calls for it."""
+"""`explain` on a cluster. It reads further objects only when the links checked so far need them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ from monitoring.kinds.registry import KINDS
 from monitoring.node.discovery import Candidate
 from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
-from promstage.cli.explain.collectors import CollectorSurvey
+from promstage.cli.explain.collector_reader import CollectorReader
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.links import Chain
 from promstage.cli.explain.observations import Observations
@@ -71,8 +71,8 @@ class ClusterExplainer:
         if kind.verdict == "event":
             seen = replace(seen, failed_scrapes=await self._failed_scrapes(monitor))
         if monitor.cluster_jobs:
-            survey = CollectorSurvey(self.reader, installation, [])
-            seen = replace(seen, cluster_collectors=await survey.ask_cluster_collector())
+            collector_reader = CollectorReader(self.reader, installation, [])
+            seen = replace(seen, cluster_collectors=await collector_reader.ask_cluster_collector())
         is_direct = monitor.namespace and not monitor.uses_services
         if is_direct and seen.candidates and _selects_nothing([explain_monitor(monitor, seen)]):
             seen = replace(seen, candidates=CandidateIndex([*seen.candidates.all, *await self._elsewhere(monitor)]))
@@ -103,12 +103,12 @@ class ClusterExplainer:
         chains = follow(seen)
         if not (targets := [target for chain in chains for target, _ in chain.targets]):
             return chains
-        survey, urls = CollectorSurvey(self.reader, installation, targets), self.collector_urls
-        collectors = await (survey.ask_urls(urls) if urls else survey.ask_daemonset())
-        seen = replace(seen, collectors=collectors, samples=survey.samples)
+        collector_reader, urls = CollectorReader(self.reader, installation, targets), self.collector_urls
+        collectors = await (collector_reader.ask_urls(urls) if urls else collector_reader.ask_daemonset())
+        seen = replace(seen, collectors=collectors, samples=collector_reader.samples)
         working = [chain for chain in follow(seen) if not chain.broken]
         jobs = {job.name: job for monitor in seen.monitors for job in monitor.jobs}
-        await survey.read_pages(
+        await collector_reader.read_pages(
             jobs, [each for chain in working for each, health in chain.targets if health.state != "down"]
         )
         return follow(seen)

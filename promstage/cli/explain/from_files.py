@@ -15,11 +15,11 @@ from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.unknowns import Unknowns
 from promstage.cli.explain.workloads import candidate_of
-from promstage.cli.files import read_bundle
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.monitors import MonitorState, assumed_sources, operator_config_of, render_monitors
 from promstage.cli.terminal.arguments import KindAndName
 from promstage.cli.terminal.errors import CommandError
+from promstage.cli.terminal.files import read_bundle
 from promstage.cli.terminal.printing import first_few
 
 _DEFAULT_NAMESPACE = "default"

@@ -1,4 +1,4 @@
-"""Everything that an explanation is worked out from. None stands for what could not be seen."""
+"""The facts on which an explanation is based. A value of None means that it could not be read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ TargetKey = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class CollectorState:
-    """One collector. `down` says why it is not ready, and `behind` how its sidecar lacks the published config.
+    """One collector. `down` says why it is not ready, and `behind` why its config is not the published one.
 
     `loaded` is the config that it runs, which is read only when it lacks a target. `pods_error` says why its
     sidecar does not see new pods, and `unfiltered` why it loads every job.

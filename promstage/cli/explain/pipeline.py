@@ -38,26 +38,26 @@ def _link(monitor: MonitorState, installation: Installation) -> Link:
         details = ["every status is out of date; collectors that still run keep their last config"]
         fix = f"install promstage, or see why its operator is down: kubectl -n {options.operator_namespace} get pods"
         return Link("pipeline", "warning", operator.liveness, details, fix)
-    doubt = [f"whether an operator runs is unknown: {operator.liveness}"] if operator.is_running is None else []
+    caveat = [f"whether an operator runs is unknown: {operator.liveness}"] if operator.is_running is None else []
     if not (status := operator.status):
-        return Link("pipeline", "unknown", operator.why_no_status, doubt)
+        return Link("pipeline", "unknown", operator.why_no_status, caveat)
     stage, message = status.get("stage"), status.get("lastMessage", "")
     if stage == PAUSED:
         resume = f"kubectl -n {options.public_namespace} annotate operatorconfig config {PAUSE_ANNOTATION}-"
-        return Link("pipeline", "warning", "the operator is paused", doubt, f"let it go on: {resume}")
+        return Link("pipeline", "warning", "the operator is paused", caveat, f"let it go on: {resume}")
     others = [name for name in monitor.outputs if not OUTPUTS[name].is_main]
     for output in others:
         if (condition := operator.condition(OUTPUTS[output].condition)).get("status") == "False":
             cause = condition.get("message") or condition.get("reason")
-            return Link("pipeline", "warning", f"the output {output} is not published: {cause}", doubt, _FAILING)
+            return Link("pipeline", "warning", f"the output {output} is not published: {cause}", caveat, _FAILING)
     is_in_others_alone = others and len(others) == len(monitor.outputs)
     if status.get("stageStatus") == "failed" and not is_in_others_alone:
         cause = (
             message or operator.condition("Stalled").get("reason") or operator.condition("Reconciling").get("reason")
         )
         fails = f"the stage {stage} fails: {cause}" if cause else f"the stage {stage} fails"
-        return Link("pipeline", "warning", fails, doubt, "" if operator.is_ready else _FAILING)
-    return Link("pipeline", "unknown" if doubt else "ok", message or "the operator runs, and no stage fails", doubt)
+        return Link("pipeline", "warning", fails, caveat, "" if operator.is_ready else _FAILING)
+    return Link("pipeline", "unknown" if caveat else "ok", message or "the operator runs, and no stage fails", caveat)
 
 
 def _with_lag(link: Link, monitor: MonitorState, installation: Installation) -> Link:

@@ -1,4 +1,4 @@
-"""The link `port`. No advice here gives up a target that works."""
+"""The link `port`. No fix that it suggests removes a target that works."""
 
 import re
 from collections.abc import Iterator
@@ -24,13 +24,13 @@ def check_ports(pairs: list[Pair], monitor: MonitorState, seen: Observations) ->
     if kept:  # A ServiceMonitor that names no port has a job for "any other port", which a pod need not have.
         lost = [(job, pod) for job, pod in lost if _port_name(job) not in ("", ".+")]
     if lost:
-        return _in_its_fields(_missing(kept, lost, monitor, seen), monitor), kept
+        return _with_pod_monitor_fields(_missing(kept, lost, monitor, seen), monitor), kept
     ok = Link("port", "ok", "; ".join(first_few(_declared(job) for job in dict(pairs))))
     suspect = None if monitor.uses_services else warning_of("port", _suspect_numbers(kept, seen))
     return suspect or ok, kept
 
 
-def _in_its_fields(link: Link, monitor: MonitorState) -> Link:
+def _with_pod_monitor_fields(link: Link, monitor: MonitorState) -> Link:
     """A PodMonitor has a field of its own for a number, and the pod must declare that number."""
     if not (monitor.kind and monitor.kind.source):
         return link
@@ -99,7 +99,7 @@ def _likely_ports(name: str, pod: Candidate, seen: Observations) -> Iterator[tup
 
 
 def _suspect_numbers(pairs: list[Pair], seen: Observations) -> Iterator[Finding]:
-    """A number needs no declaration, so it is doubted only when something points to another port."""
+    """A number needs no declaration, so it gets a warning only when something suggests another port."""
     scraped = {(pod, target.port) for job, pod in pairs for target in job.targets(pod)}
     for pod, number in sorted(scraped, key=lambda each: (str(each[0]), each[1])):
         if any(port.number == number for port in pod.ports) or number == _annotated_port(pod):
@@ -134,5 +134,5 @@ def _annotated_port(pod: Candidate) -> int:
 
 
 def _number(port: int | str, pod: Candidate) -> int:
-    """0 for a name that the pod does not have."""
+    """Return 0 for a name that the pod does not have."""
     return port if isinstance(port, int) else next((each.number for each in pod.ports if each.name == port), 0)

@@ -31,7 +31,7 @@ def check_scrapes(
         job = next(job for job in monitor.jobs if job.name == down[0].job)
         details = first_few(f"{target.candidate}: {health[target.key].error}" for target in down)
         fix = fix_for(health[down[0].key].error, down[0], job, seen.limits)
-        # Without a collector's word only a few pages are read, and each stands for its job.
+        # When no collector answers, only a few pages are read, and each represents its job.
         is_all = len(down) == len(targets) or (not up and _all_not_found(targets, seen))
         return Link("scrape", "broken" if is_all else "warning", message, details, fix), health
     if link := _no_samples(targets, message if up else "the page can be read", seen):

@@ -134,7 +134,7 @@ def _usual_fix(monitor: MonitorState, *, any_near: bool) -> str:
 
 
 def _nearest(misses: Iterable[tuple[str, _Miss | None]]) -> tuple[list[str], str]:
-    """Replicas miss in the same way, and so share a line."""
+    """Replicas differ from the selector in the same way, and so share a line."""
     alike: dict[_Miss, list[str]] = {}
     for name, miss in misses:
         if miss:

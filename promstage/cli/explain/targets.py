@@ -1,4 +1,4 @@
-"""The link `targets`. It is there only to warn of targets that are scraped, but not as their owner means."""
+"""The link `targets`. It only warns, of targets that are scraped in a way that is probably not intended."""
 
 import re
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def _scraped_twice(target: Target, other: Target) -> Finding:
 
 
 def _one_off_jobs(targets: list[Target]) -> Iterator[Finding]:
-    """A monitor of Jobs alone is meant so. Beside a server, a Job usually just shares its labels."""
+    """A monitor that selects only Jobs is intended. A Job selected beside a server usually just shares its labels."""
     pods = dict.fromkeys(target.candidate for target in targets)
     jobs = [pod for pod in pods if pod.meta_labels.get(CONTROLLER_KIND) in _JOB_KINDS and not pod.absence]
     for pod in jobs if len(jobs) < len(pods) else ():

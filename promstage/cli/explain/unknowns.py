@@ -10,7 +10,7 @@ from monitoring.manifests.bundle import Manifest
 from monitoring.node.discovery import Candidate
 from monitoring.scrape.targets import ScrapeJob
 
-# API groups that charts often use, and whose objects start no pod. So do Kubernetes's own, apart from the workloads.
+# API groups that charts often use, and whose objects start no pod. Workloads are recognized separately.
 _GROUPS_WITHOUT_PODS = re.compile(
     rf"|apps|batch|autoscaling|policy|extensions|(.*\.)?k8s\.io|{re.escape(GROUP)}|(.*\.)?cert-manager\.io|.*\.istio\.io"
     r"|.*\.linkerd\.io|(.*\.)?external-secrets\.io|bitnami\.com|secrets-store\.csi\.x-k8s\.io|cilium\.io|kyverno\.io"

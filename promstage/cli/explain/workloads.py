@@ -1,4 +1,4 @@
-"""The pod that a workload's manifest would run. Words in capitals stand for what only a cluster decides."""
+"""The pod that a workload's manifest would run. Words in capitals replace the values that only a cluster decides."""
 
 from dataclasses import replace
 from typing import Any

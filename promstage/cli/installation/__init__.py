@@ -1,1 +1,1 @@
-"""Reads a cluster with the permissions of the person who runs a command."""
+"""Reads the installed operator, its published config and its monitors, with the permissions of the user."""

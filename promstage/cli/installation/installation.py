@@ -17,9 +17,9 @@ from monitoring.outputs.formats.otel.formats import ALLOCATOR
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
-from monitoring.settings.options import CollectorName, Options
+from monitoring.settings.options import Options
 from promstage.cli.installation.operator_state import OperatorState, read_operator
-from promstage.cli.installation.parsed_config import OTEL_KEY, ParsedConfig, files_of, read_config
+from promstage.cli.installation.parsed_config import ParsedConfig, files_of, read_config
 from promstage.cli.installation.reader import Reader
 
 _IDENTITY = ("project_id", "location", "cluster")
@@ -31,15 +31,13 @@ _DEFAULTS = asdict(Options())
 class Installation:
     """`configs` has the scrape config of each output, and is empty when the caller may not read them.
 
-    `is_ours` is false when another operator wrote the config. `knows_collector` is false when `options.collector` is
-    merely the default.
+    `is_ours` is false when another operator wrote the config.
     """
 
     options: Options
     operator: OperatorState
     configs: dict[str, ParsedConfig]
     is_ours: bool = True
-    knows_collector: bool = True
 
     @property
     def config(self) -> ParsedConfig | None:
@@ -76,13 +74,11 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
     if (config := await _main_config(reader, stored)) is None:
         return Installation(Options(**flags), operator, {})
     is_ours = HASH_ANNOTATION in annotations
-    if OTEL_KEY in config.settings:  # Only that collector has this file.
-        flags.setdefault("collector", CollectorName.OTEL.value)
     # Google's operator takes these from the cloud's metadata, so that only its config shows them.
     identity = {name: str(value) for name, value in config.external_labels.items() if name in _IDENTITY}
     options = replace(Options(**identity), **flags)  # type: ignore[arg-type]
     configs = {NODES: config} | await _other_configs(reader, options)
-    return Installation(options, operator, configs, is_ours, "collector" in flags or not is_ours)
+    return Installation(options, operator, configs, is_ours)
 
 
 def scrape_outputs(options: Options) -> list[str]:
@@ -109,7 +105,7 @@ async def _other_configs(reader: Reader, options: Options) -> dict[str, ParsedCo
 
 
 def _recorded_flags(annotations: Mapping[str, str]) -> dict[str, Any]:
-    """Empty for a ConfigMap that Google's operator or promstage 0.1 wrote."""
+    """Empty for a ConfigMap that another operator wrote."""
     with suppress(KeyError, ValueError, AttributeError):
         recorded = orjson.loads(annotations[OPTIONS_ANNOTATION])
         return _typed_flags({name: str(value) for name, value in recorded.items()})

@@ -124,7 +124,7 @@ async def _as_reported(reader: Reader, installation: Installation, local: Monito
 
 
 async def _reported_rejection(reader: Reader, installation: Installation, monitor: MonitorState) -> str:
-    """For an object with no status of ours. Only the operator can find a missing Secret or a full quota."""
+    """The rejection of an object with no status of ours. Only the operator finds a missing Secret or a full quota."""
     operator = installation.operator
     for each in operator.status.get("rejectedObjects", []):
         if each["object"] == monitor.key:

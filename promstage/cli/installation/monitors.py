@@ -15,6 +15,7 @@ from monitoring.manifests.bundle import Bundle, Manifest
 from monitoring.manifests.offline import render_bundle
 from monitoring.manifests.yaml_stream import Mapping
 from monitoring.outputs.context import RenderContext, ScrapeContext
+from monitoring.outputs.formats.prometheus3 import with_fallback_protocol
 from monitoring.outputs.nodes.config import ScrapeConfig
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
@@ -88,7 +89,7 @@ def assumed_sources() -> Json:
 
 
 def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]:
-    """Takes the operator's path for each output in use. Raises `CommandError` when the OperatorConfig is invalid.
+    """Render each output in use as the operator does. Raises `CommandError` when the OperatorConfig is invalid.
 
     The identity labels may be unknown here. The jobs then lack them. The OperatorConfig's own jobs count as monitors.
     """
@@ -108,7 +109,7 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
             earlier = monitors.get(key) or MonitorState(key, [], manifest.obj if manifest else {})
             monitors[key] = _with_output(earlier, rendered, context, str(config.rejection(key) or ""))
         if isinstance(config, ScrapeConfig):
-            for job in map(_without_unknown_labels, config.settings.jobs):
+            for job in (_scrape_job(each, options) for each in config.settings.jobs):
                 monitors.setdefault(monitor_of(job.name), MonitorState(monitor_of(job.name), [])).jobs.append(job)
     sources = read_sources(settings)
     for key, obj in bundle.monitors.items():
@@ -151,7 +152,8 @@ def _renderers(manifest: Manifest) -> Iterable[Renderer]:
 
 def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderContext, rejection: str) -> MonitorState:
     has_jobs = isinstance(context, ScrapeContext) and not rendered.rejection
-    jobs = list(map(_without_unknown_labels, entries_of(rendered.monitor, context, Notes()))) if has_jobs else []
+    entries = entries_of(rendered.monitor, context, Notes()) if has_jobs else ()
+    jobs = [_scrape_job(each, context.options) for each in entries]
     if jobs:
         monitor = replace(monitor, jobs=jobs) if context.output == NODES else replace(monitor, cluster_jobs=jobs)
     warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, rendered.warnings))]))
@@ -164,9 +166,11 @@ def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderConte
     )
 
 
-def _without_unknown_labels(job: Json) -> ScrapeJob:
+def _scrape_job(job: Json, options: Options) -> ScrapeJob:
+    """Leave out the rules for unknown identity labels. Assume a sidecar, as --collector may be the default."""
+
     def is_known(rule: Json) -> bool:
         return rule.get("replacement") != _UNKNOWN or rule.get("target_label") not in ("cluster", "project_id")
 
-    rules = list(filter(is_known, job.get("relabel_configs", [])))
-    return ScrapeJob(job | {"relabel_configs": rules}, has_sidecar=True)
+    job = job | {"relabel_configs": list(filter(is_known, job.get("relabel_configs", [])))}
+    return ScrapeJob(with_fallback_protocol(job) if options.scrapes_as_version_3 else job, has_sidecar=True)

@@ -24,7 +24,7 @@ _LONGEST_WAIT_SECONDS = 5
 class OperatorState:
     """`operator_config` is None when the caller may not read it, and empty when there is none.
 
-    `is_running` is None when that cannot be told. `liveness` then says why, and it also does when no operator runs.
+    `is_running` is None when that is unknown. `liveness` explains a value of None or False.
     `summary` is the Lease's annotation.
     """
 
@@ -35,7 +35,7 @@ class OperatorState:
 
     @property
     def status(self) -> Json:
-        """Empty when the OperatorConfig has changed since. The Lease's summary has no messages."""
+        """Empty when the status is about an earlier generation. The Lease's summary has no messages."""
         if not (config := self.operator_config):
             return dict(self.summary.get("status", {}))
         status: Json = config.get("status", {})
@@ -43,7 +43,7 @@ class OperatorState:
 
     @property
     def settings(self) -> Json | None:
-        """None when they cannot be seen. The Lease's summary has only those that concern a tenant."""
+        """None when the settings cannot be read. The Lease's summary has only those that concern a tenant."""
         if self.operator_config is None:
             return self.summary.get("settings")
         return dict(orjson.loads(settings_of(self.operator_config)))

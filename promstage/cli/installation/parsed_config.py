@@ -26,7 +26,7 @@ MALFORMED = (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError,
 
 
 class BadConfig(Exception):
-    """The ConfigMap holds something that no operator wrote."""
+    """The ConfigMap does not hold a config in any known format."""
 
 
 class _Loader(yaml.CSafeLoader):

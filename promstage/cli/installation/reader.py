@@ -1,4 +1,4 @@
-"""Reads that may be forbidden. A refusal gives None, and is noted for the user."""
+"""Reads objects from the API server. A forbidden read returns None, and is noted for the user."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.flags import Namespace, with_options
+from promstage.cli.terminal.flags import namespace_flag, with_options
 
 
 @with_options
 def render(
     options: Options,
     files: Annotated[list[Path], typer.Argument(help="Manifest files, folders, or - for standard input.")],
-    namespace: Namespace = "default",
+    namespace: Annotated[str, namespace_flag("The namespace of manifests that name none.")] = "default",
     output: Annotated[str, typer.Option("--for", metavar="OUTPUT", help="The output to print.")] = "nodes",
     node: Annotated[
         str, typer.Option(metavar="NAME", help="Print only what this node would load for the Pods in the files.")
@@ -22,12 +22,12 @@ def render(
 ) -> None:
     """Print the collector config for manifests, with no cluster.
 
-    Exits 1 when something was rejected and the rest printed, and 2 when nothing can be rendered.
+    Exits 1 when an object is rejected, and still prints the rest. Exits 2 when nothing can be rendered.
     """
     from monitoring.manifests.offline import render_bundle
     from monitoring.outputs.registry import OUTPUTS
-    from promstage.cli.files import read_bundle
     from promstage.cli.render.node import check_node, for_node
+    from promstage.cli.terminal.files import read_bundle
 
     if output not in OUTPUTS:
         raise typer.BadParameter(f"use one of {', '.join(OUTPUTS)}", param_hint="--for")

@@ -9,7 +9,7 @@ from monitoring.common.problems import Problem
 from monitoring.common.values import NODE_NAME, OBJECT_NAME
 from monitoring.manifests.bundle import Bundle, Manifest
 from monitoring.node.pods import Pod
-from monitoring.node.selection import PodIndex, Survey, select
+from monitoring.node.selection import JobSummary, PodIndex, select
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.rendered_config import RenderedFile
@@ -33,7 +33,7 @@ def for_node(node: str, file: RenderedFile, bundle: Bundle) -> bytes:
     pods = [pod for each in manifests if (pod := _pod_if_on(node, each))]
     if not pods:
         print(f"warning: no Pod in the input has spec.nodeName {node}", file=sys.stderr)
-    lines = select(BytesIO(file.text()), PodIndex(pods), Survey())
+    lines = select(BytesIO(file.text()), PodIndex(pods), JobSummary())
     return b"".join(lines).replace(NODE_NAME.encode(), node.encode())
 
 

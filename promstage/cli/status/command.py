@@ -5,12 +5,11 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.flags import Kubeconfig, flag
-from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, namespace_flag
+from promstage.cli.terminal.flags import Format, FormatFlag, Kubeconfig, KubeContext, flag, namespace_flag
 
 
 def status(
-    watch: Annotated[bool, typer.Option("--watch", "-w", help="Print it again whenever it changes.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", "-w", help="Print the status again whenever it changes.")] = False,
     output: FormatFlag = Format.TEXT,
     namespace: Annotated[str | None, namespace_flag("List the rejected objects of this namespace only.")] = None,
     operator_namespace: Annotated[str | None, flag("operator_namespace", "The namespace of the operator.")] = None,
@@ -27,8 +26,8 @@ def status(
     from monitoring.common.text import non_empty
     from promstage.cli.installation.installation import find_options
     from promstage.cli.installation.reader import read_cluster
-    from promstage.cli.status import watching
     from promstage.cli.status.from_cluster import read_overview
+    from promstage.cli.status.watch import print_changes
     from promstage.cli.terminal.errors import exit_on_error
     from promstage.cli.terminal.printing import show
 
@@ -37,7 +36,7 @@ def status(
             flags = non_empty(operator_namespace=operator_namespace, public_namespace=public_namespace)
             options = Options(**await find_options(reader, flags))
             if watch:
-                await watching.watch(lambda: read_overview(reader.quiet(), options, namespace), output)
+                await print_changes(lambda: read_overview(reader.quiet(), options, namespace), output)
             overview = await read_overview(reader, options, namespace)
             show(overview, output)
             return int(overview.ready is False or bool(overview.failing))

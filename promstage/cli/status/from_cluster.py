@@ -33,7 +33,7 @@ async def read_overview(reader: Reader, options: Options, namespace: str | None)
 
 
 def _rejects_nothing(operator: OperatorState) -> bool:
-    """Then the monitors need not be listed, which takes seconds on a large cluster."""
+    """If the status counts no rejection, the monitors need not be listed, which takes seconds on a large cluster."""
     status = operator.status
     counts = [each.get("monitors", {}) for each in (status, *status.get("outputs", []))]
     return operator.is_ready and "monitors" in status and not any(each.get("rejected") for each in counts)
@@ -66,7 +66,7 @@ async def _rejected(reader: Reader, installation: Installation, kinds: list[Kind
 async def _rendered_rejections(
     reader: Reader, installation: Installation, kinds: list[Kind], namespace: str
 ) -> list[Json]:
-    """For objects with no status of ours, when the OperatorConfig's list of them cannot be read."""
+    """Render the objects that have no status of ours, for a user who cannot read the OperatorConfig's list."""
     objects = [obj for kind in kinds for obj in await reader.quiet().objects(kind, namespace) or []]
     services = await read_services(reader.quiet(), namespace) if objects else None
     monitors = await live_monitors(reader, installation, objects, services or [])

@@ -31,7 +31,7 @@ class Overview:
 
     @property
     def ready(self) -> bool | None:
-        """None when nothing tells."""
+        """None when neither the OperatorConfig nor the Lease can be read."""
         if self.operator.is_running is False:
             return False
         return self.operator.is_ready if self.operator.status or self.operator.operator_config else None

@@ -1,1 +1,1 @@
-"""The arguments, printing and errors of the commands that read a cluster."""
+"""The input and output of the commands: flags, arguments, files, printing and errors."""

@@ -5,8 +5,16 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.flags import CollectorUrls, Kubeconfig, with_options
-from promstage.cli.terminal.flags import Format, FormatFlag, KubeContext, given_options, namespace_flag
+from promstage.cli.terminal.flags import (
+    CollectorUrls,
+    Format,
+    FormatFlag,
+    Kubeconfig,
+    KubeContext,
+    given_options,
+    namespace_flag,
+    with_options,
+)
 
 
 @with_options
@@ -18,10 +26,12 @@ def top(
         typer.Argument(metavar="[KIND/NAME]", help="A monitor, or `kubelet`. Shows its costliest metrics and labels."),
     ] = None,
     namespace: Annotated[
-        str | None, namespace_flag("Count only this namespace. For KIND/NAME, by default the context's.")
+        str | None, namespace_flag("Count only this namespace. With KIND/NAME, the default is the context's namespace.")
     ] = None,
-    rows: Annotated[int, typer.Option(min=1, help="The number of rows in each table. JSON has them all.")] = 15,
-    pages_per_job: Annotated[int, typer.Option(min=1, help="How many targets of a job to read in each namespace.")] = 3,
+    rows: Annotated[int, typer.Option(min=1, help="The number of rows in each table. JSON output has all rows.")] = 15,
+    pages_per_job: Annotated[
+        int, typer.Option(min=1, help="The number of a job's targets to read in each namespace.")
+    ] = 3,
     collector_url: CollectorUrls = None,
     output: FormatFlag = Format.TEXT,
     kubeconfig: Kubeconfig = None,

@@ -75,7 +75,7 @@ class MetricCost:
 
 @dataclass(frozen=True)
 class LabelCost:
-    """`values` is the most distinct values on one target, and `metric` the one that has most series with the label."""
+    """`values` is the largest number of distinct values on one target. `metric` has most series with the label."""
 
     name: str
     values: int
@@ -84,7 +84,7 @@ class LabelCost:
 
 
 def costs_by(groups: Iterable[TargetGroup], attribute: str) -> dict[str, Cost]:
-    """By `namespace` or by `monitor`, the most samples per second first."""
+    """Group by `namespace` or by `monitor`, and sort by samples per second, highest first."""
     parts = defaultdict(list)
     for group in groups:
         parts[getattr(group, attribute)].append(group)

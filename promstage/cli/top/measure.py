@@ -21,7 +21,7 @@ from promstage.cli.installation.collector_api import (
     through_proxy,
 )
 from promstage.cli.installation.installation import Installation, scrape_outputs
-from promstage.cli.installation.pages import UnreadablePage, read_page
+from promstage.cli.installation.metrics_page import UnreadablePage, read_page
 from promstage.cli.installation.reader import Reader
 from promstage.cli.top.costs import TargetGroup
 
@@ -65,7 +65,7 @@ class Measurement:
                 await for_each(fetches[1:], self._try_and_note, _AT_ONCE)
 
     async def read_pages(self) -> None:
-        """For the groups that no collector has counted. Each gets its first page before any gets a second."""
+        """Read pages for the groups that no collector has counted. Every group gets one before any gets a second."""
         groups = sorted((each for each in self.groups if not each.counts), key=lambda each: -each.size)
         choices = ([(group, target) for target in _spread(group.targets, self.pages_per_job)] for group in groups)
         reads = [each for one_round in zip_longest(*choices) for each in one_round if each]
@@ -127,6 +127,6 @@ def _own_labels(series: Labels, target: Labels) -> Labels:
 
 
 def _spread(targets: list[Target], count: int) -> list[Target]:
-    """Evenly spaced, since neighbours by name tend to belong to one workload."""
+    """Choose evenly spaced targets, since neighbours by name tend to belong to one workload."""
     count = min(count, len(targets))
     return [targets[index * len(targets) // count] for index in range(count)]

@@ -14,7 +14,7 @@ _HEADINGS = ("TARGETS", "SERIES", "SAMPLES/S")
 
 @dataclass(frozen=True)
 class Ranking:
-    """`metrics` and `labels` are there for one monitor. `rules_field` is that monitor's field for metric rules."""
+    """`metrics` and `labels` are set only for one monitor. `rules_field` is that monitor's field for metric rules."""
 
     total: Cost
     namespaces: dict[str, Cost]
@@ -27,7 +27,7 @@ class Ranking:
 
     @property
     def rule(self) -> Json | None:
-        """It drops a whole metric. Dropping a label instead would make its series collide, and fail the scrape."""
+        """A rule that drops the costliest metric. Dropping a label would make series collide, and fail the scrape."""
         if not self.metrics or not self.rules_field:
             return None
         return {"action": "drop", "sourceLabels": ["__name__"], "regex": literal(self.metrics[0].name)}

@@ -13,7 +13,7 @@ from monitoring.common.durations import milliseconds
 
 Json = dict[str, Any]
 
-# Tenants' text comes only after these lines.
+# Reading stops at these lines, so that no text of a tenant is parsed.
 _JOBS_BEGIN = ("scrape_configs:\n", "receivers:\n")
 _SETTING = re.compile(r"(- |  )([-\w/]+): (.+)")
 _EXPORTER_ID = re.compile(r"(?:prometheus_remote_write|otlp_http)/(\d+)(?:-(.*))?")

@@ -1,4 +1,4 @@
-"""Cuts a template into the tokens of its actions. The text between them is of no interest."""
+"""Cuts a template into the tokens of its actions. The text between the actions is skipped."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Checks a label's or an annotation's template, and holds its queries to the scope."""
+"""Checks a label's or an annotation's template, and adds the scope's matchers to its queries."""
 
 from monitoring.common.problems import Path
 from monitoring.common.text import inline

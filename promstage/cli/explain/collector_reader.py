@@ -28,7 +28,7 @@ from promstage.cli.installation.collector_api import (
     through_proxy,
 )
 from promstage.cli.installation.installation import Installation
-from promstage.cli.installation.pages import UnreadablePage, has_credentials, read_page
+from promstage.cli.installation.metrics_page import UnreadablePage, has_credentials, read_page
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, BadConfig, read_config
 from promstage.cli.installation.reader import Reader
 
@@ -39,7 +39,7 @@ _AT_ONCE = 8
 
 
 @dataclass
-class CollectorSurvey:
+class CollectorReader:
     """`samples` fills as collectors and pages are read."""
 
     reader: Reader
