@@ -37,21 +37,21 @@ def write_certificates(directory: Path) -> None:
     signer = ec.generate_private_key(ec.SECP256R1())
     names = [x509.IPAddress(ip_address("127.0.0.1")), x509.DNSName("localhost")]
     authority = (
-        _draft(AUTHORITY, signer, signer)
+        _unsigned(AUTHORITY, signer, signer)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(SIGNS_CERTIFICATES, critical=True)
     )
     server = (
-        _draft("promstage sandbox", write_key(directory / "server.key"), signer)
+        _unsigned("promstage sandbox", write_key(directory / "server.key"), signer)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
     )
-    for name, draft in (("ca.crt", authority), ("server.crt", server)):
-        (directory / name).write_bytes(draft.sign(signer, SHA256()).public_bytes(Encoding.PEM))
+    for name, builder in (("ca.crt", authority), ("server.crt", server)):
+        (directory / name).write_bytes(builder.sign(signer, SHA256()).public_bytes(Encoding.PEM))
 
 
-def _draft(subject: str, key: Key, signer: Key) -> x509.CertificateBuilder:
-    """Python 3.13 verifies strictly, and refuses a chain without the two key identifiers."""
+def _unsigned(subject: str, key: Key, signer: Key) -> x509.CertificateBuilder:
+    """The certificate has both key identifiers, because Python 3.13 refuses a chain without them."""
     now = datetime.now(UTC)
     return (
         x509.CertificateBuilder()

@@ -1,4 +1,4 @@
-"""A real Prometheus with the real sidecar, fed from a control plane as the chart's pod would be."""
+"""A real Prometheus with the real sidecar, which get their config from a control plane as the chart's pod does."""
 
 import sys
 import tempfile
@@ -19,7 +19,7 @@ MIRROR_INTERVAL = 0.2
 
 
 class Collector:
-    """The collector of one node. It runs in server mode, where the chart's is an agent, so that it can be queried."""
+    """The collector of one node. Unlike the chart's agent, it runs in server mode, so that it can be queried."""
 
     def __init__(
         self, plane: ControlPlane, node: str, prometheus: Path | None = None, *, namespace: str = "gmp-system"
@@ -58,8 +58,12 @@ class Collector:
         """The active targets, as Prometheus's API gives them."""
         return list(Client(self.url).json("GET", "/api/v1/targets?state=active")["data"]["activeTargets"])
 
+    def major_version(self) -> int:
+        version = Client(self.url).json("GET", "/api/v1/status/buildinfo")["data"]["version"]
+        return int(version.partition(".")[0] or 2)  # conda-forge's build of version 2 reports no version.
+
     def loaded(self) -> str | None:
-        """The operator's hash of the loaded config. The sidecar's own is of the adapted text, and so differs."""
+        """The operator's hash of the loaded config. The sidecar's hash differs, because the mirror edits the config."""
         return self._mirror.published.get(Client(self.sidecar_url).json("GET", "/status")["loaded"])
 
     def _start_mirror(self, stack: ExitStack) -> None:

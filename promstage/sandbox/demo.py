@@ -1,4 +1,4 @@
-"""The tour that `promstage demo` gives. All that it prints comes from real programs."""
+"""The steps of `promstage demo`. Everything that it prints comes from real programs."""
 
 import json
 import os
@@ -27,10 +27,11 @@ NODE = "node-1"
 _CONFIG = "/apis/monitoring.googleapis.com/v1/namespaces/gmp-public/operatorconfigs/config"
 _WEB = "/apis/monitoring.googleapis.com/v1/namespaces/shop/podmonitorings/web"
 _SHOW_CONFIG = ("-n", "gmp-public", "get", "operatorconfig")
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 def run_demo(*, keep: bool) -> None:
+    program("etcd")  # This fetches all programs, or says why it cannot, before anything has started.
     _heading("Starting etcd, kube-apiserver and two Prometheus servers on loopback")
     with ControlPlane() as plane, SampleServer() as sample, Collector(plane, NODE) as collector:
         demo = _Demo(plane, _start_store(plane))
@@ -38,9 +39,9 @@ def run_demo(*, keep: bool) -> None:
         demo.start_operator(collector)
         demo.show_series()
         demo.show_status()
-        demo.break_and_mend()
+        demo.show_failure_and_recovery()
         if keep:
-            demo.stay(collector)
+            demo.keep_running(collector)
     _heading("Done. Everything that the demo started has been stopped.")
 
 
@@ -71,7 +72,8 @@ class _Demo:
 
     def start_operator(self, collector: Collector) -> None:
         _heading("Starting the operator")
-        run = ["run", "--collector=prometheus", "--cluster=demo", f"--collector-url={collector.url}"]
+        run = ["run", "--collector=prometheus", f"--prometheus-version={collector.major_version()}", "--cluster=demo"]
+        run.append(f"--collector-url={collector.url}")
         _command(shlex.join(["promstage", *run]))
         quiet = ["--probe-addr=0", "--metrics-addr=0", "--target-poll-interval=1s"]
         operator = self._plane.spawn("operator", [*PROMSTAGE, *run, *quiet], _without_settings())
@@ -92,24 +94,24 @@ class _Demo:
         environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.kubeconfig())}
         subprocess.run([*PROMSTAGE, "status"], env=environment, check=False)
 
-    def break_and_mend(self) -> None:
-        _heading("Breaking the export's credential: the first stage fails and retries, and the last config stays")
+    def show_failure_and_recovery(self) -> None:
+        _heading("Deleting the export's Secret: the first stage fails and retries, and the last good config stays")
         self._kubectl("-n", "gmp-public", "delete", "secret", "metrics-store")
         _wait("three attempts", lambda: self._status().get("attempts", 0) >= 3)
         self._kubectl(*_SHOW_CONFIG)
         self._kubectl("-n", "gmp-public", "describe", "operatorconfig", "config")
-        _heading("Mending it")
+        _heading("Creating the Secret again")
         self._kubectl("-n", "gmp-public", "create", "secret", "generic", "metrics-store", "--from-literal=token=new")
         self._kubectl("-n", "gmp-public", "wait", "--for=condition=Ready", "operatorconfig/config")
         _wait("the event", lambda: "StageRecovered" in self._plane.kubectl("-n", "gmp-public", "get", "events"))
         self._kubectl(*_SHOW_CONFIG)
         self._kubectl("-n", "gmp-public", "get", "events")
 
-    def stay(self, collector: Collector) -> None:
+    def keep_running(self, collector: Collector) -> None:
         _heading("Still running. In another terminal:")
         typer.echo(f"  export KUBECONFIG={shlex.quote(str(self._plane.kubeconfig()))}")
         typer.echo(f'  export PATH={shlex.quote(str(program("kubectl").parent))}:"$PATH"')
-        typer.echo(f"The collector is at {collector.url}, the store at {self._store.url}. Ctrl-C ends it all.")
+        typer.echo(f"The collector is at {collector.url}, the store at {self._store.url}. Ctrl-C stops everything.")
         with suppress(KeyboardInterrupt):
             signal.pause()
 
@@ -129,7 +131,7 @@ class _Demo:
 
 
 def _start_store(plane: ControlPlane) -> Client:
-    """A Prometheus that only receives, in the place of Mimir or Thanos."""
+    """Start a Prometheus that only receives remote writes, in place of Mimir or Thanos."""
     address, config = f"127.0.0.1:{free_port()}", plane.directory / "store.yaml"
     config.write_text("{}")
     flags = [
@@ -144,18 +146,18 @@ def _start_store(plane: ControlPlane) -> Client:
 
 
 def _without_settings() -> dict[str, str]:
-    """An empty variable counts as unset. PROMSTAGE_KUBECONFIG would point the demo at the user's own cluster."""
+    """Empty the user's PROMSTAGE_ variables, since PROMSTAGE_KUBECONFIG would point the demo at their own cluster."""
     return {name: "" for name in os.environ if name.startswith("PROMSTAGE_")}
 
 
 def _wait(what: str, probe: Callable[[], Any]) -> Any:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         with suppress(SandboxError):
             if result := probe():
                 return result
         time.sleep(0.2)
-    raise SandboxError(f"waited {_PATIENCE_SECONDS} s for {what}")
+    raise SandboxError(f"timed out after waiting {_TIMEOUT_SECONDS} s for {what}")
 
 
 def _heading(text: str) -> None:

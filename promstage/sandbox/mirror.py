@@ -1,4 +1,4 @@
-"""Stands in for the kubelet: copies the operator's two outputs into a volume."""
+"""Stands in for the kubelet: copies the collector's ConfigMap and Secret into a volume."""
 
 import gzip
 import json
@@ -30,7 +30,7 @@ class Mirror:
         self.published: dict[str, str] = {}
 
     def sync(self) -> None:
-        # The config first: the operator adds a secret before the config that names it.
+        # Read the config first, because the operator writes a secret before the config that names it.
         config_map, secret = self._get("configmaps/collector"), self._get("secrets/collection")
         files = {key: text.encode() for key, text in config_map.get("data", {}).items()}
         files |= {
@@ -54,10 +54,10 @@ class Mirror:
         try:
             return gzip.compress(self._adapted(gunzip(stored)), compresslevel=1, mtime=0)
         except BadGzip:
-            return stored  # The sidecar is the one to deal with it.
+            return stored  # The sidecar reports a config that it cannot unpack.
 
     def _adapted(self, config: bytes) -> bytes:
-        """Outside a pod there is no service account to discover with, and the volume is somewhere else."""
+        """Give discovery a kubeconfig, since there is no service account, and point secret paths at the volume."""
         credentials = f'"kubeconfig_file":{json.dumps(str(self._kubeconfig))},'.encode()
         adapted = config.replace(SECRETS, bytes(self._volume) + b"/")
         adapted = DISCOVERY.sub(lambda match: match[1] + credentials, adapted)

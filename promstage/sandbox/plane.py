@@ -114,7 +114,7 @@ class ControlPlane:
         end(self._apiserver)
 
     def _env(self) -> dict[str, str]:
-        """Keeps kubectl and all spawned programs away from the user's own cluster and settings."""
+        """These variables keep kubectl and all spawned programs away from the user's own cluster and settings."""
         return {"KUBECONFIG": str(self.kubeconfig()), "KUBECACHEDIR": str(self.directory / "cache"), "KUBERC": "off"}
 
     def _write_files(self) -> None:
@@ -134,7 +134,7 @@ class ControlPlane:
             f"--initial-cluster=default={self.etcd_peer_url}",
             "--unsafe-no-fsync",
             "--heartbeat-interval=20",
-            "--election-timeout=200",  # Even a lone member waits out an election before it serves.
+            "--election-timeout=200",  # Even a single member waits for an election before it serves.
         ]
 
     def _apiserver_flags(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections import deque
 
 from promstage.sandbox.errors import SandboxError
 
-# Below the range from which kernels pick the source ports of outgoing connections.
+# These ports are below the range from which kernels pick the source ports of outgoing connections.
 PORTS = range(20000, 32000)
 CLAIMS_KEPT = 128
 
@@ -14,7 +14,7 @@ _claims: deque[socket.socket] = deque()
 
 
 def free_port() -> int:
-    """A free TCP port. Holding the UDP port of the same number keeps other callers, in any process, off it."""
+    """A free TCP port. This process binds the UDP port of the same number, so that no other caller picks it."""
     for _ in range(1000):
         port = secrets.choice(PORTS)
         if _claim(port):

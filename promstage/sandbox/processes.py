@@ -12,13 +12,13 @@ from promstage.sandbox.errors import SandboxError
 Process = Popen[bytes]
 
 START_SECONDS = 120
-# `read` returns when the pipe from this process closes, which the kernel sees to even after SIGKILL.
-# The second `rm` is for a file that a dying program wrote during the first.
+# `read` returns when the pipe from this process closes, which happens even after SIGKILL.
+# The second `rm` removes a file that a dying program wrote during the first.
 REAPER = 'read _; kill -s KILL -- "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }'
 
 
 class Processes:
-    """One process group, and a reaper outside it. Unlike PR_SET_PDEATHSIG, this covers grandchildren and threads."""
+    """A process group that a shell outside it kills. Unlike PR_SET_PDEATHSIG, that also ends grandchildren."""
 
     def __init__(self) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="promstage-"))

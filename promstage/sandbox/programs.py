@@ -5,12 +5,14 @@ import fcntl
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from promstage.sandbox.errors import SandboxError
 
 INSTALLED = "PROMSTAGE_SANDBOX_BIN"
 CHANNEL = "conda-forge"
+# conda-forge has no later Prometheus.
 VERSIONS = {"etcd": "3.4.16", "kubernetes-server": "1.34.3", "kubernetes-client": "1.34.3", "prometheus": "2.34.0"}
 PROGRAMS = ("etcd", "etcdctl", "kube-apiserver", "kubectl", "prometheus")
 
@@ -25,23 +27,29 @@ def program(name: str) -> Path:
     return _executable(prefix / "bin" / name, f"delete {prefix} to have it fetched again")
 
 
-def _executable(path: Path, way_out: str) -> Path:
+def _executable(path: Path, fix: str) -> Path:
     if not (path.is_file() and os.access(path, os.X_OK)):
-        raise SandboxError(f"{path} is missing or not executable; {way_out}")
+        raise SandboxError(f"{path} is missing or not executable; {fix}")
     return path
 
 
 def _fetched() -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "promstage"
     prefix = cache / "-".join(["sandbox", *VERSIONS.values()])
-    if not (prefix / "complete").exists():
-        try:
-            _fetch_once(prefix)
-        except Exception as error:  # rattler's exceptions have no common base.
-            raise SandboxError(
-                f"could not fetch {', '.join(VERSIONS)} from {CHANNEL} into {cache}: {error}\n"
-                f"Check the network and that folder, or set {INSTALLED} to a folder with {', '.join(PROGRAMS)}."
-            ) from error
+    if (prefix / "complete").exists():
+        return prefix
+    if not find_spec("rattler"):
+        raise SandboxError(
+            "the demo downloads its programs with the package py-rattler, which the container image leaves out; "
+            "run `pipx install .` in a checkout of promstage, and then `promstage demo`"
+        )
+    try:
+        _fetch_once(prefix)
+    except Exception as error:  # rattler's exceptions have no common base.
+        raise SandboxError(
+            f"could not fetch {', '.join(VERSIONS)} from {CHANNEL} into {cache}: {error}\n"
+            f"Check the network and that folder, or set {INSTALLED} to a folder with {', '.join(PROGRAMS)}."
+        ) from error
     return prefix
 
 
@@ -59,7 +67,7 @@ def _fetch_once(prefix: Path) -> None:
 
 
 async def _install(prefix: Path, downloads: Path) -> None:
-    import rattler  # Slow to import, and a warm cache never needs it.
+    import rattler  # It is slow to import, and is not needed once the programs are cached.
 
     records = await rattler.solve(
         [CHANNEL],

@@ -1,4 +1,4 @@
-"""Something to scrape: a server of a few series, and a Pod object that points at it."""
+"""A target to scrape: a server with a few series, and a Pod object that points at it."""
 
 import time
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, *_: object) -> None:
-        """Scrapes would otherwise fill the demo's terminal."""
+        """Log nothing, because scrapes would fill the demo's terminal."""
 
 
 def create_pod(

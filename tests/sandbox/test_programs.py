@@ -66,7 +66,7 @@ def test_an_interrupted_fetch_is_done_again(channel):
     assert program("etcd").read_text() == "whole"
 
 
-def test_a_failed_fetch_names_the_cause_and_the_way_out(channel):
+def test_a_failed_fetch_names_the_cause_and_the_fix(channel):
     next(channel.glob("noarch/etcd-*")).unlink()
     _, err = ask(channel).communicate()
     assert "SandboxError: could not fetch" in err
@@ -79,3 +79,11 @@ def test_installed_programs_are_used_and_a_missing_one_is_named(tmp_path, monkey
     assert program("etcd") == tmp_path / "etcd"
     with pytest.raises(SandboxError, match=f"kubectl is missing .* unset {INSTALLED}"):
         program("kubectl")
+
+
+def test_without_rattler_the_demo_says_that_it_cannot_run_and_writes_nothing(channel, tmp_path):
+    code = "import sys; sys.modules['rattler'] = None; from promstage.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "demo"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("error: the demo downloads its programs with the package py-rattler")
+    assert not (tmp_path / "cache").exists()
