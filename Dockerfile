@@ -6,14 +6,20 @@ FROM ${BASE_IMAGE} AS dependencies
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/promstage/bin:$PATH
 WORKDIR /src
 COPY pyproject.toml constraints.txt ./
+# py-rattler is large, and only `promstage demo` uses it.
 RUN python3 -m venv /opt/promstage \
  && python3 -c 'import tomllib; p = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-print(*p["dependencies"], *p["optional-dependencies"]["tracing"], sep="\n")' > /tmp/requirements.txt \
+wanted = p["dependencies"] + p["optional-dependencies"]["tracing"]; \
+print(*(each for each in wanted if not each.startswith("py-rattler")), sep="\n")' > /tmp/requirements.txt \
  && pip install --quiet -c constraints.txt -r /tmp/requirements.txt \
  && python3 -c 'import re2'
 
-FROM dependencies AS dependencies-without-pip
-RUN pip uninstall --quiet --yes pip setuptools
+# The kubernetes package imports its typed APIs and models only on use. They are nearly all of it, and promstage uses none.
+FROM dependencies AS runtime-dependencies
+RUN pip uninstall --quiet --yes pip setuptools \
+ && python3 -c 'import pathlib; [file.unlink() for folder in ("api", "models") \
+for file in list(pathlib.Path("/opt/promstage/lib").rglob(f"kubernetes/**/client/{folder}/**/[!_]*.py*"))]' \
+ && python3 -c 'import kubernetes.aio.config'
 
 FROM dependencies AS package
 COPY . .
@@ -23,7 +29,7 @@ FROM ${BASE_IMAGE}
 # pip compiles what it installs, but the python images ship their standard library without bytecode,
 # and on a read-only root it would be compiled again at every start.
 RUN python3 -c 'import compileall, sysconfig; compileall.compile_dir(sysconfig.get_path("stdlib"), quiet=1)'
-COPY --from=dependencies-without-pip /opt/promstage /opt/promstage
+COPY --from=runtime-dependencies /opt/promstage /opt/promstage
 COPY --from=package /package/opt/promstage /opt/promstage
 ENV PATH=/opt/promstage/bin:$PATH PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 USER 65532:65532
