@@ -11,7 +11,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest -n 3
 
 # Ten minutes of churn and faults, then the property tests at length.
-soak: $(INSTALLED) prometheus-253
+soak: $(INSTALLED)
 	$(BIN)/pytest -m soak --capture=tee-sys tests/faults
 	PROMSTAGE_SOAK=1 $(BIN)/pytest -n 2 -m '' tests/monitoring
 
@@ -21,8 +21,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# PEER is the command of another operator to measure beside this one; PEER_CRDS a file of further CRDs that it needs.
-bench: $(INSTALLED) prometheus-253
+# PEER is the command of another operator to measure beside this one. PEER_CRDS is a file of CRDs that it needs.
+bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.scale $(if $(PEER),--peer '$(PEER)') $(if $(PEER_CRDS),--peer-crds '$(PEER_CRDS)')
 	$(BIN)/python -m benchmarks.behaviour

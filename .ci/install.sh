@@ -1,14 +1,15 @@
 #!/bin/bash
 # Usage: install.sh DIR
 # Installs the programs that the checks need on Debian 12, as root: a few apt packages, and the rest in DIR/bin.
+# The programs that the chart installs are not among them: e2e/programs/build.sh builds those.
 # Nothing here starts a service. A second run does nothing until this file changes.
 set -euo pipefail
 
 tools=$(realpath -m "${1:?usage: install.sh DIR}")
 installed=(catatonit iproute2 iptables libdevmapper1.02.1 libseccomp2 mmdebstrap openssl procps)
 unpacked=(containerd docker.io prometheus-blackbox-exporter runc)
-# Debian 12's Prometheus has no Kubernetes discovery, and its VictoriaMetrics takes no OTLP.
-unpacked_from_debian_13=(prometheus prometheus-alertmanager promtool victoria-metrics)
+# Debian 12's VictoriaMetrics takes no OTLP.
+unpacked_from_debian_13=(victoria-metrics)
 conda_forge=(actionlint coredns etcd kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34)
 
 work=$(mktemp -d)
@@ -41,9 +42,7 @@ install_from_debian() {
   apt_13 download "${unpacked_from_debian_13[@]/%//trixie}"
   for package in *.deb; do dpkg-deb --extract "$package" root; done
   install -D -t "$tools/bin" root/usr/bin/{containerd,containerd-shim-runc-v2,docker} root/usr/sbin/{docker-proxy,dockerd,runc} \
-    root/usr/bin/{prometheus,prometheus-alertmanager,prometheus-blackbox-exporter,promtool,victoria-metrics,vmalert}
-  # Debian's Alertmanager reads its templates from this fixed path.
-  install -D -m644 -t /usr/share/prometheus/alertmanager root/usr/share/prometheus/alertmanager/*.tmpl
+    root/usr/bin/{prometheus-blackbox-exporter,victoria-metrics}
 }
 
 # conda_create NAME PACKAGE...

@@ -1,6 +1,6 @@
 """What a collector costs that loads every job: the memory and reload time of a real Prometheus 2.53 in agent mode.
 
-The node has 30 pods. PROMETHEUS_253_BIN names the folder of the program.
+The node has 30 pods. PROGRAMS_BIN can name another build of Prometheus: see e2e/programs/README.md.
 """
 
 import argparse
@@ -82,7 +82,7 @@ def main():
     parser.add_argument("--peer-crds", help="a file of further CRDs that it needs")
     options = parser.parse_args()
     for jobs in options.jobs:
-        show(config="promstage", jobs=jobs, **measure(f"{OURS} --collector=prometheus", jobs))
+        show(config="promstage", jobs=jobs, **measure(f"{OURS} --collector=prometheus --prometheus-version=2", jobs))
         if options.peer:
             show(config="peer", jobs=jobs, **measure(options.peer, jobs, options.peer_crds))
 

@@ -1,7 +1,7 @@
 """What a large cluster costs one node that has 30 scraped pods: the real operator, sidecar and Prometheus agent.
 
-PROMETHEUS_253_BIN and PROGRAMS_BIN name the folders of Prometheus 2.53 and 3. Linux only: Prometheus gets its service
-account in a mount namespace, by `unshare`.
+PROGRAMS_BIN can name other builds of Prometheus: see e2e/programs/README.md. It runs on Linux only, because Prometheus
+gets its service account in a mount namespace, by `unshare`.
 """
 
 import argparse

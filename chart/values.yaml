@@ -4,7 +4,7 @@ cluster: ""
 projectId: ""
 location: ""
 
-# prometheus, otel or google. With google the chart installs no DaemonSet and uses the one that is there.
+# prometheus, otel or google. With google, the chart installs no DaemonSet, and the operator configures Google's.
 collector: prometheus
 
 # The chart creates these namespaces when they are missing, and never deletes them.
@@ -31,7 +31,7 @@ operatorConfig:
   managedAlertmanager: {}
 
 # Permissive CRDs for ServiceMonitor, PodMonitor, Probe, ScrapeConfig and PrometheusRule.
-# The chart leaves alone those that the cluster has, and never deletes one.
+# The chart does not change a CRD that the cluster already has, and never deletes one.
 prometheusOperatorCrds:
   create: false
 
@@ -54,10 +54,12 @@ secretAccess:
   publicNamespace: true
   named: []  # - {namespace: shop, name: metrics-token}
 
-# Lets those with Kubernetes's roles view, edit and admin read or write the monitors and rules of their namespaces.
+# Lets users with Kubernetes's roles view, edit and admin read or write the monitors and rules of their namespaces.
 tenantRoles:
   create: true
-  prometheusOperator: false  # Its kinds too. A prometheus-operator in the cluster would obey them in full.
+  # Also grants ServiceMonitors and prometheus-operator's other kinds. If a prometheus-operator runs in the cluster,
+  # a tenant can then use them to scrape other namespaces.
+  prometheusOperator: false
 
 statusReaders: [system:authenticated]  # Groups that may read the Lease, to tell whether an operator runs.
 
@@ -114,12 +116,12 @@ clusterCollector:
   affinity: {}
 
 prometheus:
-  # 2 or 3: picks the flags and config settings, and must agree with the image. Choose 3 for a new install.
-  # The default stays 2 because 3 spells `le` and `quantile` differently, and an upgrade must not change series.
-  version: 2
+  # The major version, 2 or 3, which decides the image, the flags and the config. When this is empty, the version is
+  # that of image.tag, and 3 if no tag is set. Version 3 writes le="1" as le="1.0", and likewise quantile.
+  version: ""
   image:
     repository: prom/prometheus
-    tag: ""  # v2.53.5 or v3.13.5, by version
+    tag: ""  # prometheus2 or prometheus3 of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
   env: []
@@ -130,20 +132,20 @@ prometheus:
 otel:
   image:
     repository: otel/opentelemetry-collector-contrib
-    tag: 0.165.0
+    tag: ""  # otelcol of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
   env: []
   resources:
     requests: {cpu: 20m, memory: 128Mi}
-    limits: {memory: 2Gi}  # required: the memory limiter works in percent of it
+    limits: {memory: 2Gi}  # required: the Collector's memory limiter takes a percentage of it
 
 # One Prometheus that receives the collectors' samples, and that the evaluator queries. See docs/store.md.
 store:
   enabled: false
   image:
     repository: prom/prometheus
-    tag: v3.13.5
+    tag: ""  # prometheus3 of files/versions.yaml
     pullPolicy: IfNotPresent
   retention:
     time: 15d
@@ -163,16 +165,16 @@ store:
   tolerations: []
   affinity: {}
 
-# vmalert, which evaluates the rules. Not for collector=google, which has its own. See docs/rules.md.
+# vmalert, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/rules.md.
 evaluator:
   enabled: false
-  queryUrl: ""  # what goes before /api/v1/query; the built-in store when empty
+  queryUrl: ""  # the URL without /api/v1/query; the built-in store when empty
   writeUrl: ""  # the whole URL for remote write; the built-in store when empty
   resultsLimit: 10000  # a rule with more results fails
   secrets: []  # Secrets of the operator's namespace, mounted in /etc/evaluator/NAME, also for Alertmanager
   image:
     repository: victoriametrics/vmalert
-    tag: v1.151.0
+    tag: ""  # vmalert of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
   env: []
@@ -192,7 +194,7 @@ alertmanager:
   config: {}  # becomes the Secret `alertmanager` in the public namespace; leave it empty to write that yourself
   image:
     repository: prom/alertmanager
-    tag: v0.28.1
+    tag: ""  # alertmanager of files/versions.yaml
     pullPolicy: IfNotPresent
   persistence:
     enabled: true  # when false, silences last as long as the pod
@@ -208,7 +210,7 @@ sidecar:
     requests: {cpu: 5m, memory: 32Mi}
     limits: {memory: 64Mi}
 
-# For every pod. The sidecar signals the collector, so the two must run as one user.
+# Every pod gets this. The sidecar signals the collector, so the two must run as one user.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -144,3 +144,8 @@ def condition(resource: Object, kind: str) -> Object:
     status = resource["status"]
     assert status["observedGeneration"] == resource["metadata"]["generation"], status
     return {each["type"]: each for each in status["conditions"]}[kind]
+
+
+def restarts(pods: list[Object]) -> dict[str, int]:
+    """How often the containers of each pod have restarted, by the pod's uid."""
+    return {pod["metadata"]["uid"]: sum(c["restartCount"] for c in pod["status"]["containerStatuses"]) for pod in pods}

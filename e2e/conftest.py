@@ -12,15 +12,22 @@ import pytest
 from e2e.certificates import Authority
 from e2e.cluster import Cluster
 from e2e.images import Images
-from e2e.release import COLLECTORS, Release, collector_values, installed_objects, pod_report, remove_install
+from e2e.release import (
+    COLLECTORS,
+    QUICK_POLLS,
+    Release,
+    collector_values,
+    installed_objects,
+    pod_report,
+    remove_install,
+)
 from e2e.shop import NAMESPACE as SHOP_NAMESPACE
 from e2e.shop import Shop, start_shop
-from e2e.store import EXPORTS, Store, Stores, connect_stores, start_stores
+from e2e.store import EXPORTS, QUICK_EXPORTS, Store, Stores, connect_stores, start_stores
 from e2e.store import NAMESPACE as STORE_NAMESPACE
 from e2e.tenants import TENANTS
 
 OPERATOR_CONFIG = {
-    "exports": EXPORTS,
     "collection": {"kubeletScraping": {"interval": "15s", "tlsInsecureSkipVerify": True}},
     "features": {"targetStatus": {"enabled": True}},
 }
@@ -39,6 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", f"collectors(*names): run with each of these, not only prometheus3: {COLLECTORS}"
     )
+    config.addinivalue_line("markers", "earlier_releases: needs the images of the first and the last release")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -133,13 +141,13 @@ def collector(request: pytest.FixtureRequest) -> str:
 @pytest.fixture(scope="session")
 def release(cluster: Cluster, images: Images, collector: str, shop: Shop, stores: Stores) -> Release:
     """The chart with this collector, writing to both stores. No monitor or series of another collector is left."""
-    release = Release(cluster, collector_values(collector, images))
+    release = Release(cluster, collector_values(collector, images) | QUICK_POLLS)
     if release.is_installed():
         shop.delete_monitors()
     else:
         release.install()
     stores.give_credentials()
-    release.values["operatorConfig"] = OPERATOR_CONFIG
+    release.values["operatorConfig"] = OPERATOR_CONFIG | {"exports": EXPORTS if collector == "otel" else QUICK_EXPORTS}
     release.upgrade()
     release.await_rollout()
     release.await_loaded()

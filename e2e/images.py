@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 from e2e.cluster import Object
+from tests.support.programs import VERSIONS
 
 
 @dataclass(frozen=True)
 class Images:
     promstage: str = "localhost/promstage:e2e"
     first_release: str = "localhost/promstage:first-release"
-    prometheus2: str = "prom/prometheus:v2.53.5"
-    prometheus3: str = "prom/prometheus:v3.13.5"
-    otel: str = "otel/opentelemetry-collector-contrib:0.165.0"
+    last_release: str = "localhost/promstage:last-release"
+    prometheus2: str = f"prom/prometheus:{VERSIONS['prometheus2']}"
+    prometheus3: str = f"prom/prometheus:{VERSIONS['prometheus3']}"
+    otelcol: str = f"otel/opentelemetry-collector-contrib:{VERSIONS['otelcol']}"
+    vmalert: str = f"victoriametrics/vmalert:{VERSIONS['vmalert']}"
+    alertmanager: str = f"prom/alertmanager:{VERSIONS['alertmanager']}"
+    # The chart does not install these two. The offline cluster has Debian's packages of the same versions.
     victoria_metrics: str = "victoriametrics/victoria-metrics:v1.112.0"
-    vmalert: str = "victoriametrics/vmalert:v1.151.0"
-    alertmanager: str = "prom/alertmanager:v0.28.1"
     blackbox: str = "prom/blackbox-exporter:v0.23.0"
 
 

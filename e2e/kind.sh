@@ -3,7 +3,7 @@
 #
 #   kind.sh run [PYTEST_ARGS]    up, test, down
 #   kind.sh up                   creates the cluster if there is none, then does `load`
-#   kind.sh load                 builds this checkout's image and the first release's, and loads them into the nodes
+#   kind.sh load                 builds the images of this checkout and of the earlier releases, and loads them
 #   kind.sh test [PYTEST_ARGS]   runs tests, and leaves what they installed for you to inspect
 #   kind.sh exec COMMAND...      runs kubectl, helm or any other command against the cluster
 #   kind.sh down                 deletes the cluster
@@ -16,9 +16,9 @@ kind_version=v0.30.0
 name=promstage-e2e
 here=$(dirname "$(realpath "$0")")
 checkout=$(dirname "$here")
-first_release=$(<"$here/first-release")
+releases=(first-release last-release) # Each has its commit in commits/.
 offline=${E2E_OFFLINE:-}
-images=(localhost/promstage:{e2e,first-release})
+images=(localhost/promstage:e2e "${releases[@]/#/localhost/promstage:}")
 pytest_options=(--disposable)
 
 if [ -n "$offline" ]; then
@@ -28,14 +28,12 @@ if [ -n "$offline" ]; then
   PATH=$tools/bin:$PATH
   export DOCKER_BUILDKIT=0
   pytest_options+=(--helm=helm --helm=helm3)
-  for program in prometheus2 prometheus3 otel victoria-metrics vmalert alertmanager blackbox; do
-    images+=("localhost/$program:e2e")
-    pytest_options+=("--$program-image=localhost/$program:e2e")
-  done
   # shellcheck source=offline/images.sh
   source "$here/offline/images.sh"
-  # shellcheck source=offline/alerting-images.sh
-  source "$here/offline/alerting-images.sh"
+  for program in "${!tags[@]}"; do
+    images+=("localhost/$program:${tags[$program]}")
+    pytest_options+=("--$program-image=${images[-1]}")
+  done
   engine() { "$here/offline/engine.sh" "$cache/engine" "$@"; }
   inside() { engine exec "$@"; }
 else
@@ -49,7 +47,6 @@ PATH=$cache/kind-$kind_version:$PATH
 export KUBECONFIG=$cache/kubeconfig
 mkdir -p "$cache"
 scratch=$(mktemp -d)
-first_release_source=$scratch/first-release
 trap 'rm -rf "$scratch"' EXIT
 
 die() {
@@ -79,12 +76,16 @@ build_promstage() {
 }
 
 build_promstage_images() {
-  git -C "$checkout" cat-file -e "$first_release" || die "the upgrade test needs this commit; run: git fetch --unshallow"
-  mkdir -p "$first_release_source"
-  git -C "$checkout" archive "$first_release" | tar -C "$first_release_source" -x
+  local release commit
+  for release in "${releases[@]}"; do
+    commit=$(<"$here/commits/$release")
+    git -C "$checkout" cat-file -e "$commit" || die "the upgrade tests need the commit $commit; run: git fetch --unshallow"
+    mkdir -p "$scratch/$release"
+    git -C "$checkout" archive "$commit" | tar -C "$scratch/$release" -x
+  done
   [ -z "$offline" ] || build_base_image
   build_promstage e2e "$checkout"
-  build_promstage first-release "$first_release_source"
+  for release in "${releases[@]}"; do build_promstage "$release" "$scratch/$release"; done
 }
 
 prepare() {
@@ -94,13 +95,9 @@ prepare() {
   build_promstage_images
 }
 
-build_other_images() {
-  [ -n "$offline" ] || return 0
-  build_program_images
-  build_alerting_images
-}
+build_other_images() { [ -z "$offline" ] || build_program_images; }
 
-# kind sends every image that it is given, so the ids that the nodes have received are noted, and left out.
+# kind sends every image that it is given, so this leaves out the images that the nodes already have.
 load_images() {
   local image id new=() ids=()
   for image in "${images[@]}"; do

@@ -15,16 +15,17 @@ SYSTEM = "gmp-system"
 PUBLIC = "gmp-public"
 OPERATOR_USER = f"system:serviceaccount:{SYSTEM}:promstage"
 COLLECTORS = ("prometheus2", "prometheus3", "otel")
+# By default Prometheus finds new targets every 5 s, and tries an export's old address for 40 s after a change.
+SHORT_WAITS = {"extraArgs": ["--scrape.discovery-reload-interval=1s", "--storage.remote.flush-deadline=5s"]}
+QUICK_POLLS = {"operator": {"extraArgs": ["--target-poll-interval=3s"]}}
 
 
 def collector_values(collector: str, images: Images) -> Object:
     """The fewest values that run this collector. Replacing all collectors at once saves time."""
-    # When an export's address changes, Prometheus would try the old one for two minutes.
-    short_flush = {"extraArgs": ["--storage.remote.flush-deadline=5s"]}
     own = {
-        "prometheus2": {"prometheus": {"image": image_value(images.prometheus2)}},
-        "prometheus3": {"prometheus": {"image": image_value(images.prometheus3), "version": 3} | short_flush},
-        "otel": {"collector": "otel", "otel": {"image": image_value(images.otel)}},
+        "prometheus2": {"prometheus": {"image": image_value(images.prometheus2)} | SHORT_WAITS},
+        "prometheus3": {"prometheus": {"image": image_value(images.prometheus3)} | SHORT_WAITS},
+        "otel": {"collector": "otel", "otel": {"image": image_value(images.otelcol)}},
     }[collector]
     return {"cluster": "e2e", "image": image_value(images.promstage), "daemonSet": {"maxUnavailable": "100%"}} | own
 

@@ -42,6 +42,8 @@ def _victoria_metrics_export(path: str) -> Object:
 
 
 EXPORTS = [_prometheus_export("/api/v1/write"), _victoria_metrics_export("/api/v1/write")]
+# Prometheus holds samples back for 5 s by default. The Collector and the first release have no such setting.
+QUICK_EXPORTS = [export | {"queueConfig": {"batchSendDeadline": "500ms"}} for export in EXPORTS]
 OTLP_EXPORTS = [
     _prometheus_export("/api/v1/otlp/v1/metrics") | {"protocol": "otlp"},
     _victoria_metrics_export("/opentelemetry/v1/metrics") | {"protocol": "otlp"},

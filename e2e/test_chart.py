@@ -8,6 +8,8 @@ import yaml
 from e2e.cluster import Object
 from e2e.images import Images
 from e2e.release import CHART
+from promstage import __version__
+from tests.support.programs import VERSIONS
 
 
 def helm(*arguments: str) -> subprocess.CompletedProcess[str]:
@@ -41,7 +43,9 @@ def test_lint_finds_nothing(value: str) -> None:
         ("cluster=test,collector=otel,otel.resources.limits=null", "limits.memory is required"),
         ("cluster=test,prometheus.extraArgs={--web.enable-lifecycle}", "remove --web.enable-lifecycle"),
         ("cluster=test,prometheus.extraArgs={--web.enable-admin-api}", "remove --web.enable-admin-api"),
-        ("cluster=test,prometheus.image.tag=v3.5.0", "--set prometheus.version=3"),
+        ("cluster=test,prometheus.version=2,prometheus.image.tag=v3.5.0", "--set prometheus.version=3"),
+        ("cluster=test,prometheus.version=3,prometheus.image.tag=v2.53.5", "--set prometheus.version=2"),
+        ("cluster=test,daemonSet.terminationGracePeriodSeconds=null", "terminationGracePeriodSeconds"),
         ("cluster=test,collector=vector", "otel"),
         ("cluster=test,operator.replica=1", "replica"),
     ],
@@ -70,33 +74,28 @@ def test_no_cluster_role_reaches_secrets() -> None:
     assert not resources & {"secrets", "*"}
 
 
-def test_prometheus_3_gets_its_own_flag_and_image() -> None:
-    objects = render("prometheus.version=3")
-
-    prometheus = containers(objects["DaemonSet/collector"])["prometheus"]
-    assert prometheus["args"][0] == "--agent"
-    assert ":v3." in prometheus["image"]
-    assert "--prometheus-version=3" in containers(objects["Deployment/promstage"])["operator"]["args"]
-
-
-def test_the_default_stays_prometheus_2_and_the_notes_advise_3() -> None:
+def test_the_notes_advise_prometheus_3_only_to_those_on_version_2() -> None:
     def notes(*settings: str) -> str:
         done = helm("install", "promstage", str(CHART), "--dry-run=client", "--set=cluster=test", *settings)
         return done.stdout.partition("NOTES:")[2]
 
-    assert ":v2." in containers(render()["DaemonSet/collector"])["prometheus"]["image"]
-    assert "--set prometheus.version=3" in notes()
-    assert "describe operatorconfig" in notes("--set=prometheus.version=3")
-    assert "prometheus.version" not in notes("--set=prometheus.version=3") + notes("--set=collector=otel")
+    assert "--set prometheus.version=3\n" in notes("--set=prometheus.version=2")
+    assert "--set prometheus.version=3 --set prometheus.image.tag=\n" in notes("--set=prometheus.image.tag=v2.53.5")
+    assert "describe operatorconfig" in notes()
+    assert "prometheus.version" not in notes() + notes("--set=collector=otel,prometheus.version=2")
 
 
-def test_the_tests_run_the_charts_own_images_by_default() -> None:
-    def image(container: str, *settings: str) -> str:
-        return containers(render(*settings)["DaemonSet/collector"])[container]["image"]
+def test_the_chart_installs_the_programs_of_its_versions_file_and_the_tests_run_the_same_images() -> None:
+    everything = "store.enabled=true,evaluator.enabled=true,alertmanager.enabled=true,clusterCollector.enabled=true"
+    installed = {
+        container["image"]
+        for collector in ("prometheus.version=2", "prometheus.version=3", "collector=otel")
+        for each in render(everything, collector).values()
+        if "template" in each.get("spec", {})
+        for container in containers(each).values()
+    }
 
-    assert image("prometheus") == Images.prometheus2
-    assert image("prometheus", "prometheus.version=3") == Images.prometheus3
-    assert image("otel", "collector=otel") == Images.otel
+    assert installed == {f"promstage:{__version__}", *(getattr(Images, program) for program in VERSIONS)}
 
 
 def test_the_user_ids_can_be_left_to_openshift() -> None:

@@ -1,7 +1,5 @@
 """What the chart renders for values-complete.yaml and its parts. These need helm, but no cluster."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -84,26 +82,6 @@ def test_the_users_settings_stay_beside_those_of_the_clusters_metrics() -> None:
 
 def test_the_own_alerts_bring_the_scrape_that_they_read() -> None:
     assert {"ClusterRules/promstage", "PodMonitoring/promstage"} <= {*render("ownAlerts.enabled=true")}
-
-
-def test_the_values_of_the_first_release_render(tmp_path: Path) -> None:
-    """`helm upgrade --reuse-values` puts the old chart's defaults in place of this one's."""
-    chart = shutil.copytree(CHART, tmp_path / "chart")
-    commit = (Path(__file__).parent / "first-release").read_text().strip()
-    (chart / "values.yaml").write_bytes(
-        subprocess.check_output(["git", "show", f"{commit}:chart/values.yaml"], cwd=CHART)
-    )
-    switches = (
-        "--set=clusterCollector.enabled=true,clusterMetrics.enabled=true,ownAlerts.enabled=true",
-        "--set=prometheusOperatorCrds.create=true,operatorConfig.sources.prometheusOperator.enabled=true",
-    )
-
-    assert {*render_with(chart=chart)} <= {*render()}
-    assert {*render_with(*switches, chart=chart)} >= {
-        "Deployment/collector-cluster",
-        API_SERVER,
-        "PodMonitoring/coredns",
-    }
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,6 @@ def test_the_pods_are_locked_down_and_every_mount_has_its_volume(more: str) -> N
         (f"{ALL},store.extraArgs={{--web.enable-admin-api}}", "remove --web.enable-admin-api"),
         (f"{ALL},evaluator.extraArgs={{-httpListenAddr=:80}}", "remove -httpListenAddr"),
         (f"{ALL},alertmanager.extraArgs={{--web.listen-address=:80}}", "remove --web.listen-address"),
-        (f"{ALL},store.image=null", "--reset-then-reuse-values"),
     ],
 )
 def test_bad_values_are_refused_with_advice(settings: str, advice: str) -> None:

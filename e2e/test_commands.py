@@ -5,7 +5,7 @@ import json
 import pytest
 
 from e2e.cluster import CommandError
-from e2e.release import Release
+from e2e.release import SYSTEM, Release
 from e2e.shop import NAMESPACE, Shop
 from e2e.waiting import eventually
 
@@ -40,3 +40,8 @@ def test_diff_finds_nothing_to_change_in_the_operators_own_config(release: Relea
     answer = json.loads(release.cluster.run("promstage", "diff", "-o", "json"))
 
     assert answer == {"changed": False, "settings": [], "jobs": [], "unseen": []}
+
+
+def test_in_the_image_the_demo_says_why_it_cannot_run(release: Release) -> None:
+    with pytest.raises(CommandError, match=r"error: .*py-rattler, which the container image leaves out"):
+        release.cluster.kubectl("exec", "--namespace", SYSTEM, "deployment/promstage", "--", "promstage", "demo")

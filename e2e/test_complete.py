@@ -9,7 +9,7 @@ import pytest
 
 from e2e.cluster import Cluster, CommandError, Object, condition
 from e2e.images import Images, image_value
-from e2e.release import CHART, SYSTEM, Release, collector_values, remove_install
+from e2e.release import CHART, QUICK_POLLS, SYSTEM, Release, collector_values, remove_install
 from e2e.shop import pod_monitoring
 from e2e.store import Store
 from e2e.tenants import APP, NEIGHBOUR, TENANTS, as_developer, start_tenants
@@ -26,11 +26,12 @@ def complete(cluster: Cluster, images: Images) -> Iterator[Release]:
     no_volume = {"persistence": {"enabled": False}}  # The offline cluster has no storage class.
     values = collector_values("prometheus3", images) | {
         "store": {"image": image_value(images.prometheus3)} | no_volume,
-        "evaluator": {"image": image_value(images.vmalert)},
+        # By default vmalert evaluates each rule on the samples of 30 s ago.
+        "evaluator": {"image": image_value(images.vmalert), "extraArgs": ["-rule.evalDelay=1s"]},
         "alertmanager": {"image": image_value(images.alertmanager), "config": ALERTMANAGER_CONFIG} | no_volume,
         "operatorConfig": {"sources": {"annotations": {"enabled": True}}},
     }
-    release = Release(cluster, values)
+    release = Release(cluster, values | QUICK_POLLS)
     start_tenants(cluster, images)
     try:
         release.install(f"--values={CHART / 'values-complete.yaml'}")

@@ -10,12 +10,13 @@ from e2e.cluster import MANIFESTS, Cluster, Object, condition
 from e2e.images import Images
 from e2e.release import PUBLIC, Release
 from e2e.shop import Shop
-from e2e.store import EXPORTS, NAMESPACE, Store, Stores
+from e2e.store import NAMESPACE, QUICK_EXPORTS, Store, Stores
 from e2e.waiting import eventually
 
 SERVICE_OF = dict.fromkeys(["steady", "limited", "busy", "denied"], "gateway") | {"down": "down", "moved": "moved"}
 REFUSALS = {"limited": 429, "busy": 503, "denied": 401}
-INTERVAL_SECONDS, OUTAGE_SECONDS = 2, 120
+# The outage lasts for this many scrapes or more, and their samples are more than the queue holds in memory.
+SCRAPES, QUEUE = 30, {"maxShards": 1, "capacity": 100, "maxSamplesPerSend": 100, "batchSendDeadline": "1s"}
 
 SetFault = Callable[[str, int], None]
 
@@ -26,7 +27,8 @@ def service(name: str, app: str = "gateway") -> Object:
 
 
 def export(name: str) -> Object:
-    return {"name": name, "serviceRef": {"namespace": NAMESPACE, "name": SERVICE_OF[name], "port": "web", "path": name}}
+    reference = {"namespace": NAMESPACE, "name": SERVICE_OF[name], "port": "web", "path": name}
+    return {"name": name, "serviceRef": reference, "queueConfig": QUEUE}
 
 
 @pytest.fixture
@@ -49,7 +51,7 @@ def await_on_every_node(store: Store, nodes: int, promql: str) -> None:
     def holds() -> None:
         assert len(store.query(promql)) == nodes, promql
 
-    eventually(holds, pause=2)
+    eventually(holds, pause=1)
 
 
 def await_health(release: Release, status: str, faults: dict[str, tuple[str, int, str]]) -> Object:
@@ -60,7 +62,7 @@ def await_health(release: Release, status: str, faults: dict[str, tuple[str, int
         assert (condition(config, "Ready")["status"], condition(config, "ExportsHealthy")["status"]) == ("True", status)
         return condition(config, "ExportsHealthy")
 
-    return eventually(reported, pause=2)
+    return eventually(reported, pause=1)
 
 
 def test_no_sample_is_lost_to_a_passing_fault_and_the_status_names_each(
@@ -68,9 +70,9 @@ def test_no_sample_is_lost_to_a_passing_fault_and_the_status_names_each(
 ) -> None:
     cluster, store, nodes = release.cluster, stores.victoria_metrics, len(shop.agents())
 
-    with release.changed({"operatorConfig.exports": [*EXPORTS, *map(export, SERVICE_OF)]}):
+    with release.changed({"operatorConfig.exports": [*QUICK_EXPORTS, *map(export, SERVICE_OF)]}):
         release.await_loaded()
-        shop.monitor("faults", {"port": "metrics", "interval": f"{INTERVAL_SECONDS}s"}, app="agent")
+        shop.monitor("faults", {"port": "metrics", "interval": "1s"}, app="agent")
         for name in SERVICE_OF:
             await_on_every_node(store, nodes, f'up{{job="faults", export="{name}"}}')
 
@@ -97,12 +99,14 @@ def test_no_sample_is_lost_to_a_passing_fault_and_the_status_names_each(
         assert cluster.get(NAMESPACE, "service/moved")["spec"]["clusterIP"] != old_address
         for name in REFUSALS:
             set_fault(name, 0)
-        end = began + OUTAGE_SECONDS
+        end = max(began + SCRAPES, int(time.time()))
         await_on_every_node(store, nodes, f'timestamp(up{{job="faults", export="steady"}}) > {end}')
         cluster.apply(service("down"))
 
         steady = samples("steady", end)
-        await_on_every_node(store, nodes, f"{steady} >= {OUTAGE_SECONDS // INTERVAL_SECONDS}")
+        await_on_every_node(store, nodes, f"{steady} >= {SCRAPES}")
+        backlog = f'sum by (pod) (count_over_time({{job="faults", export="steady"}}[{end - began}s] @ {end}))'
+        await_on_every_node(store, nodes, f"{backlog} > {QUEUE['capacity'] + QUEUE['maxSamplesPerSend']}")
         for name in ("limited", "busy", "moved", "down"):
             await_on_every_node(store, nodes, f"{samples(name, end)} == ignoring(export) {steady}")
         assert len(store.query(f"{samples('denied', end)} < ignoring(export) {steady}")) == nodes

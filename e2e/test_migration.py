@@ -7,9 +7,9 @@ from pathlib import Path
 
 from e2e.cluster import Cluster, Object, condition
 from e2e.images import Images, image_value
-from e2e.release import CHART, PUBLIC, SYSTEM, Release
+from e2e.release import CHART, PUBLIC, SHORT_WAITS, SYSTEM, Release
 from e2e.shop import NAMESPACE, Shop
-from e2e.store import EXPORTS, Stores
+from e2e.store import QUICK_EXPORTS, Stores
 from e2e.waiting import eventually
 
 PAGE = CHART.parent / "docs/migration.md"
@@ -38,7 +38,7 @@ def test_taking_over_and_moving_to_stock_prometheus(
     cluster, release = empty_cluster, Release(empty_cluster, {})
     program, job = shutil.which(helm), f"migrated-with-{Path(helm).name}"
     values = {"image": image_value(images.promstage), "prometheus": {"image": image_value(images.prometheus3)}}
-    values["prometheus"]["version"] = 3
+    values["prometheus"] |= SHORT_WAITS
     (tmp_path / "images.json").write_text(json.dumps(values))
     (tmp_path / "chart").symlink_to(CHART)
 
@@ -60,7 +60,7 @@ def test_taking_over_and_moving_to_stock_prometheus(
     has_the_job()
 
     stores.give_credentials()
-    exports = json.dumps({"exports": EXPORTS})
+    exports = json.dumps({"exports": QUICK_EXPORTS})
     cluster.kubectl("patch", "operatorconfig/config", "--namespace", PUBLIC, "--type=merge", "--patch", exports)
 
     run(commands_under("Move to stock Prometheus"))

@@ -14,6 +14,9 @@ from e2e.store import Store
 from e2e.waiting import eventually
 
 MANIFESTS = "/etc/kubernetes/manifests"
+# The kubelet would let the API server serve its open watches for another 30 s. Earlier containers have no task to kill.
+KILL_API_SERVER = """ctr -n k8s.io containers list --quiet 'labels."io.kubernetes.container.name"==kube-apiserver' |
+  xargs -n1 ctr -n k8s.io tasks kill --signal KILL || true"""
 
 
 def start_pod(shop: Shop, name: str, app: str, node: str) -> None:
@@ -152,7 +155,8 @@ def test_with_its_permission_taken_away_a_node_loads_every_job_and_the_status_sa
     await_scraped(store, "forbidden", "allowed")
 
 
-def test_a_sidecar_of_the_first_release_works_beside_new_ones(
+@pytest.mark.earlier_releases
+def test_a_sidecar_of_the_last_release_works_beside_new_ones(
     release: Release, shop: Shop, store: Store, images: Images
 ) -> None:
     cluster, (old_node, template), new_node = (
@@ -164,7 +168,7 @@ def test_a_sidecar_of_the_first_release_works_beside_new_ones(
     affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [elsewhere]}}}
     with release.changed({"daemonSet.affinity": affinity}):
         release.await_rollout()
-        old = old_collector(template, images.first_release)
+        old = old_collector(template, images.last_release)
         cluster.apply(old)
         try:
             cluster.kubectl("wait", "-n", SYSTEM, "pod/collector-old", "--for=condition=Ready", "--timeout=3m")
@@ -210,6 +214,7 @@ def test_during_an_api_server_outage_a_node_keeps_its_jobs_and_afterwards_finds_
     assert "cannot watch this node's pods" not in before
     on_node(f"mv {MANIFESTS}/kube-apiserver.yaml /root/")
     try:
+        on_node(KILL_API_SERVER)
         eventually(has_noticed)
     finally:
         on_node(f"mv /root/kube-apiserver.yaml {MANIFESTS}/")
@@ -237,11 +242,11 @@ def deleted(cluster: Cluster, name: str) -> Iterator[None]:
 
 
 def old_collector(template: Object, image: str) -> Object:
-    """A collector as the first release ran it. The operator knows it by its owner. The DaemonSet ignores it."""
+    """A collector with `ownJobsOnly` off. The operator knows it by its owner, and the DaemonSet ignores it."""
     spec = template["spec"]
     for container in (*spec["initContainers"], *spec["containers"]):
         if container.get("command") == ["promstage-sidecar"]:
-            arguments = [each for each in container["args"] if not each.startswith(("--watch", "--wait-for"))]
+            arguments = [each for each in container["args"] if not each.startswith("--watch")]
             container.update(image=image, args=arguments)
     owner = template["metadata"]["ownerReferences"][0] | {"controller": False}
     metadata = {"namespace": SYSTEM, "name": "collector-old", "ownerReferences": [owner]}

@@ -1,14 +1,10 @@
 import pytest
 
-from e2e.cluster import Object, condition, secret_key
+from e2e.cluster import condition, restarts, secret_key
 from e2e.release import COLLECTORS, PUBLIC, SYSTEM, Release
 from e2e.shop import NAMESPACE, Shop
 from e2e.store import Store
 from e2e.waiting import eventually
-
-
-def restarts(pods: list[Object]) -> dict[str, int]:
-    return {pod["metadata"]["uid"]: sum(c["restartCount"] for c in pod["status"]["containerStatuses"]) for pod in pods}
 
 
 @pytest.mark.collectors(*COLLECTORS)

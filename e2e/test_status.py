@@ -6,6 +6,7 @@ from e2e.release import COLLECTORS, PUBLIC, SYSTEM, Release
 from e2e.shop import NAMESPACE, Shop
 from e2e.store import Stores
 from e2e.waiting import eventually
+from tests.support.programs import VERSIONS
 
 
 def describes(release: Release, *lines: str) -> None:
@@ -33,7 +34,7 @@ def test_status_counts_the_collectors_that_have_loaded_the_config(release: Relea
         status = release.await_loaded()
         collectors = status["collectors"]
         assert (collectors["desired"], collectors["ready"], collectors["loaded"]) == (nodes, nodes, nodes)
-        assert collectors["version"].startswith({"prometheus2": "2.53.", "prometheus3": "3."}[collector])
+        assert collectors["version"] == VERSIONS[collector].removeprefix("v")
         assert {stage["name"]: stage["result"] for stage in status["stages"]}["daemonset check"] == "success"
 
     eventually(counts_them_all)

@@ -18,7 +18,36 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
       - run: make lint test
+      - run: go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+  test-prometheus:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      - uses: azure/setup-helm@v4
+        with:
+          version: v4.2.0
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/promstage/programs
+          key: programs-${{ hashFiles('e2e/programs/**', 'chart/files/versions.yaml') }}
+      - run: e2e/programs/build.sh
+      # The SigV4 test runs its collector in a network namespace, which Ubuntu denies to ordinary users.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-prometheus PYTEST_ARGS='-n 4'
 
   e2e:
     runs-on: ubuntu-24.04
@@ -26,7 +55,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The upgrade test builds the first release from its commit.
+          # The upgrade tests build earlier releases from their commits.
           fetch-depth: 0
       - uses: actions/setup-python@v5
         with:

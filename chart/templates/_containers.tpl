@@ -2,9 +2,6 @@
 
 {{- define "promstage.configFile" }}/var/run/promstage/config.yaml{{ end }}
 
-{{/* `helm upgrade --reuse-values` leaves a value that is new to the chart unset. */}}
-{{- define "promstage.ownJobsOnly" }}{{ if dig "ownJobsOnly" true .Values.daemonSet }}true{{ end }}{{ end }}
-
 {{- define "promstage.nodeName" -}}
 - name: NODE_NAME
   valueFrom:
@@ -34,12 +31,11 @@ args:
 
 {{- define "promstage.prometheus" -}}
 {{- $values := .Values.prometheus -}}
-{{- $three := eq (int $values.version) 3 -}}
+{{- $version := include "promstage.prometheusVersion" . -}}
 name: prometheus
-image: "{{ $values.image.repository }}:{{ $values.image.tag | default (ternary "v3.13.5" "v2.53.5" $three) }}"
-imagePullPolicy: {{ $values.image.pullPolicy }}
+{{ include "promstage.programImage" (list . (print "prometheus" $version) $values.image) }}
 args:
-  - {{ ternary "--agent" "--enable-feature=agent,auto-gomemlimit" $three }}
+  - {{ eq $version "3" | ternary "--agent" "--enable-feature=agent,auto-gomemlimit" }}
   - --config.file={{ include "promstage.configFile" . }}
   - --storage.agent.path=/var/lib/collector
   - --web.listen-address=:19090
@@ -67,8 +63,7 @@ volumeMounts: {{- include "promstage.collectorMounts" . | nindent 2 }}
 {{- define "promstage.otel" -}}
 {{- $values := .Values.otel -}}
 name: otel
-image: "{{ $values.image.repository }}:{{ required "otel.image.tag is required" $values.image.tag }}"
-imagePullPolicy: {{ $values.image.pullPolicy }}
+{{ include "promstage.programImage" (list . "otelcol" $values.image) }}
 args:
   - --config={{ include "promstage.configFile" . }}
   {{- /* Without this gate, remote write drops the samples that a store answers with 429. */}}

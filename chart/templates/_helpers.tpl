@@ -12,6 +12,23 @@ image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.App
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- end }}
 
+{{/* Takes a list: the root context, a program of files/versions.yaml, and its `image` values. */}}
+{{- define "promstage.programImage" -}}
+{{- $versions := (first .).Files.Get "files/versions.yaml" | fromYaml -}}
+{{- $image := last . -}}
+image: "{{ $image.repository }}:{{ $image.tag | default (get $versions (index . 1)) }}"
+imagePullPolicy: {{ $image.pullPolicy }}
+{{- end }}
+
+{{/* The major version that the tag of the collectors' Prometheus starts with. It is empty for a tag such as `latest`. */}}
+{{- define "promstage.prometheusTagVersion" -}}
+{{- .Values.prometheus.image.tag | default "" | regexFind "^v?[23]\\." | trimPrefix "v" | trunc 1 }}
+{{- end }}
+
+{{- define "promstage.prometheusVersion" -}}
+{{- .Values.prometheus.version | default (include "promstage.prometheusTagVersion" .) | default 3 }}
+{{- end }}
+
 {{- define "promstage.installsCollectors" -}}
 {{- if and .Values.daemonSet.create (ne .Values.collector "google") }}true{{ end }}
 {{- end }}
@@ -24,7 +41,7 @@ securityContext:
     drop: [ALL]
 {{- end }}
 
-{{/* Takes a list: the root context and .Values.operator or .Values.daemonSet. */}}
+{{/* Takes a list: the root context and a workload's values, such as .Values.operator. */}}
 {{- define "promstage.podSettings" -}}
 {{- $root := first . -}}
 enableServiceLinks: false

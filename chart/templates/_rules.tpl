@@ -1,15 +1,6 @@
-{{/* What the evaluator, Alertmanager and the store share. Values kept from an older release lack all three keys. */}}
+{{/* What the evaluator, Alertmanager and the store share. */}}
 
 {{- define "promstage.storeUrl" }}http://promstage-store.{{ .Values.namespaces.operator }}.svc:9090{{ end }}
-
-{{/* Takes one component's values. */}}
-{{- define "promstage.programImage" -}}
-{{- if not (.image).repository }}
-{{- fail "the values have no defaults for this component: upgrade with --reset-then-reuse-values, not --reuse-values" }}
-{{- end -}}
-image: "{{ .image.repository }}:{{ .image.tag }}"
-imagePullPolicy: {{ .image.pullPolicy }}
-{{- end }}
 
 {{/* Takes a list: the root context, the claim's name and its `persistence` values. */}}
 {{- define "promstage.claim" -}}
@@ -57,14 +48,14 @@ resources: {{- toYaml .Values.sidecar.resources | nindent 2 }}
 volumeMounts:
   - {name: outputs, mountPath: /etc/secrets, readOnly: true}
   - {name: config, mountPath: /var/run/promstage}
-  {{- if (.Values.alertmanager).enabled }}
+  {{- if .Values.alertmanager.enabled }}
   - {name: alertmanager-source, mountPath: /etc/alertmanager, readOnly: true}
   - {name: alertmanager-config, mountPath: /var/run/alertmanager}
   {{- end }}
 command: [promstage-sidecar]
 args:
   - --collector=vmalert
-  {{- if (.Values.alertmanager).enabled }}
+  {{- if .Values.alertmanager.enabled }}
   - --alertmanager-url=http://127.0.0.1:9093
   {{- end }}
 {{- end }}
@@ -73,12 +64,12 @@ args:
 {{- $values := .Values.evaluator -}}
 {{- $store := include "promstage.storeUrl" . -}}
 name: vmalert
-{{ include "promstage.programImage" $values }}
+{{ include "promstage.programImage" (list . "vmalert" $values.image) }}
 args:
   - -httpListenAddr=127.0.0.1:8880
   - -rule=/var/run/promstage/rules/*.yaml
   - -notifier.config=/var/run/promstage/notifiers.yaml
-  {{- /* The operator has checked both. A failed check here would refuse every tenant's file. */}}
+  {{- /* The operator has checked expressions and templates. A failed check here would refuse every tenant's file. */}}
   - -rule.validateExpressions=false
   - -rule.validateTemplates=false
   - -envflag.enable
@@ -93,7 +84,7 @@ args:
   - {{ quote . }}
   {{- end }}
 env:
-  {{- /* As a flag, this would stop a vmalert that is too old to know it. */}}
+  {{- /* This is a variable because evaluator.image.tag may name a vmalert that lacks the flag, and would not start. */}}
   - {name: rule_resultsLimit, value: {{ int $values.resultsLimit | quote }}}
   {{- with $values.env }}
   {{- toYaml . | nindent 2 }}
@@ -110,7 +101,7 @@ volumeMounts:
 {{- define "promstage.alertmanager" -}}
 {{- $values := .Values.alertmanager -}}
 name: alertmanager
-{{ include "promstage.programImage" $values }}
+{{ include "promstage.programImage" (list . "alertmanager" $values.image) }}
 args:
   - --web.listen-address=127.0.0.1:9093
   - --web.route-prefix=/

@@ -1,8 +1,8 @@
 {{- /* Alertmanager itself is a container of the evaluator's pod. */}}
-{{- if (.Values.alertmanager).enabled }}
+{{- if .Values.alertmanager.enabled }}
 {{- $values := .Values.alertmanager }}
-{{- if not (.Values.evaluator).enabled }}
-{{- fail "alertmanager.enabled: it runs in the evaluator's pod, so add --set evaluator.enabled=true" }}
+{{- if not .Values.evaluator.enabled }}
+{{- fail "alertmanager.enabled: Alertmanager runs in the evaluator's pod, so add --set evaluator.enabled=true" }}
 {{- end }}
 {{- range $values.extraArgs }}
 {{- if regexMatch "^--(web|cluster)\\.listen-address" . }}
@@ -19,7 +19,7 @@ metadata:
 data:
   alertmanager.yaml: {{ toYaml . | b64enc }}
 {{- end }}
-{{- if ($values.persistence).enabled }}
+{{- if $values.persistence.enabled }}
 ---
 {{ include "promstage.claim" (list . "promstage-alertmanager" $values.persistence) }}
 {{- end }}

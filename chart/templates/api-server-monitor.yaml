@@ -1,14 +1,14 @@
-{{- if include "promstage.scrapes" (list . "apiServer") }}
+{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.apiServer }}
 {{- $source := (.Values.operatorConfig.sources).prometheusOperator | default dict }}
 {{- $kindExists := .Capabilities.APIVersions.Has "monitoring.coreos.com/v1/ServiceMonitor" }}
 {{- $orOff := "or clusterMetrics.apiServer=false" }}
-{{- if not (.Values.clusterCollector).enabled }}
+{{- if not .Values.clusterCollector.enabled }}
 {{- fail (print "the API server is on no node, so it needs the cluster collector: set clusterCollector.enabled=true, " $orOff) }}
 {{- end }}
 {{- if and .Values.operatorConfig.create (not $source.enabled) }}
 {{- fail (print "the API server's monitor is a ServiceMonitor: set operatorConfig.sources.prometheusOperator.enabled=true, " $orOff) }}
 {{- end }}
-{{- if not (or $kindExists (.Values.prometheusOperatorCrds).create) }}
+{{- if not (or $kindExists .Values.prometheusOperatorCrds.create) }}
 {{- fail (print "the cluster has no kind ServiceMonitor: set prometheusOperatorCrds.create=true, " $orOff) }}
 {{- end }}
 {{- $labels := include "promstage.labels" (list . "promstage") | fromYaml }}
@@ -20,7 +20,7 @@ metadata:
   labels: {{- merge (dict "app.kubernetes.io/managed-by" "Helm") (($source.selector).matchLabels | default dict) $labels | toYaml | nindent 4 }}
   {{- /*
   Helm cannot install an object together with its CRD. So the release that creates the CRD creates this in a hook,
-  with the marks of ownership that let the next upgrade adopt it.
+  with the annotations and the label that let the next upgrade adopt it.
   */}}
   {{- if not $kindExists }}
   annotations:
@@ -37,7 +37,7 @@ spec:
   endpoints:
     - port: https
       scheme: https
-      interval: {{ include "promstage.clusterMetricsInterval" . }}
+      interval: {{ .Values.clusterMetrics.interval }}
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
       tlsConfig:
         caFile: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt

@@ -1,4 +1,4 @@
-{{- if (.Values.clusterCollector).enabled }}
+{{- if .Values.clusterCollector.enabled }}
 {{- $labels := include "promstage.labels" (list . "collector-cluster") }}
 apiVersion: v1
 kind: ServiceAccount

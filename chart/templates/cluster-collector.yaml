@@ -1,15 +1,15 @@
-{{- if (.Values.clusterCollector).enabled }}
+{{- if .Values.clusterCollector.enabled }}
 {{- $values := .Values.clusterCollector }}
 {{- if eq .Values.collector "google" }}
-{{- fail "clusterCollector.enabled: the chart cannot run Google's collector; switch this off, or choose another collector" }}
+{{- fail "clusterCollector.enabled: the chart cannot run Google's collector; set clusterCollector.enabled=false, or choose another collector" }}
 {{- end }}
 {{- $labels := include "promstage.labels" (list . "collector-cluster") }}
 {{- $prometheus := eq .Values.collector "prometheus" }}
-{{- $grace := dig "terminationGracePeriodSeconds" 60 .Values.daemonSet | int }}
+{{- $grace := int .Values.daemonSet.terminationGracePeriodSeconds }}
 {{- $collector := include (print "promstage." .Values.collector) . | fromYaml }}
 {{- $_ := set $collector "resources" ($values.resources | default $collector.resources) }}
 {{- if and (not $prometheus) (not ($collector.resources.limits).memory) }}
-{{- fail "clusterCollector.resources.limits.memory is required: the Collector's memory limiter works in percent of it" }}
+{{- fail "clusterCollector.resources.limits.memory is required: the Collector's memory limiter takes a percentage of it" }}
 {{- end }}
 apiVersion: apps/v1
 kind: Deployment
@@ -53,7 +53,7 @@ spec:
         - name: outputs
           projected:
             sources:
-              # The operator first writes this when an object needs it.
+              # The operator creates this ConfigMap only once a monitor needs the cluster collector.
               - configMap: {name: collector-cluster, optional: true}
               - secret: {name: collection}
         - name: config

@@ -1,7 +1,7 @@
 {{- /* The kubelets' jobs are a setting in operatorconfig.yaml. A PodMonitoring's name becomes its `job` label. */}}
 {{- $labels := include "promstage.labels" (list . "promstage") }}
-{{- $interval := include "promstage.clusterMetricsInterval" . }}
-{{- if or (include "promstage.scrapes" (list . "promstage")) (.Values.ownAlerts).enabled }}
+{{- $interval := .Values.clusterMetrics.interval }}
+{{- if or (and .Values.clusterMetrics.enabled .Values.clusterMetrics.promstage) .Values.ownAlerts.enabled }}
 ---
 apiVersion: monitoring.googleapis.com/v1
 kind: PodMonitoring
@@ -16,7 +16,7 @@ spec:
   endpoints:
     - {port: metrics, interval: {{ $interval }}}
 {{- end }}
-{{- if include "promstage.scrapes" (list . "coreDns") }}
+{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.coreDns }}
 ---
 apiVersion: monitoring.googleapis.com/v1
 kind: PodMonitoring

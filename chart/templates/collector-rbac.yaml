@@ -31,7 +31,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: promstage-collector}
 subjects:
   - {kind: ServiceAccount, name: promstage-collector, namespace: {{ .Values.namespaces.operator | quote }}}
-{{- if include "promstage.ownJobsOnly" . }}
+{{- if .Values.daemonSet.ownJobsOnly }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

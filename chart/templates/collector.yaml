@@ -2,7 +2,7 @@
 {{- $values := .Values.daemonSet }}
 {{- $labels := include "promstage.labels" (list . "collector") }}
 {{- $prometheus := eq .Values.collector "prometheus" }}
-{{- $grace := dig "terminationGracePeriodSeconds" 60 $values | int }}
+{{- $grace := int $values.terminationGracePeriodSeconds }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -32,7 +32,7 @@ spec:
       initContainers:
         - name: first-config
           {{- include "promstage.sidecar" . | nindent 10 }}
-            {{- if include "promstage.ownJobsOnly" . }}
+            {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
             - --once
@@ -40,7 +40,7 @@ spec:
         - {{ include (print "promstage." .Values.collector) . | indent 10 | trim }}
         - name: sidecar
           {{- include "promstage.sidecar" . | nindent 10 }}
-            {{- if include "promstage.ownJobsOnly" . }}
+            {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
             - --listen=:19091
@@ -52,7 +52,7 @@ spec:
             - {name: sidecar, containerPort: 19091}
           {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
       volumes:
-        # One volume, so that a config and the secrets that it names arrive together.
+        # The config and the secrets that it names share one volume, so that they arrive together.
         - name: outputs
           projected:
             sources:

@@ -2,14 +2,14 @@
 A tenant can make a collector call any URL, and neither vmalert nor Alertmanager can switch its reload API off.
 So both run in this one pod and listen on loopback, and only the sidecar's read-only port can be reached.
 */}}
-{{- if (.Values.evaluator).enabled }}
+{{- if .Values.evaluator.enabled }}
 {{- $values := .Values.evaluator }}
-{{- $alertmanager := (.Values.alertmanager).enabled }}
+{{- $alertmanager := .Values.alertmanager.enabled }}
 {{- $labels := include "promstage.labels" (list . "rule-evaluator") }}
 {{- if eq .Values.collector "google" }}
-{{- fail "evaluator.enabled: collector=google uses Google's own rule evaluator; switch this off" }}
+{{- fail "evaluator.enabled: collector=google uses Google's own rule evaluator; set evaluator.enabled=false" }}
 {{- end }}
-{{- if not (or (.Values.store).enabled (and $values.queryUrl $values.writeUrl)) }}
+{{- if not (or .Values.store.enabled (and $values.queryUrl $values.writeUrl)) }}
 {{- fail "the evaluator needs a store: set evaluator.queryUrl and evaluator.writeUrl, or store.enabled=true" }}
 {{- end }}
 {{- range $values.extraArgs }}
@@ -55,7 +55,7 @@ spec:
           {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
           {{- include "promstage.readinessProbe" (list "/readyz" "sidecar") | nindent 10 }}
       volumes:
-        # The operator writes none of these before there is a rule.
+        # The operator creates these objects only once there is a rule.
         - name: outputs
           projected:
             sources:

@@ -33,7 +33,7 @@ spec:
           args:
             - run
             - --collector={{ .Values.collector }}
-            - --prometheus-version={{ .Values.prometheus.version }}
+            - --prometheus-version={{ include "promstage.prometheusVersion" . }}
             - {{ print "--cluster=" .Values.cluster | quote }}
             {{- with .Values.projectId }}
             - {{ print "--project-id=" . | quote }}

@@ -6,19 +6,19 @@ metadata:
   namespace: {{ .Values.namespaces.public | quote }}
   labels: {{- include "promstage.labels" (list . "promstage") | nindent 4 }}
 {{- $settings := omit .Values.operatorConfig "create" | deepCopy }}
-{{- if (.Values.store).enabled }}
+{{- if .Values.store.enabled }}
 {{- $service := dict "name" "promstage-store" "namespace" .Values.namespaces.operator "port" "http" "path" "/api/v1/write" }}
 {{- $_ := set $settings "exports" (append ($settings.exports | default list) (dict "name" "built-in-store" "serviceRef" $service)) }}
 {{- end }}
-{{- if include "promstage.scrapes" (list . "kubelet") }}
-{{- $kubelet := dict "interval" (include "promstage.clusterMetricsInterval" .) "probes" true "metricsPathLabel" true }}
-{{- $_ := set $kubelet "tlsInsecureSkipVerify" (.Values.clusterMetrics.kubeletInsecureSkipVerify | default false) }}
+{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.kubelet }}
+{{- $kubelet := dict "interval" .Values.clusterMetrics.interval "probes" true "metricsPathLabel" true }}
+{{- $_ := set $kubelet "tlsInsecureSkipVerify" .Values.clusterMetrics.kubeletInsecureSkipVerify }}
 {{- $collection := $settings.collection | default dict }}
 {{- $_ = set $collection "kubeletScraping" (mergeOverwrite $kubelet ($collection.kubeletScraping | default dict)) }}
 {{- $_ = set $settings "collection" $collection }}
 {{- end }}
 {{- /* The API server's ServiceMonitor needs a trusted namespace, to send the service account's token. */}}
-{{- if include "promstage.scrapes" (list . "apiServer") }}
+{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.apiServer }}
 {{- $sources := $settings.sources | default dict }}
 {{- $_ := set $sources "trustedNamespaces" (append ($sources.trustedNamespaces | default list) .Values.namespaces.operator | uniq) }}
 {{- $_ = set $settings "sources" $sources }}

@@ -1,6 +1,6 @@
 {{- /*
-The operator fills these two; the chart owns them so that uninstalling removes the copied secrets. Data or labels
-here would conflict with the operator's on upgrade. With collector=google the chart does not own them,
+The operator fills this ConfigMap and this Secret. The chart owns them, so that uninstalling removes the copied secrets.
+Data or labels here would conflict with the operator's on upgrade. With collector=google the chart does not own them,
 because Google's collectors keep running after an uninstall and still need their config.
 */}}
 {{- if ne .Values.collector "google" }}

@@ -1,4 +1,4 @@
-{{- if (.Values.ownAlerts).enabled }}
+{{- if .Values.ownAlerts.enabled }}
 apiVersion: monitoring.googleapis.com/v1
 kind: ClusterRules
 metadata:

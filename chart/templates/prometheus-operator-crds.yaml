@@ -1,9 +1,9 @@
 {{- /*
-A CRD is part of the release while the cluster lacks it, or has the one that this release made, unchanged.
+The release includes a CRD if the cluster lacks it, or if this release created it and nobody has changed it since.
 These are not in crds/, because that folder cannot depend on a value, and Helm 4 applies it over CRDs that exist.
 Argo CD renders without `lookup`, so it stops seeing a CRD once that exists, and must not prune it.
 */}}
-{{- if (.Values.prometheusOperatorCrds).create }}
+{{- if .Values.prometheusOperatorCrds.create }}
 {{- range .Files.Get "files/prometheus-operator-crds.yaml" | trimPrefix "---\n" | splitList "\n---\n" }}
 {{- $crd := fromYaml . }}
 {{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name }}

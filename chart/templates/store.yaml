@@ -1,6 +1,5 @@
-{{- if (.Values.store).enabled }}
+{{- if .Values.store.enabled }}
 {{- $values := .Values.store }}
-{{- $image := include "promstage.programImage" $values }}
 {{- $labels := include "promstage.labels" (list . "promstage-store") }}
 {{- range $values.extraArgs }}
 {{- if regexMatch "^--web\\.enable-(lifecycle|admin-api)" . }}
@@ -53,7 +52,7 @@ spec:
       {{- include "promstage.podSettings" (list . $values) | nindent 6 }}
       containers:
         - name: prometheus
-          {{- $image | nindent 10 }}
+          {{- include "promstage.programImage" (list . "prometheus3" $values.image) | nindent 10 }}
           args:
             - --config.file=/etc/store/config.yaml
             - --storage.tsdb.path=/var/lib/store

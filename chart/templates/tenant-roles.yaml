@@ -1,8 +1,8 @@
 {{- /*
 Kubernetes merges these into its own roles view, edit and admin. They name only namespaced kinds, which cannot reach
-beyond their namespace. prometheus-operator would obey its kinds in full, so those are granted only when asked for.
+beyond their namespace. A prometheus-operator would let its kinds reach other namespaces, so those are off by default.
 */}}
-{{- if (.Values.tenantRoles).create }}
+{{- if .Values.tenantRoles.create }}
 {{- $roles := dict "view" (list "get" "list" "watch") "edit" (list "create" "update" "patch" "delete" "deletecollection") }}
 {{- range $role, $verbs := $roles }}
 ---

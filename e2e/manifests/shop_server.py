@@ -14,6 +14,13 @@ CALLERS = {
     "Bearer second-token-value": "second",
     "Basic " + b64encode(b"scraper:basic-password-value").decode(): "scraper",
 }
+HISTOGRAM = [
+    "# TYPE shop_wait histogram",
+    'shop_wait_bucket{le="1"} 1',
+    'shop_wait_bucket{le="+Inf"} 1',
+    "shop_wait_sum 1",
+    "shop_wait_count 1",
+]
 SCRAPES: dict[str, Counter[str]] = defaultdict(Counter)
 
 
@@ -32,6 +39,7 @@ class Open(BaseHTTPRequestHandler):
         scrapes = SCRAPES[self.path]
         scrapes[self.client_address[0]] += 1
         lines = ["shop_orders_total 42", f'shop_caller{{name="{caller}"}} 1']
+        lines += HISTOGRAM
         lines += [f'shop_scrapes{{client="{client}"}} {count}' for client, count in list(scrapes.items())]
         self.wfile.write("".join(f"{line}\n" for line in lines).encode())
 

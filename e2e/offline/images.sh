@@ -1,7 +1,15 @@
 # shellcheck shell=bash
 # Sourced by ../kind.sh. Builds, from Debian's packages and the programs on PATH, the images that would be pulled.
 
-# build_once NAME FUNCTION FILE...: has the function make localhost/NAME:e2e, unless these files have made it before.
+# The tag of each program's image. The programs that the chart installs have the chart's tags.
+declare -A tags=([victoria-metrics]=e2e [blackbox]=e2e)
+shipped=()
+while IFS=': ' read -r program tag; do
+  shipped+=("$program")
+  tags[$program]=$tag
+done < <(grep -v '^#' "$checkout/chart/files/versions.yaml")
+
+# build_once NAME FUNCTION FILE...: calls FUNCTION to build localhost/NAME:e2e, unless it was built from these files.
 build_once() {
   local digest work
   digest=$(cat "${BASH_SOURCE[0]}" "${@:3}" | cksum | tr ' ' -)
@@ -75,10 +83,10 @@ python_image() {
   import_tree "$2" "localhost/$1:e2e" 'ENV PATH=/usr/bin:/bin' "LABEL inputs=$3"
 }
 
-# The Dockerfile's base holds the wheels of both versions, because `docker build` has no route out.
+# The Dockerfile's base holds the wheels of every version, because `docker build` has no route out.
 base_image() {
   local source
-  for source in "$checkout" "$first_release_source"; do
+  for source in "$checkout" "${releases[@]/#/$scratch/}"; do
     "$checkout/.venv/bin/pip" download --quiet --disable-pip-version-check --dest "$2/wheels" \
       --constraint "$source/constraints.txt" "${source}[tracing]" hatchling
   done
@@ -98,14 +106,16 @@ build_node_image() { build_once kind-node node_image "$here"/offline/node/* "$to
 
 build_base_image() {
   build_once python python_image
-  build_once base base_image "$checkout/constraints.txt"
+  build_once base base_image "$checkout/constraints.txt" "$here"/commits/*
 }
 
 build_program_images() {
-  local programs=${PROGRAMS_BIN:-}
+  local programs=${PROGRAMS_BIN:-} program
   [ -n "$programs" ] || programs=$("$here/programs/build.sh")
-  build_once prometheus2 program_image "$tools/bin/prometheus"
   build_once victoria-metrics program_image "$tools/bin/victoria-metrics"
-  build_once prometheus3 program_image "$programs/prometheus"
-  build_once otel program_image "$programs/otelcol-contrib"
+  build_once blackbox program_image "$tools/bin/prometheus-blackbox-exporter"
+  for program in "${shipped[@]}"; do
+    build_once "$program" program_image "$programs/$program/${program%[0-9]}"
+    docker tag "localhost/$program:"{e2e,"${tags[$program]}"}
+  done
 }

@@ -1,59 +1,98 @@
 #!/bin/bash
-# Usage: build.sh [prometheus] [otelcol]
-# Builds Prometheus with promtool, and the OpenTelemetry Collector, unless they are cached. With no argument it builds
-# both. It prints the directory that holds the binaries. They are static, so they also run in an empty image.
+# Usage: build.sh [PROGRAM...]
+# Builds these programs of chart/files/versions.yaml, or all of them, unless they are cached. It prints a directory
+# that has a folder for each, such as prometheus3/. The binaries are static, so they also run in an empty image.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
+versions=$here/../../chart/files/versions.yaml
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/promstage/programs
-[ $# -gt 0 ] || set -- prometheus otelcol
 
 export CGO_ENABLED=0 GOWORK=off
 export GOGC=400 # The compiler spends less time collecting its own garbage.
 
-# Both programs get the same flags, so that Go compiles the libraries that they share only once.
+# Each build_PROGRAM starts in an empty folder, has the program's tag in $tag, and writes its binaries to $out.
+# The version that a binary reports comes from its source and not from $tag, so that a test can compare the two.
+
+build_prometheus3() {
+  cp "$here"/prometheus3/go.* .
+  go mod download github.com/prometheus/prometheus
+  build_prometheus_style "$(go list -m -f '{{.Dir}}' github.com/prometheus/prometheus)/VERSION" tool
+}
+
+build_otelcol() {
+  cp "$here"/otelcol/{go.*,builder.yaml} .
+  go_build -ldflags '-s -w' -o builder go.opentelemetry.io/collector/cmd/builder
+  ./builder --config builder.yaml --skip-get-modules --skip-compilation
+  go_build -ldflags '-s -w' -o "$out/otelcol" ./generated
+}
+
+build_prometheus2() {
+  copy_module "github.com/prometheus/prometheus@v0.${tag#v2.}"
+  # Version 2 has no build tag that leaves out the clouds' discovery.
+  sed -i.all -E -e '/discovery.(dns|kubernetes)"/b' -e '/_ "/d' plugins/plugins.go
+  build_prometheus_style VERSION ./cmd/prometheus ./cmd/promtool
+}
+
+build_alertmanager() {
+  copy_module "github.com/prometheus/alertmanager@$tag"
+  build_prometheus_style VERSION ./cmd/alertmanager
+}
+
+build_vmalert() {
+  local module=github.com/VictoriaMetrics/VictoriaMetrics
+  copy_module "$module@$tag"
+  # This module has no file with its version.
+  go_build -ldflags "-s -w -X $module/lib/buildinfo.Version=vmalert-$tag" -o "$out/" ./app/vmalert
+}
+
+# copy_module MODULE@VERSION: as the main module, it is built with its own go.sum and its own replace directives.
+copy_module() {
+  go mod download "$1"
+  cp -R "$(go list -m -f '{{.Dir}}' "$1")/." .
+  chmod -R u+w .
+}
+
+# build_prometheus_style VERSION_FILE PACKAGE...
+build_prometheus_style() {
+  go_build -ldflags "-s -w -X github.com/prometheus/common/version.Version=$(<"$1")" -o "$out/" "${@:2}"
+}
+
+# All programs get the same flags, so that Go compiles the libraries that they share only once.
 # The code that parses and stores samples is optimized. The rest, mostly API clients, compiles faster without that.
 go_build() {
   go build -trimpath -buildvcs=false -tags remove_all_sd,enable_kubernetes_sd,enable_dns_sd \
     -gcflags 'all=-N -l -dwarf=false' -gcflags 'std=-dwarf=false' -gcflags 'github.com/prometheus/...=-dwarf=false' "$@"
 }
 
-build_prometheus() {
-  local version
-  go mod download github.com/prometheus/prometheus
-  version=$(<"$(go list -m -f '{{.Dir}}' github.com/prometheus/prometheus)/VERSION")
-  go_build -ldflags "-s -w -X github.com/prometheus/common/version.Version=$version" -o built/ tool
+die() {
+  echo "build.sh: $*" >&2
+  exit 1
 }
 
-build_otelcol() {
-  go_build -ldflags '-s -w' -o builder go.opentelemetry.io/collector/cmd/builder
-  ./builder --config builder.yaml --skip-get-modules --skip-compilation
-  go_build -ldflags '-s -w' -o built/otelcol-contrib ./generated
-}
-
-pins=$(cd "$here" && cat build.sh ./*/go.mod otelcol/builder.yaml | git hash-object --stdin)
-target=$cache/${pins:0:12}
+# shellcheck disable=SC2046
+[ $# -gt 0 ] || set -- $(awk -F': ' '!/^#/ {print $1}' "$versions")
+inputs=$(cd "$here" && cat build.sh "$versions" ./*/go.mod otelcol/builder.yaml | git hash-object --stdin)
+target=$cache/${inputs:0:12}
 mkdir -p "$target"
-exec 9>"$cache/lock"
+exec 9>"$target/lock"
 if command -v flock >/dev/null; then flock 9; fi # macOS has no flock.
 
 work=$(mktemp -d "$cache/work.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
 for program in "$@"; do
-  case $program in
-    prometheus) last_binary=promtool ;;
-    otelcol) last_binary=otelcol-contrib ;;
-    *) echo "build.sh: unknown program '$program'; choose prometheus or otelcol" >&2 && exit 2 ;;
-  esac
-  [ ! -x "$target/$last_binary" ] || continue
-  command -v go >/dev/null || { echo "build.sh: building $program needs Go 1.26 or later on PATH" >&2 && exit 1; }
-  echo "Building $program, which takes several minutes the first time" >&2
-  cp -R "$here/$program" "$work/"
+  [ ! -d "$target/$program" ] || continue
+  tag=$(awk -F': ' -v program="$program" '$1 == program {print $2}' "$versions")
+  [ -n "$tag" ] || die "chart/files/versions.yaml has no program '$program'"
+  command -v go >/dev/null || die "building $program needs Go 1.26.7 or later on PATH"
+  echo "Building $program $tag, which takes minutes the first time" >&2
+  out=$work/$program/bin
+  mkdir -p "$out" "$work/$program/source"
   (
-    cd "$work/$program"
+    cd "$work/$program/source"
     "build_$program"
   ) >&2
-  mv "$work/$program"/built/* "$target/"
+  mv "$out" "$target/$program"
 done
 echo "$target"

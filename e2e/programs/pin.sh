@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: pin.sh
 # Updates both go.mod files after a change to otelcol/builder.yaml, or to the version of Prometheus. To change that
-# version, run this in prometheus/ first (Prometheus 3.13.5 is the module version v0.313.5):
+# version, run this in prometheus3/ first (Prometheus 3.13.5 is the module version v0.313.5):
 #   go get -tool github.com/prometheus/prometheus/cmd/{prometheus,promtool}@VERSION
 #
 # There are two modules because the Collector embeds a newer Prometheus than the LTS release.
@@ -24,6 +24,6 @@ collector_modules=$(modules_of ./generated)
 
 # Prometheus takes the Collector's versions of general libraries, such as the Kubernetes client, so that these are
 # compiled only once. It keeps its own versions of the libraries that decide how it scrapes, and of unstable ones.
-cd "$here/prometheus"
+cd "$here/prometheus3"
 own='^github.com/prometheus/|open-telemetry|opentelemetry.io/collector|pb33f|yaml/v4'
 join <(modules_of tool) <(echo "$collector_modules") | awk -v own="$own" '$1 !~ own {print $1 "@" $3}' | xargs go get

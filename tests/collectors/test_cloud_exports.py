@@ -51,13 +51,10 @@ def test_promtool_accepts_every_way_to_sign_in_and_every_queue_setting(release, 
         {"sigv4": {"region": REGION, "roleArn": "arn:aws:iam::123456789012:role/metrics"}},
         {"azureAd": {"oauth2": APPLICATION}},
         {"queueConfig": counts | durations | {"retryOnRateLimit": False}},
+        {"azureAd": {"managedIdentity": {"clientID": APPLICATION["clientID"]}}},
+        {"azureAd": {"sdk": {}, "cloud": "AzureGovernment"}},
+        {"azureAd": {"sdk": {"tenantID": APPLICATION["tenantID"]}}},
     ]
-    if release.major == 3:  # Debian builds version 2 without the Azure SDK.
-        settings += [
-            {"azureAd": {"managedIdentity": {"clientID": APPLICATION["clientID"]}}},
-            {"azureAd": {"sdk": {}, "cloud": "AzureGovernment"}},
-            {"azureAd": {"sdk": {"tenantID": APPLICATION["tenantID"]}}},
-        ]
     exports = [{"url": "http://127.0.0.1:1", **each} for each in settings]
     (file := tmp_path / "config.yaml").write_bytes(text([], {"exports": exports}, release.options))
     done = subprocess.run([release.promtool, "check", "config", "--syntax-only", file], capture_output=True, text=True)

@@ -1,36 +1,75 @@
 """What `up` does when a running target goes over its sample limit."""
 
+import json
+import re
+import subprocess
+
 import pytest
 
+from promstage.sandbox.client import Client
+from promstage.sandbox.ports import free_port
 from tests.collectors.node import OTEL, PROM2, PROM3
 from tests.collectors.servers import TEXT
 from tests.sandbox.waiting import until
+from tests.support.programs import ROOT, binary
 
 pytestmark = pytest.mark.programs
-SCRAPES = 4
+SCRAPES, SAMPLE_LIMIT = 4, 5
 
 
-@pytest.mark.parametrize(
-    ("program", "expected"),
-    # After a failed scrape, Prometheus 2.53 takes every sample of the next for a duplicate, and counts none.
-    [(PROM2, [0, 1, 0, 1]), (PROM3, [0, 0, 0, 0]), (OTEL, [0, 0, 0, 0])],
-    ids=["prometheus2 flaps", "prometheus3 stays down", "otel stays down"],
-)
-def test_up_over_the_sample_limit(cluster, store, program, expected):
-    lines = [f'orders{{shop="{number}"}} 1\n' for number in range(3)]
+def start_under_the_limit(cluster, store, program):
+    """Returns the node, and a function that takes the target one sample over its limit."""
+    lines = [f'orders{{shop="{number}"}} 1\n' for number in range(SAMPLE_LIMIT)]
     cluster.app("web", lambda _: (TEXT, "".join(lines).encode()))
     node = cluster.node(program)
-    node.publish([cluster.monitor("web", limits={"samples": 5})], {"exports": [store.remote_write]})
-    matchers = f'cluster="{node.cluster}"'
-    until(lambda: store.query(f"orders{{{matchers}}}"))
+    node.publish([cluster.monitor("web", limits={"samples": SAMPLE_LIMIT})], {"exports": [store.remote_write]})
+    until(lambda: store.query(f'orders{{cluster="{node.cluster}"}}'))
+    return node, lambda: lines.append("returns 1\n")
 
-    lines += [f'returns{{shop="{number}"}} 1\n' for number in range(3)]
+
+@pytest.mark.parametrize("program", [PROM2, PROM3, OTEL], ids=str)
+def test_up_stays_0_over_the_sample_limit(cluster, store, program):
+    """Prometheus 2.53.3 reports 0 and 1 in turn."""
+    node, exceed_limit = start_under_the_limit(cluster, store, program)
+    matchers = f'cluster="{node.cluster}"'
+
+    exceed_limit()
 
     def since_the_limit():
         # A scrape that fails for another reason, such as a timeout on a busy machine, has no samples.
         counts, ups = (store.samples(f"{name}{{{matchers}}}") for name in ("scrape_samples_scraped", "up"))
-        values = [up for up, count in zip(ups, counts, strict=False) if count == len(lines)]
+        values = [up for up, count in zip(ups, counts, strict=False) if count > SAMPLE_LIMIT]
         return values[:SCRAPES] if len(values) >= SCRAPES else None
 
-    assert until(since_the_limit) == expected
+    assert until(since_the_limit) == [0] * SCRAPES
     assert store.query(f"returns{{{matchers}}}") == []
+
+
+def default_program():
+    manifests = subprocess.check_output(["helm", "template", ROOT / "chart", "--set=cluster=clu"], text=True)
+    return {"2": PROM2, "3": PROM3}[re.search(r"--prometheus-version=(\d)", manifests)[1]]
+
+
+def start_evaluator(processes, store, rule):
+    file, address = processes.directory / "rules.yaml", f"127.0.0.1:{free_port()}"
+    file.write_text(json.dumps({"groups": [{"name": "main", "interval": "1s", "rules": [rule]}]}))
+    # With the delay, the samples of each evaluation have reached the store.
+    flags = [f"-rule={file}", "-rule.evalDelay=2s", "-notifier.blackhole", f"-datasource.url=http://{store.address}"]
+    evaluator = Client(f"http://{address}")
+    process = processes.spawn("vmalert", [binary("vmalert"), *flags, f"-httpListenAddr={address}"], {})
+    processes.await_ready("vmalert", process, lambda: evaluator.answers("/health"))
+    return evaluator
+
+
+def test_with_the_charts_default_collector_an_alert_with_for_fires_over_the_sample_limit(cluster, store):
+    node, exceed_limit = start_under_the_limit(cluster, store, default_program())
+    rule = {"alert": "Down", "expr": f'up{{cluster="{node.cluster}"}} == 0', "for": f"{SCRAPES}s"}
+    evaluator = start_evaluator(node.pod.processes, store, rule)
+
+    def firing():
+        alerts = evaluator.json("GET", "/api/v1/alerts")["data"]["alerts"]
+        return [alert["labels"]["job"] for alert in alerts if alert["state"] == "firing"]
+
+    exceed_limit()
+
+    assert until(firing) == ["web"]

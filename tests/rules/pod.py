@@ -1,6 +1,6 @@
 """The store and the evaluator's pod as processes on loopback, with the arguments that the chart gives them.
 
-They need helm, vmalert and prometheus-alertmanager on PATH. Debian 13 has the last two.
+They need helm on PATH.
 """
 
 import subprocess
@@ -15,17 +15,19 @@ from promstage.sandbox.client import Client
 from promstage.sandbox.plane import free_port
 from promstage.sandbox.volume import project
 from tests.support.objects import resource
-from tests.support.programs import PROMETHEUS_3
+from tests.support.programs import PROMETHEUS_3, binary
 
 CHART = Path(__file__).parents[2] / "chart"
 VALUES = "--set=cluster=clu,store.enabled=true,evaluator.enabled=true,alertmanager.enabled=true"
+RESULTS_LIMIT = 5
 OUTPUTS = (("ConfigMap", "rules-generated"), ("ConfigMap", "rule-evaluator"), ("Secret", "rules"))
 
 
 class Pods:
     def __init__(self, processes, world):
         self._processes, self._world, self._root = processes, world, processes.directory
-        rendered = yaml.safe_load_all(subprocess.check_output(["helm", "template", CHART, VALUES]))
+        command = ["helm", "template", CHART, VALUES, f"--set=evaluator.resultsLimit={RESULTS_LIMIT}"]
+        rendered = yaml.safe_load_all(subprocess.check_output(command))
         self._objects = {f"{each['kind']}/{each['metadata']['name']}": each for each in rendered if each}
         ports = {name: free_port() for name in ("store", "vmalert", "alertmanager", "sidecar")}
         self.store, self.vmalert, self.alertmanager, self.sidecar = (
@@ -59,9 +61,9 @@ class Pods:
         paths += ["--alertmanager-output=/var/run/alertmanager/config.yaml"]
         sidecar += [*map(self._local, paths), f"--listen=127.0.0.1:{self._ports['sidecar']}"]
         subprocess.run([*sidecar, "--once"], check=True)
-        vmalert = ["vmalert", *self._args("rule-evaluator", "vmalert"), "-rule.evalDelay=0s"]
-        self._start("vmalert", vmalert, self.vmalert, "/health")
-        alertmanager = ["prometheus-alertmanager", *self._args("rule-evaluator", "alertmanager")]
+        vmalert = [binary("vmalert"), *self._args("rule-evaluator", "vmalert"), "-rule.evalDelay=0s"]
+        self._start("vmalert", vmalert, self.vmalert, "/health", self._env("rule-evaluator", "vmalert"))
+        alertmanager = [binary("alertmanager"), *self._args("rule-evaluator", "alertmanager")]
         self._start("alertmanager", alertmanager, self.alertmanager, "/-/ready")
         self._start("sidecar", sidecar, self.sidecar, "/readyz")
         self._create_pod()
@@ -97,14 +99,20 @@ class Pods:
         self._world.create(pod)
         self._world.patch(pod, "status", status={"podIP": "127.0.0.1"})
 
-    def _args(self, deployment, container):
+    def _container(self, deployment, name):
         containers = self._objects[f"Deployment/{deployment}"]["spec"]["template"]["spec"]["containers"]
-        return [self._local(argument) for each in containers if each["name"] == container for argument in each["args"]]
+        return next(each for each in containers if each["name"] == name)
+
+    def _args(self, deployment, container):
+        return [self._local(argument) for argument in self._container(deployment, container)["args"]]
+
+    def _env(self, deployment, container):
+        return {each["name"]: each["value"] for each in self._container(deployment, container)["env"]}
 
     def _local(self, argument):
         for old, new in self._replacements.items():
             argument = argument.replace(old, new)
         return argument
 
-    def _start(self, name, command, client, path):
-        self._processes.await_ready(name, self._processes.spawn(name, command, {}), lambda: client.answers(path))
+    def _start(self, name, command, client, path, env=None):
+        self._processes.await_ready(name, self._processes.spawn(name, command, env or {}), lambda: client.answers(path))

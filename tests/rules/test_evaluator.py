@@ -12,9 +12,10 @@ import yaml
 from promstage.sandbox.plane import free_port
 from promstage.sandbox.processes import Processes
 from tests.rules.objects import GOOGLE, alert, alerting, build, files, record, rules
-from tests.rules.pod import Pods
+from tests.rules.pod import RESULTS_LIMIT, Pods
 from tests.support.invariants import condition
 from tests.support.objects import operator_config, secret
+from tests.support.programs import binary
 from tests.support.world import until
 
 pytestmark = pytest.mark.programs
@@ -101,6 +102,39 @@ def test_an_alert_reaches_a_webhook_and_a_failing_rule_shows_on_its_object(world
     eventually(lambda: pods.sidecar.answers("/readyz"))
 
 
+def start_rules(world, pods, *objects):
+    world.create(operator_config(), *objects)
+    world.start("--collector=prometheus", "--target-poll-interval=0.5s", identity=["--cluster=clu"])
+    for obj in objects:
+        until(lambda obj=obj: world.verdict(obj))
+    pods.start_store()
+    pods.start_evaluator()
+
+
+def test_a_recorded_series_is_stored_when_its_result_already_has_the_labels_of_the_scope(world, pods):
+    """vmalert 1.112 sends such a label twice, and the store then drops the series."""
+    stock = record("vector(1)", "stock", labels={"item": "a"})
+    start_rules(world, pods, rules(stock, record("stock * 2", "doubled"), interval="1s"))
+
+    stored = until(lambda: pods.sync_volumes() or pods.query("doubled"))
+
+    assert stored == [{"__name__": "doubled", "item": "a", "cluster": "clu", "namespace": "shop"}]
+
+
+def test_a_rule_with_more_results_than_the_charts_limit_fails(world, pods):
+    items = (f'label_replace(vector(1), "item", "{number}", "", "")' for number in range(RESULTS_LIMIT + 1))
+    many = rules(record(" or ".join(items), "many"), interval="1s")
+    start_rules(world, pods, many)
+
+    def failure():
+        pods.sync_volumes()
+        found = condition(world.get(many)["status"], "EvaluationSuccess")
+        return found and found["status"] == "False" and found["message"]
+
+    assert f"exceeded limit of {RESULTS_LIMIT}" in until(failure)
+    assert pods.query("many") == []
+
+
 NAMED = {
     "namespace": "ops",
     "name": "main",
@@ -121,7 +155,8 @@ def test_vmalert_sends_to_a_named_alertmanager_with_its_token(pods, webhook, tmp
     flags += [f"-datasource.url={pods.store_url}", f"-httpListenAddr=127.0.0.1:{free_port()}"]
 
     with closing(Processes()) as processes:
-        processes.await_ready("vmalert", processes.spawn("vmalert", ["vmalert", *flags], {}), lambda: webhook.requests)
+        vmalert = processes.spawn("vmalert", [binary("vmalert"), *flags], {})
+        processes.await_ready("vmalert", vmalert, lambda: webhook.requests)
 
     assert webhook.requests[0] == ("/am/api/v2/alerts", "Bearer sesame")
 

@@ -1,4 +1,4 @@
-"""The programs that conda-forge lacks. Only tests with the marker `programs` may use them."""
+"""The programs that the chart installs, at the chart's versions. Only tests with the marker `programs` may run them."""
 
 import os
 import subprocess
@@ -6,30 +6,43 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import yaml
+
 from monitoring.settings.options import Options
 
-BUILD = Path(__file__).parents[2] / "e2e" / "programs" / "build.sh"
+ROOT = Path(__file__).parents[2]
+VERSIONS = yaml.safe_load((ROOT / "chart/files/versions.yaml").read_text())
 
 
 @cache
 def built_programs():
-    """The folder with Prometheus 3 and the OpenTelemetry Collector. They are built unless PROGRAMS_BIN names one."""
-    return Path(os.environ.get("PROGRAMS_BIN") or subprocess.check_output([BUILD], text=True).strip())
+    """The directory with a folder for each of VERSIONS. They are built unless PROGRAMS_BIN names such a directory."""
+    build = ROOT / "e2e/programs/build.sh"
+    return Path(os.environ.get("PROGRAMS_BIN") or subprocess.check_output([build], text=True).strip())
+
+
+def binary(program):
+    """The main binary of one of VERSIONS, such as prometheus3/prometheus."""
+    return built_programs() / program / program.rstrip("0123456789")
 
 
 def otelcol():
-    return built_programs() / "otelcol-contrib"
+    return binary("otelcol")
 
 
 @dataclass(frozen=True)
 class PrometheusRelease:
     major: int
-    version: str
     agent_flag: str
 
     @property
     def name(self):
         return f"prometheus{self.major}"
+
+    @property
+    def version(self):
+        """The version without its patch number, such as 3.13."""
+        return VERSIONS[self.name].removeprefix("v").rpartition(".")[0]
 
     @property
     def options(self):
@@ -38,16 +51,13 @@ class PrometheusRelease:
 
     @property
     def server(self):
-        return self._folder() / "prometheus"
+        return binary(self.name)
 
     @property
     def promtool(self):
-        return self._folder() / "promtool"
-
-    def _folder(self):
-        return Path(os.environ["PROMETHEUS_253_BIN"]) if self.major == 2 else built_programs()
+        return self.server.with_name("promtool")
 
 
-PROMETHEUS_2 = PrometheusRelease(2, "2.53", "--enable-feature=agent")
-PROMETHEUS_3 = PrometheusRelease(3, "3.13", "--agent")
+PROMETHEUS_2 = PrometheusRelease(2, "--enable-feature=agent")
+PROMETHEUS_3 = PrometheusRelease(3, "--agent")
 RELEASES = (PROMETHEUS_2, PROMETHEUS_3)

@@ -1,0 +1,7 @@
+# The version of each program that the chart installs, as the tag of its image. The tests build and run the same
+# versions: see e2e/programs/README.md. Shell scripts read this file too, so keep to one `name: tag` on each line.
+prometheus2: v2.53.4
+prometheus3: v3.13.5
+otelcol: 0.166.0
+vmalert: v1.151.0
+alertmanager: v0.28.1
