@@ -95,7 +95,7 @@ class Vmalert:
         for page in count(1):
             reply = self._rules({"page_num": page, "group_limit": _GROUPS_PER_PAGE})
             yield from reply["data"]["groups"]
-            if page >= reply.get("total_pages", 0):  # An older vmalert has no pages, and sends all at once.
+            if page >= reply["total_pages"]:
                 return
 
     def _rules(self, query: dict[str, object]) -> dict[str, Any]:
