@@ -10,9 +10,10 @@ from pathlib import Path
 
 from monitoring.common.models import Json, Model
 from monitoring.kinds.crds import CONFIG_DESCRIPTION, KubernetesSchema
+from monitoring.kinds.operator_status import OperatorStatus
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.rules.statuses import RulesStatus
-from monitoring.kinds.statuses import MonitorStatus, OperatorStatus
+from monitoring.kinds.statuses import MonitorStatus
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.operator_config import OPERATOR_CONFIG
 from pipeline.machine import BETWEEN_PASSES, IDLE, transition_table

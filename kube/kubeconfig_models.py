@@ -134,23 +134,17 @@ class Context(KubeconfigSection):
     namespace: str = ""
 
 
-class NamedCluster(KubeconfigSection):
+class Entry(KubeconfigSection):
+    """An entry of one of the three lists. It has the field that belongs to its list."""
+
     name: str = ""
     cluster: Cluster = Field(default_factory=Cluster)
-
-
-class NamedUser(KubeconfigSection):
-    name: str = ""
     user: User = Field(default_factory=User)
-
-
-class NamedContext(KubeconfigSection):
-    name: str = ""
     context: Context = Field(default_factory=Context)
 
 
 class Kubeconfig(KubeconfigSection):
     current_context: str = ""
-    clusters: list[NamedCluster] = Field(default_factory=list)
-    users: list[NamedUser] = Field(default_factory=list)
-    contexts: list[NamedContext] = Field(default_factory=list)
+    clusters: list[Entry] = Field(default_factory=list)
+    users: list[Entry] = Field(default_factory=list)
+    contexts: list[Entry] = Field(default_factory=list)

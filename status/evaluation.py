@@ -9,7 +9,7 @@ import orjson
 from loguru import logger
 
 from cluster.observed import ObservedMonitor, patch_status, reference_to
-from cluster.workloads.probe import NO_ANSWER, open_session, read_at_most
+from cluster.workloads.probe import NO_ANSWER, get_page, open_session
 from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
 from kube.errors import ApiError
@@ -48,8 +48,8 @@ class EvaluationWriter:
         """The condition of each object whose rules have run, or None when no evaluator answers."""
         for pod in (each for each in self._evaluators.pods if each.sidecar_url):
             with suppress(*NO_ANSWER, AttributeError):
-                async with asyncio.timeout(15), session.get(f"{pod.sidecar_url}/rules", allow_redirects=False) as reply:
-                    answer = orjson.loads(await read_at_most(reply, _MAX_BYTES))
+                async with asyncio.timeout(15):
+                    answer = orjson.loads(await get_page(session, f"{pod.sidecar_url}/rules", _MAX_BYTES))
                 objects = answer["objects"] if answer["loaded"] == self._evaluators.config_hash else {}
                 return {key: _condition(failures) for key, failures in objects.items()}
         return None

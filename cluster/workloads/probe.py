@@ -97,8 +97,8 @@ async def _version(session: aiohttp.ClientSession, url: str) -> str:
         return ""
 
 
-async def get_page(session: aiohttp.ClientSession, url: str) -> bytearray:
+async def get_page(session: aiohttp.ClientSession, url: str, limit: int = _MAX_BYTES) -> bytearray:
     async with session.get(url, allow_redirects=False) as reply:
         if reply.status != 200:
-            raise ValueError(f"it answers {reply.status}")
-        return await read_at_most(reply, _MAX_BYTES)
+            raise aiohttp.ClientError(f"it answers {reply.status}")
+        return await read_at_most(reply, limit)

@@ -1,7 +1,7 @@
 """Checks that URLs, names and numbers are ones that Prometheus and Kubernetes accept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from ipaddress import IPv6Address
 
 from monitoring.common.models import LABEL_NAME
@@ -40,6 +40,12 @@ def check_label_name(name: str, at: Path) -> str:
     if not LABEL_NAME.fullmatch(name):
         raise Invalid(at, f"{quote(name)} is not a label name; use letters, digits and _, and no digit first")
     return name
+
+
+def check_one_of(value: str, choices: Collection[str], at: Path) -> str:
+    if value not in choices:
+        raise Invalid(at, f"{quote(value)} is not one of {', '.join(choices)}")
+    return value
 
 
 def check_not_negative(number: int, at: Path) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from monitoring.common.containers import value_at
 from monitoring.common.models import Json, Model
 from monitoring.common.monitor import Monitor
 from monitoring.common.resource_type import ResourceType
@@ -70,6 +71,10 @@ class Kind(ResourceType):
 
     def object_of(self, obj: Json) -> Monitor:
         return Monitor.of(self.name, obj, with_labels=self.source is not None)
+
+    def is_read(self, settings: Json) -> bool:
+        """Whether an OperatorConfig with these settings turns its source on."""
+        return not self.source or bool(value_at(settings, "sources", self.source, "enabled"))
 
     def outputs_of(self, monitor: Monitor) -> list[str]:
         return [each.output for each in self.renderers if each.takes(monitor)]

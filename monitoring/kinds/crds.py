@@ -8,8 +8,9 @@ from pydantic_core import core_schema
 from monitoring.common.models import Json, Model
 from monitoring.common.resource_type import ResourceType
 from monitoring.kinds.base import Crd, Kind
+from monitoring.kinds.operator_status import OperatorStatus
 from monitoring.kinds.registry import KINDS
-from monitoring.kinds.statuses import ACCEPTED, OperatorStatus
+from monitoring.kinds.statuses import ACCEPTED
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.operator_config import OPERATOR_CONFIG
 

@@ -5,10 +5,10 @@ depends only on the monitors that exist now, so a restart makes the same choice.
 """
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
 
+from monitoring.common.containers import grouped
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem
 
@@ -26,10 +26,8 @@ Costs = Callable[[tuple[T, ...]], Iterable[int]]
 
 def by_namespace(items: Iterable[T]) -> dict[str, list[T]]:
     """Each list has its oldest monitor first."""
-    groups = defaultdict(list)
-    for item in sorted(items, key=lambda each: (each.monitor.created, each.monitor.key)):
-        groups[item.monitor.namespace].append(item)
-    return groups
+    oldest_first = sorted(items, key=lambda each: (each.monitor.created, each.monitor.key))
+    return grouped(oldest_first, lambda each: each.monitor.namespace)
 
 
 def reject_until_it_fits(

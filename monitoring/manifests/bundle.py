@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple
 
-from monitoring.common.models import GROUP
+from monitoring.common.models import GROUP, Json
 from monitoring.common.monitor import Monitor, key_of
 from monitoring.common.problems import Invalid, Problem, quote
 from monitoring.kinds.registry import KINDS, resource_types
@@ -68,6 +68,10 @@ class Bundle:
     @property
     def config(self) -> Manifest | None:
         return self.manifests.get(self._config_key)
+
+    @property
+    def settings(self) -> Json:
+        return self.config.obj if self.config else {}
 
     @property
     def config_refused(self) -> bool:

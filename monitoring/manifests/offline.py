@@ -1,7 +1,7 @@
 """Renders a config from manifests alone, with the steps that the operator takes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from monitoring.build.builder import Builder
 from monitoring.build.selection import select, why_passed_over
@@ -21,14 +21,10 @@ from monitoring.settings.sources import EnabledSources, read_sources
 
 @dataclass(frozen=True)
 class Rendering:
-    """`stored` is None when the OperatorConfig or the flags allow no config.
-
-    `selected` has the monitors of every output, with their trust and their Services.
-    """
+    """`stored` is None when the OperatorConfig or the flags allow no config."""
 
     stored: StoredConfig | None
     remarks: list[Remark]
-    selected: Mapping[str, Monitor] = field(default_factory=dict)
 
 
 def render_bundle(bundle: Bundle, options: Options, output: str, rejected: Rejections | None = None) -> Rendering:
@@ -42,7 +38,7 @@ def render_bundle(bundle: Bundle, options: Options, output: str, rejected: Rejec
 
 
 def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering:
-    settings, output = settings_of(bundle.config.obj if bundle.config else {}), builder.output.name
+    settings, output = settings_of(bundle.settings), builder.output.name
     sources, services, objects = read_sources(settings), ServiceManifests.among(bundle.others), bundle.monitors
     selected = select(objects.values(), services.services(), sources)
     builder.update(settings, {key: each for key, each in selected.items() if output in _outputs(each)})
@@ -57,7 +53,7 @@ def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering
         *_verdicts(manifests, stored.config),
         *_not_in_output(manifests, objects | selected, sources, output),
     ]
-    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)), selected)
+    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)))
 
 
 def _outputs(monitor: Monitor) -> list[str]:

@@ -48,21 +48,14 @@ class Candidate:
     @classmethod
     def of_pod(cls, pod: Json) -> Self:
         meta = _without_last_applied(pod["metadata"])
-        node, ip = pod["spec"].get("nodeName", ""), pod.get("status", {}).get("podIP")
         reasons = {
             each["name"]: each.get("state", {}).get("waiting", {}).get("reason") for each in container_statuses(pod)
         }
         return cls(
-            *(
-                "pod",
-                "Pod",
-                meta["namespace"],
-                meta["name"],
-                node,
-                bool(ip),
-                meta.get("labels", {}),
-                meta["annotations"],
-            ),
+            *("pod", "Pod", meta["namespace"], meta["name"], pod["spec"].get("nodeName", "")),
+            has_address=bool(pod.get("status", {}).get("podIP")),
+            labels=meta.get("labels", {}),
+            annotations=meta["annotations"],
             meta_labels=_non_empty(pod_labels(pod | {"metadata": meta})),
             variants=[_non_empty(each.items()) for each in port_labels(pod)],
             ports=ports_of(pod),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+from monitoring.common.containers import grouped
 from monitoring.common.digest import hash_of_pages
 from monitoring.common.problems import Invalid, format_bytes
 from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
@@ -67,9 +68,7 @@ class StoredConfig:
 
     def __post_init__(self) -> None:
         """Hashing takes seconds for 100 MiB, so it is done here, in the thread that compresses."""
-        by_name: dict[str, list[StoredFile]] = {}
-        for each in self.files:
-            by_name.setdefault(each.file.template.config_map, []).append(each)
+        by_name = grouped(self.files, lambda each: each.file.template.config_map)
         stored = [StoredConfigMap(name, files, _hash(files), self.inherited_keys) for name, files in by_name.items()]
         object.__setattr__(self, "config_maps", stored)
 

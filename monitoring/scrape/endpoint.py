@@ -4,7 +4,7 @@ from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_not_negative
+from monitoring.common.values import check_keys, check_not_negative, check_one_of
 from monitoring.relabel.google import metric_rules
 from monitoring.scrape.models import Endpoint, Limits, TenantLimits
 from monitoring.scrape.notes import Notes
@@ -16,8 +16,7 @@ _PROMETHEUS_DEFAULT_INTERVAL_MS = 60_000
 def endpoint_settings(
     endpoint: Endpoint, bounds: TenantLimits, at: Path, notes: Notes, *, utf8_names: bool = False
 ) -> Json:
-    if endpoint.scheme not in ("", "http", "https"):
-        raise Invalid((*at, "scheme"), f"{quote(endpoint.scheme)} is not one of http, https")
+    check_one_of(endpoint.scheme or "http", ("http", "https"), (*at, "scheme"))
     check_keys(endpoint.params, (*at, "params"))
     warn_about_path(endpoint.path, (*at, "path"), notes)
     return non_empty(

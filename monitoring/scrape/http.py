@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import NODE_NAME, check_keys, check_url
+from monitoring.common.values import NODE_NAME, check_keys, check_one_of, check_url
 from monitoring.credentials.references import Content, SecretRef, SecretUse
 from monitoring.scrape.http_models import TLS_VERSIONS, Authorization, BasicAuth, HttpClient, OAuth2, SecretSource, Tls
 from monitoring.scrape.notes import Notes
@@ -54,7 +54,7 @@ class HttpSettings:
         )
 
     def _tls(self, tls: Tls, at: Path) -> Json:
-        _check_versions(tls, at)
+        options = tls_options(tls.server_name, tls.insecure_skip_verify, tls.min_version, tls.max_version, at)
         certificate = self._ref(tls.cert, (*at, "cert"))
         if bool(certificate) != bool(self._ref(tls.key, (*at, "key"))) or bool(tls.cert) != bool(tls.key):
             raise Invalid(at, "cert and key go together; set both, or neither")
@@ -62,10 +62,7 @@ class HttpSettings:
             **self._secret("ca", tls.ca, (*at, "ca"), "certificate"),
             **self._secret("cert", tls.cert, (*at, "cert"), "certificate"),
             **self._secret("key", tls.key, (*at, "key"), "key", certificate),
-            server_name=tls.server_name,
-            insecure_skip_verify=tls.insecure_skip_verify,
-            min_version=tls.min_version,
-            max_version=tls.max_version,
+            **options,
         )
 
     def _secret(
@@ -95,12 +92,13 @@ def authorization_scheme(text: str, at: Path) -> str:
     return scheme
 
 
-def _check_versions(tls: Tls, at: Path) -> None:
-    for field, version in (("minVersion", tls.min_version), ("maxVersion", tls.max_version)):
-        if version and version not in TLS_VERSIONS:
-            raise Invalid((*at, field), f"{quote(version)} is not one of {', '.join(TLS_VERSIONS)}")
-    if tls.max_version and tls.min_version > tls.max_version:
-        raise Invalid((*at, "minVersion"), f"{tls.min_version} is above maxVersion {tls.max_version}; swap them")
+def tls_options(server_name: str, skips_verify: bool, oldest: str, newest: str, at: Path) -> Json:
+    """The TLS settings that name no file."""
+    for field, version in non_empty(minVersion=oldest, maxVersion=newest).items():
+        check_one_of(version, TLS_VERSIONS, (*at, field))
+    if newest and oldest > newest:
+        raise Invalid((*at, "minVersion"), f"{oldest} is above maxVersion {newest}; swap them")
+    return non_empty(server_name=server_name, insecure_skip_verify=skips_verify, min_version=oldest, max_version=newest)
 
 
 def checked_proxy_url(url: str, at: Path) -> str:

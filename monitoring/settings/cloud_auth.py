@@ -5,6 +5,7 @@ import re
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
+from monitoring.common.values import check_one_of
 from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.http_models import HttpClient, OAuth2
 from monitoring.settings.export_models import ONE_EXPORT_AUTH, AzureAd, AzureApplication, Export, SigV4
@@ -38,8 +39,7 @@ def _sigv4(sigv4: SigV4, at: Path) -> Json:
 def _azure(azure: AzureAd, http: HttpSettings, at: Path) -> Json:
     if sum(way is not None for way in (azure.managed_identity, azure.sdk, azure.oauth2)) != 1:
         raise Invalid(at, "set exactly one of managedIdentity, sdk and oauth2")
-    if azure.cloud not in _AZURE_CLOUDS:
-        raise Invalid((*at, "cloud"), f"{quote(azure.cloud)} is not one of {', '.join(_AZURE_CLOUDS)}")
+    check_one_of(azure.cloud, _AZURE_CLOUDS, (*at, "cloud"))
     if azure.oauth2:
         return http.of(HttpClient(oauth2=_as_oauth2(azure.oauth2, azure.cloud, (*at, "oauth2"))), at)
     if azure.managed_identity:

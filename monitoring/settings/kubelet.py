@@ -6,7 +6,7 @@ from monitoring.relabel.builders import constant, drop
 from monitoring.relabel.google import metric_rules
 from monitoring.scrape.discovery import kubelet_access, node_labels
 from monitoring.scrape.notes import Notes
-from monitoring.settings.kubelet_models import KubeletScraping
+from monitoring.settings.models import KubeletScraping
 
 REPLACED_MONITORS = ("ClusterNodeMonitoring/gmp-kubelet-metrics", "ClusterNodeMonitoring/gmp-kubelet-cadvisor")
 _PATHS = {"cadvisor": "/metrics/cadvisor", "metrics": "/metrics"}

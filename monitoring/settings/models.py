@@ -2,16 +2,10 @@
 
 from typing import Annotated
 
-from monitoring.common.models import (
-    Model,
-    at_most,
-    defaulted,
-    one_of,
-    optional,
-)
+from monitoring.common.models import Duration, Model, at_most, defaulted, one_of, optional, required
+from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.models import TenantLimits
 from monitoring.settings.export_models import Export
-from monitoring.settings.kubelet_models import KubeletScraping
 from monitoring.settings.rule_models import LocalSecretKey, ManagedAlertmanager, Rules, Scaling
 from monitoring.settings.source_models import Sources
 
@@ -21,6 +15,16 @@ Compression = Annotated[str, one_of("none", "gzip")]
 class Filter(Model):
     match_one_of: list[str] = optional('Series selectors such as `{job="web"}`. Only what matches one is sent.', list)
     enable_match_one_of: bool | None = optional("Turns `matchOneOf` on. Without this it filters nothing.")
+
+
+class KubeletScraping(Model):
+    interval: Duration = required("Time between scrapes.")
+    tls_insecure_skip_verify: bool = optional("Accept any certificate, as self-signed kubelets need.", False)
+    probes: bool = optional("Also scrapes `/metrics/probes`, the results of the containers' probes.", False)
+    metrics_path_label: bool = optional("Adds the label `metrics_path`, on which kubernetes-mixin selects.", False)
+    metric_relabeling: Annotated[list[RelabelConfig], at_most(250)] = optional(
+        "Rules for the samples of all these jobs, as in a monitor.", []
+    )
 
 
 class Collection(Model):

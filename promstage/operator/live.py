@@ -9,7 +9,7 @@ from kube.resources import CONFIG_MAPS, Json, ObjectReference
 from kube.watch import Watch
 from monitoring.common.parse import unknown_field
 from monitoring.common.problems import Invalid, quote
-from monitoring.common.values import check_url
+from monitoring.common.values import check_one_of, check_url
 from promstage.operator.logs import FORMATS, LEVELS, configure_logs
 from promstage.operator.settings import RunSettings
 from status.reporter import Reporter
@@ -28,9 +28,9 @@ class LiveSettings:
         self._defaults = {**logs, "stageHistograms": "on", "tracingEndpoint": ""}
         self._values = dict(self._defaults)
         self._checks: dict[str, Callable[[str], str]] = {
-            "logLevel": lambda value: _choice(value, LEVELS),
-            "logFormat": lambda value: _choice(value, FORMATS),
-            "stageHistograms": lambda value: _SWITCH[_choice(value, tuple(_SWITCH))],
+            "logLevel": lambda value: check_one_of(value.lower(), LEVELS, ()),
+            "logFormat": lambda value: check_one_of(value.lower(), FORMATS, ()),
+            "stageHistograms": lambda value: _SWITCH[check_one_of(value.lower(), _SWITCH, ())],
             "tracingEndpoint": self._trace_to,
         }
 
@@ -65,9 +65,3 @@ class LiveSettings:
 
 def _keep(config_map: Json) -> Json:
     return {"uid": config_map["metadata"]["uid"], "data": config_map.get("data", {})}
-
-
-def _choice(value: str, choices: tuple[str, ...]) -> str:
-    if value.lower() not in choices:
-        raise Invalid((), f"{quote(value)} is not one of {', '.join(choices)}")
-    return value.lower()

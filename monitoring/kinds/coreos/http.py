@@ -24,7 +24,7 @@ from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.outputs.formats.otel.formats import OtelWithAllocator
 from monitoring.outputs.job_index import ClientIdFile
 from monitoring.scrape.discovery import SERVICE_ACCOUNT
-from monitoring.scrape.http import authorization_scheme, checked_proxy_url
+from monitoring.scrape.http import authorization_scheme, checked_proxy_url, tls_options
 from monitoring.scrape.http_models import TLS_VERSIONS
 from monitoring.scrape.notes import Notes
 
@@ -108,8 +108,7 @@ class Http:
     def _tls(self, tls: Tls, at: Path) -> Json:
         oldest = choice(tls.min_version, TLS_VERSIONS, (*at, "minVersion"))
         newest = choice(tls.max_version, TLS_VERSIONS, (*at, "maxVersion"))
-        if newest and oldest > newest:
-            raise Invalid((*at, "minVersion"), f"{oldest} is above maxVersion {newest}; swap them")
+        options = tls_options(tls.server_name, tls.insecure_skip_verify, oldest, newest, at)
         self._file("cert", tls.cert_file, "", (*at, "certFile"))
         self._file("key", tls.key_file, "", (*at, "keyFile"))
         if tls.ca_file and self._ref(tls.ca, (*at, "ca")):
@@ -122,10 +121,7 @@ class Http:
             **self._key("ca", tls.ca, (*at, "ca"), "certificate"),
             **self._key("cert", tls.cert, (*at, "cert"), "certificate"),
             **self._key("key", tls.key_secret, (*at, "keySecret"), "key", certificate),
-            server_name=tls.server_name,
-            insecure_skip_verify=tls.insecure_skip_verify,
-            min_version=oldest,
-            max_version=newest,
+            **options,
         )
 
     def _file(self, name: str, path: str, allowed: str, at: Path) -> Json:

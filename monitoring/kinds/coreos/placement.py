@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import orjson
 
+from monitoring.common.containers import without_nulls
 from monitoring.common.labels import LabelSelector
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
@@ -21,8 +22,7 @@ _MALFORMED = (Invalid, LookupError, TypeError, AttributeError)
 def service_query(monitor: Monitor) -> ServiceQuery | None:
     with suppress(*_MALFORMED):
         spec = orjson.loads(monitor.spec)
-        labels = {key: value for key, value in (spec["selector"].get("matchLabels") or {}).items() if value is not None}
-        selector = LabelSelector.of({**spec["selector"], "matchLabels": labels})
+        selector = LabelSelector.of(without_nulls(spec["selector"]))
         scope = (spec.get("namespaceSelector") or {}) if monitor.trusted else {}
         names = tuple({str(name) for name in scope.get("matchNames") or [monitor.namespace]})
         return ServiceQuery(None if scope.get("any") or "" in names else names, selector)

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from monitoring.common.models import Model
 from monitoring.common.monitor import Monitor, compact
 from monitoring.common.parse import fields_beside, parse, unknown_field
-from monitoring.common.problems import Invalid, Path, quote
-from monitoring.common.values import has_variable, refuse_variables
+from monitoring.common.problems import Invalid, Path
+from monitoring.common.values import check_one_of, has_variable, refuse_variables
 from monitoring.scrape.notes import Notes
 
 M = TypeVar("M", bound=Model)
@@ -52,9 +52,5 @@ def _without_nulls(value: Any, at: Path, notes: Notes) -> Any:
 
 def choice(value: str, choices: tuple[str, ...], at: Path) -> str:
     """Return the choice that equals `value` in any letter case, or an empty string if `value` is empty."""
-    if not value:
-        return ""
-    found = next((each for each in choices if each.lower() == value.lower()), "")
-    if not found:
-        raise Invalid(at, f"{quote(value)} is not one of {', '.join(choices)}")
-    return found
+    found = next((each for each in choices if each.lower() == value.lower()), value)
+    return value and check_one_of(found, choices, at)

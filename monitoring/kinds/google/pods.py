@@ -10,7 +10,7 @@ from monitoring.common.models import LABEL_NAME, Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import NODE_NAME
+from monitoring.common.values import NODE_NAME, check_one_of
 from monitoring.kinds.google.models import ClusterPodEndpoint, ClusterPodSpec, LabelCopy, PodSpec
 from monitoring.node.meta_labels import (
     CONTAINER,
@@ -89,8 +89,7 @@ def pod_jobs(monitor: Monitor, spec: PodSpec | ClusterPodSpec, context: ScrapeCo
 def _metadata(asked: list[str], *, namespaced: bool) -> list[str]:
     allowed = [name for name in _METADATA if not (namespaced and name == "namespace")]
     for name in asked:
-        if name not in allowed:
-            raise Invalid(("spec", "targetLabels", "metadata"), f"{quote(name)} is not one of {', '.join(allowed)}")
+        check_one_of(name, allowed, ("spec", "targetLabels", "metadata"))
     return [name for name in _METADATA if name in asked or name not in allowed]
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import orjson
 
+from monitoring.common.containers import without_nulls
 from monitoring.common.models import GROUP, Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.parse import parse
@@ -49,23 +50,13 @@ def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes)
     scoper = Scoper(scope_of(obj, context.identity), 2 if context.is_google else 3, notes)
     try:
         # Google's kinds have a subset of PrometheusRule's fields. Some CRDs of that kind prune no misspelt field.
-        spec = parse(PrometheusRuleSpec, _without_nulls(obj.spec), ("spec",), known_fields_only=True)
+        data = orjson.dumps(without_nulls(orjson.loads(obj.spec))) if b"null" in obj.spec else obj.spec
+        spec = parse(PrometheusRuleSpec, data, ("spec",), known_fields_only=True)
         return list(GroupRenderer(scoper, context).groups(spec.groups))
     except Invalid as invalid:
         problem = invalid.problem
         reason = problem.reason if problem.reason == "LimitExceeded" else _REJECTED
         raise Invalid(problem.path, problem.cause, reason) from None
-
-
-def _without_nulls(spec: bytes) -> bytes:
-    """Helm writes null for a value that is not set, and the API server keeps it under a CRD with no schema."""
-
-    def pruned(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: pruned(child) for key, child in value.items() if child is not None}
-        return [pruned(child) for child in value] if isinstance(value, list) else value
-
-    return orjson.dumps(pruned(orjson.loads(spec))) if b"null" in spec else spec
 
 
 def _google_kind(name: str, scope_of: ScopeOf, description: str, *, namespaced: bool = False) -> Kind:

@@ -6,9 +6,9 @@ from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import DNS_LABEL, check_url
+from monitoring.common.values import DNS_LABEL, check_one_of, check_url
 from monitoring.credentials.references import ObjectName, SecretRef, SecretUse
-from monitoring.scrape.http_models import TLS_VERSIONS
+from monitoring.scrape.http import tls_options
 from monitoring.settings.rule_models import (
     Alertmanager,
     AlertmanagerAuthorization,
@@ -50,12 +50,8 @@ def checked_alertmanager(spec: Alertmanager, index: int, namespace: str) -> Chec
 def _check(spec: Alertmanager, at: Path) -> None:
     if not DNS_LABEL.fullmatch(spec.namespace):
         raise Invalid((*at, "namespace"), f"no namespace can have the name {quote(spec.namespace)}; check the spelling")
-    for field, value, known in (
-        ("scheme", spec.scheme, ("http", "https")),
-        ("apiVersion", spec.api_version, ("v1", "v2")),
-    ):
-        if value and value not in known:
-            raise Invalid((*at, field), f"{quote(value)} is not one of {', '.join(known)}")
+    check_one_of(spec.scheme or "http", ("http", "https"), (*at, "scheme"))
+    check_one_of(spec.api_version or "v2", ("v1", "v2"), (*at, "apiVersion"))
     if isinstance(spec.port, int) and not 0 <= spec.port < 2**16:
         raise Invalid((*at, "port"), f"{spec.port} is not a port; use a number up to 65535, or a name")
     milliseconds(spec.timeout or "0", (*at, "timeout"))
@@ -82,15 +78,7 @@ def _tls_files(tls: AlertmanagerTls, namespace: str, at: Path) -> dict[str, Secr
 
 
 def _tls_settings(tls: AlertmanagerTls, at: Path) -> Json:
-    for field, version in (("minVersion", tls.min_version), ("maxVersion", tls.max_version)):
-        if version and version not in TLS_VERSIONS:
-            raise Invalid((*at, field), f"{quote(version)} is not one of {', '.join(TLS_VERSIONS)}")
-    return non_empty(
-        server_name=tls.server_name,
-        insecure_skip_verify=tls.insecure_skip_verify,
-        min_version=tls.min_version,
-        max_version=tls.max_version,
-    )
+    return tls_options(tls.server_name, tls.insecure_skip_verify, tls.min_version, tls.max_version, at)
 
 
 def _ref(source: SecretOrConfigMap | LocalKey | None, namespace: str, at: Path) -> SecretRef | None:

@@ -40,22 +40,12 @@ def diff(
     With no file, it shows what taking over from the running operator would change. The operator's flags are read from
     the cluster unless given. Exits 1 when something would change, and 2 on errors, those in the files included.
     """
-    import asyncio
-
-    from promstage.cli.diff.comparison import Comparison
     from promstage.cli.diff.from_cluster import read_comparison
     from promstage.cli.installation.reader import read_cluster
-    from promstage.cli.terminal.arguments import checked_namespace
-    from promstage.cli.terminal.errors import exit_on_error
     from promstage.cli.terminal.printing import show
 
-    async def compare() -> Comparison:
-        async with read_cluster(kubeconfig, context) as reader:
-            paths, place = [*(files or []), *(filename or [])], checked_namespace(namespace or reader.client.namespace)
-            return await read_comparison(reader, paths, place, given_options(invocation, options))
-
-    with exit_on_error():
-        comparison = asyncio.run(compare())
+    paths, flags = [*(files or []), *(filename or [])], given_options(invocation, options)
+    comparison = read_cluster(kubeconfig, context, lambda reader: read_comparison(reader, paths, namespace, flags))
     for remark in comparison.remarks:
         print(remark, file=sys.stderr)
     show(comparison, output)

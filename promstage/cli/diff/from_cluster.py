@@ -21,11 +21,13 @@ from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, files_of, read_config
 from promstage.cli.installation.reader import Reader
+from promstage.cli.terminal.arguments import checked_namespace
 from promstage.cli.terminal.errors import CommandError
 from promstage.cli.terminal.files import read_bundle
 
 
-async def read_comparison(reader: Reader, paths: list[Path], namespace: str, flags: Mapping[str, Any]) -> Comparison:
+async def read_comparison(reader: Reader, paths: list[Path], given: str | None, flags: Mapping[str, Any]) -> Comparison:
+    namespace = checked_namespace(given or reader.client.namespace)
     installation = await read_installation(reader, flags)
     if installation.config is None or installation.operator.operator_config is None:
         raise CommandError(*(f"diff needs {each}" for each in reader.unseen))

@@ -7,7 +7,6 @@ from kube.resources import SERVICES, Json
 from monitoring.build.render import references_of
 from monitoring.common.monitor import key_of
 from monitoring.common.problems import Problem
-from monitoring.kinds.base import Kind
 from monitoring.kinds.registry import KINDS
 from monitoring.limits.fairness import Rejections
 from monitoring.manifests.bundle import Bundle, Manifest, Remark
@@ -46,7 +45,7 @@ async def stored_manifests(reader: Reader, installation: Installation, files: Bu
     objects = [operator_config] if operator_config else []
     configs = [*objects, *([files.config.obj] if files.config else [])]
     for kind in listed_kinds():
-        if not kind.source or any(each.get("sources", {}).get(kind.source, {}).get("enabled") for each in configs):
+        if not kind.source or any(map(kind.is_read, configs)):
             if (found := await reader.objects(kind, "")) is None:
                 raise CommandError(f"diff needs to list the {kind.plural} of the whole cluster, and you may not")
             objects += ({"spec": {}, **obj} for obj in found)
@@ -56,9 +55,9 @@ async def stored_manifests(reader: Reader, installation: Installation, files: Bu
 async def propose(reader: Reader, installation: Installation, stored: dict[str, Manifest], files: Bundle) -> Proposal:
     applied = {key: _with_creation_time(each, stored.get(key)) for key, each in files.manifests.items()}
     bundle = replace(files, manifests=stored | applied)
-    settings = settings_of(bundle.config.obj if bundle.config else {})
+    settings = settings_of(bundle.settings)
     kinds = [KINDS[name] for name in {each.obj["kind"] for each in bundle.manifests.values()} if name in KINDS]
-    kinds += (kind for kind in KINDS.values() if kind.of_service and _is_on(kind, bundle))
+    kinds += (kind for kind in KINDS.values() if kind.of_service and kind.is_read(bundle.settings))
     used = {each.output for kind in kinds for each in kind.renderers}
     outputs = [
         output(installation.options, settings) for name, output in OUTPUTS.items() if output.is_main or name in used
@@ -74,9 +73,7 @@ async def propose(reader: Reader, installation: Installation, stored: dict[str, 
         config = rendering.stored.config
         if output.is_main or not config.cache.is_empty:
             proposal.outputs[output.name] = rendering.stored
-        proposal.rejections.update(
-            {key: str(config.rejection(key)) for key in config.cache.rendered if config.rejection(key)}
-        )
+        proposal.rejections.update({key: str(why) for key in config.cache.rendered if (why := config.rejection(key))})
         known = set(_known_rejections(stored, files, config, standing))
         for remark in (each for each in rendering.remarks if each.file or each in files.remarks):
             proposal.remarks.append(replace(remark, severity="warning") if remark in known else remark)
@@ -94,11 +91,6 @@ def _known_rejections(
                 yield manifest.remark("error", problem)
 
 
-def _is_on(kind: Kind, bundle: Bundle) -> bool:
-    sources = bundle.config.obj.get("sources", {}) if bundle.config else {}
-    return bool(sources.get(kind.source, {}).get("enabled"))
-
-
 def _with_creation_time(manifest: Manifest, stored: Manifest | None) -> Manifest:
     """At a limit the newest objects are rejected, and an edit does not make an object new."""
     if stored:
@@ -108,7 +100,7 @@ def _with_creation_time(manifest: Manifest, stored: Manifest | None) -> Manifest
 
 async def _services(reader: Reader, outputs: list[Output], bundle: Bundle) -> list[Json]:
     """All Services when a source may select some, and otherwise those that the OperatorConfig names."""
-    if any((kind.services or kind.of_service) and _is_on(kind, bundle) for kind in KINDS.values()):
+    if any((kind.services or kind.of_service) and kind.is_read(bundle.settings) for kind in KINDS.values()):
         if (services := await read_services(reader, "")) is None:
             raise CommandError("diff needs to list the services of the whole cluster, and you may not")
         return services

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 import orjson
 
 from cluster.workloads.objects import ObservedPod
-from cluster.workloads.probe import open_session
+from cluster.workloads.probe import Probe, open_session
 from kube.concurrently import for_each
 from kube.errors import ApiError
 from kube.resources import Json
+from monitoring.common.containers import grouped
 from monitoring.common.text import inline
 from monitoring.outputs.cluster.output import CLUSTER
 from monitoring.outputs.formats.registry import COLLECTORS
@@ -135,16 +136,14 @@ class CollectorReader:
             self.reader.note(f"the answers of {pod.name}: {cause_of(error)}")
 
     async def _with_status(self, state: CollectorState, fetch: Fetch) -> CollectorState:
-        status, config = orjson.loads(await fetch("/status")), self.installation.config
-        held = status["loaded" if COLLECTORS[self.installation.options.collector].reports_loaded else "written"]
-        state = replace(state, pods_error=status.get("podsError") or "", unfiltered=status.get("unfiltered") or "")
+        answer, config = Probe.of(orjson.loads(await fetch("/status"))), self.installation.config
+        held = answer.loaded if COLLECTORS[self.installation.options.collector].reports_loaded else answer.written
+        state = replace(state, pods_error=answer.pods_error, unfiltered=answer.unfiltered)
         if config and held == config.hash:
             return replace(state, has_config=True)
-        if status["error"]:
-            return replace(state, behind=f"cannot load it: {status['error']}", refused_config=True)
-        return (
-            replace(state, behind=f"has config {str(held or 'none')[:12]}, not {config.hash[:12]}") if config else state
-        )
+        if answer.error:
+            return replace(state, behind=f"cannot load it: {answer.error}", refused_config=True)
+        return replace(state, behind=f"has config {held[:12] or 'none'}, not {config.hash[:12]}") if config else state
 
     async def _with_targets(self, state: CollectorState, fetch: Fetch, wanted: list[Target]) -> CollectorState:
         """The collector's config may be large, and so is read only to account for a missing target."""
@@ -170,9 +169,7 @@ class CollectorReader:
 
 
 def _a_few(targets: list[Target]) -> list[Target]:
-    by_job: dict[str, list[Target]] = {}
-    for target in targets:
-        by_job.setdefault(target.job, []).append(target)
+    by_job = grouped(targets, lambda each: each.job)
     return [target for of_job in by_job.values() for target in of_job[:_COUNTED_PER_JOB]][:_MOST_COUNTED]
 
 

@@ -44,28 +44,24 @@ def explain(
     must have a target. Exits 1 when a link is broken, and 2 on an error such as a missing object.
     """
     from promstage.cli.explain.explanation import Explanation
+    from promstage.cli.explain.from_cluster import ClusterExplainer
     from promstage.cli.explain.from_files import explain_files
+    from promstage.cli.installation.reader import Reader, read_cluster
     from promstage.cli.terminal.arguments import checked_namespace, read_kind_and_name, split_words
     from promstage.cli.terminal.errors import exit_on_error
     from promstage.cli.terminal.printing import show
 
-    async def in_cluster() -> Explanation:
-        from promstage.cli.explain.from_cluster import ClusterExplainer
-        from promstage.cli.installation.reader import read_cluster
-
-        subject = read_kind_and_name(words or [])
-        async with read_cluster(kubeconfig, context) as reader:
-            place, flags = checked_namespace(namespace or reader.client.namespace), given_options(invocation, options)
-            return await ClusterExplainer(reader, place, flags, collector_url or []).explain(subject)
+    async def in_cluster(reader: Reader) -> Explanation:
+        place, flags = checked_namespace(namespace or reader.client.namespace), given_options(invocation, options)
+        return await ClusterExplainer(reader, place, flags, collector_url or []).explain(subject)
 
     with exit_on_error():
         if files:
             named, more_files = split_words(words or [])
             answer = explain_files([*files, *more_files], named, namespace and checked_namespace(namespace), options)
         else:
-            import asyncio
-
-            answer = asyncio.run(in_cluster())
+            subject = read_kind_and_name(words or [])
+            answer = read_cluster(kubeconfig, context, in_cluster)
     for warning in answer.warnings:
         print(warning, file=sys.stderr)
     show(answer, output)

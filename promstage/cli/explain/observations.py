@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from monitoring.common.containers import grouped
 from monitoring.common.models import Json
 from monitoring.common.service import Service
 from monitoring.node.discovery import Candidate
@@ -50,10 +51,7 @@ class CollectorStates:
 
     @cached_property
     def _ready_by_node(self) -> dict[str, list[CollectorState]]:
-        by_node: dict[str, list[CollectorState]] = {}
-        for collector in (each for each in self.all if not each.down):
-            by_node.setdefault(collector.node, []).append(collector)
-        return by_node
+        return grouped((each for each in self.all if not each.down), lambda each: each.node)
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,4 @@ class Observations:
 
     @cached_property
     def _services_by_namespace(self) -> dict[str, list[Service]]:
-        by_namespace: dict[str, list[Service]] = {}
-        for service in self.services or ():
-            by_namespace.setdefault(service.namespace, []).append(service)
-        return by_namespace
+        return grouped(self.services or (), lambda each: each.namespace)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from monitoring.node.discovery import Candidate
+from monitoring.common.containers import grouped
 from monitoring.node.meta_labels import CONTROLLER_KIND, META
 from monitoring.node.pods import FINISHED
 from monitoring.scrape.targets import ScrapeJob, Target
@@ -53,10 +53,7 @@ def _tell_apart(one: Target, other: Target) -> str:
 
 def _repeats(targets: list[Target], monitor: MonitorState, seen: Observations) -> Iterator[Finding]:
     """Finds a page that two targets read, and a target of another monitor with the same labels."""
-    own: dict[Candidate, list[Target]] = {}
-    for target in targets:
-        own.setdefault(target.candidate, []).append(target)
-    for candidate, of_candidate in own.items():
+    for candidate, of_candidate in grouped(targets, lambda each: each.candidate).items():
         foreign = [each for each in seen.all_targets.get(candidate, []) if monitor_of(each.job) != monitor.key]
         for index, target in enumerate(of_candidate):
             for other in [*of_candidate[:index], *foreign]:

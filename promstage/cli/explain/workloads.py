@@ -1,10 +1,10 @@
 """The pod that a workload's manifest would run. Words in capitals replace the values that only a cluster decides."""
 
 from dataclasses import replace
-from typing import Any
 
 from pydantic import Field
 
+from monitoring.common.containers import value_at
 from monitoring.common.models import Json, Model
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
@@ -22,7 +22,6 @@ _KINDS: dict[str, tuple[Path, str, str, str]] = {
     "CronJob": (("spec", "jobTemplate", *_TEMPLATE), "Job", "{}-00000000", "{}-POD"),
     **{kind: (_TEMPLATE, kind, "{}", "{}-POD") for kind in ("DaemonSet", "ReplicaSet", "ReplicationController", "Job")},
 }
-WORKLOAD_KINDS = tuple(_KINDS)
 _GROUPS = ("", "apps", "batch", "argoproj.io")
 
 
@@ -77,7 +76,7 @@ def candidate_of(manifest: Json) -> Candidate | None:
         status = {"daemonEndpoints": {"kubeletEndpoint": {"Port": 10250}}}
         node = Candidate.of_node({"metadata": meta.model_dump() | {"name": name}, "status": status})
         return replace(node, has_address=True)
-    if kind == "Rollout" and _at(manifest, _TEMPLATE) is None:  # Its workloadRef names a Deployment's template.
+    if kind == "Rollout" and value_at(manifest, *_TEMPLATE) is None:  # Its workloadRef names a Deployment's template.
         return None
     pod = Candidate.of_pod(_pod(manifest, kind, name, meta.namespace))
     labels, absence = meta.labels if kind != "Pod" else {}, _absence(manifest, meta)
@@ -87,14 +86,15 @@ def candidate_of(manifest: Json) -> Candidate | None:
 def _absence(manifest: Json, meta: _Metadata) -> str:
     if "helm.sh/hook" in meta.annotations and manifest["kind"] in ("Pod", "Job"):
         return f"is a Helm hook ({meta.annotations['helm.sh/hook']}), and runs only for a moment"
-    if _at(manifest, ("spec", "replicas")) == 0:
+    if value_at(manifest, "spec", "replicas") == 0:
         return "has replicas: 0"
-    return "is suspended" if _at(manifest, ("spec", "suspend")) is True else ""
+    return "is suspended" if value_at(manifest, "spec", "suspend") is True else ""
 
 
 def _pod(manifest: Json, kind: str, name: str, namespace: str) -> Json:
     at, owner_kind, owner_name, pod_name = _KINDS[kind]
-    if (found := _at(manifest, at)) is None:
+    found = value_at(manifest, *at)
+    if found is None:
         raise Invalid(at, "is required")
     pod = parse(_Template, compact(found), at).model_dump(by_alias=True)
     if owner_kind:
@@ -116,9 +116,3 @@ def _added_labels(kind: str, owner: str) -> dict[str, str]:
         "Job": job,
         "CronJob": job,
     }.get(kind, {})
-
-
-def _at(node: Any, path: Path) -> Any:
-    for part in path:
-        node = node.get(part) if isinstance(node, dict) else None
-    return node

@@ -1,8 +1,8 @@
 """Finds the pods or nodes that a job selects, without trying the job on all of them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from monitoring.common.containers import grouped
 from monitoring.node.discovery import Candidate
 from monitoring.node.index import literals
 from monitoring.node.meta_labels import NAMESPACE
@@ -42,8 +42,5 @@ class CandidateIndex:
 
     def _by_value(self, label: str) -> dict[str, list[Candidate]]:
         if label not in self._by_label:
-            groups = defaultdict(list)
-            for candidate in self.all:
-                groups[candidate.meta_labels.get(label, "")].append(candidate)
-            self._by_label[label] = dict(groups)
+            self._by_label[label] = grouped(self.all, lambda each: each.meta_labels.get(label, ""))
         return self._by_label[label]

@@ -8,7 +8,7 @@ import aiohttp
 import orjson
 
 from cluster.workloads.objects import ObservedPod
-from cluster.workloads.probe import NO_ANSWER, read_at_most
+from cluster.workloads.probe import NO_ANSWER, get_page
 from kube.errors import ApiError
 from kube.resources import PODS
 from monitoring.node.meta_labels import Labels
@@ -33,13 +33,7 @@ def through_proxy(reader: Reader, namespace: str, pod: ObservedPod, url: str) ->
 
 
 def at_url(session: aiohttp.ClientSession, url: str) -> Fetch:
-    async def fetch(path: str) -> bytearray:
-        async with session.get(url.rstrip("/") + path, allow_redirects=False) as reply:
-            if reply.status != 200:
-                raise aiohttp.ClientError(f"it answers {reply.status}")
-            return await read_at_most(reply, MAX_REPLY_BYTES)
-
-    return fetch
+    return lambda path: get_page(session, url.rstrip("/") + path, MAX_REPLY_BYTES)
 
 
 async def query(fetch: Fetch, promql: str) -> list[tuple[Labels, float]]:

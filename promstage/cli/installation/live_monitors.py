@@ -1,6 +1,7 @@
 """The monitors of a cluster, each with its published jobs and with the operator's verdict on it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from kube.resources import EVENTS, SERVICES, Json
@@ -26,12 +27,7 @@ from promstage.cli.terminal.errors import CommandError
 def kinds_in_use(installation: Installation) -> list[Kind]:
     """The kinds whose source is on, or may be on."""
     settings = installation.operator.settings
-    sources = (settings or {}).get("sources", {})
-    return [
-        kind
-        for kind in listed_kinds()
-        if not kind.source or settings is None or sources.get(kind.source, {}).get("enabled")
-    ]
+    return [kind for kind in listed_kinds() if settings is None or kind.is_read(settings)]
 
 
 def published_monitor(installation: Installation, key: str) -> MonitorState:
@@ -88,14 +84,10 @@ def _render(installation: Installation, objects: list[Json], services: Iterable[
         bundle.others = list(manifests_of(services).values())
         return render_monitors(bundle, options)
 
-    try:
-        return render(("collection", "sources"))
-    except CommandError:
-        pass
-    try:
-        return render(("sources",))
-    except CommandError:
-        return render(())
+    for fields in (("collection", "sources"), ("sources",)):
+        with suppress(CommandError):
+            return render(fields)
+    return render(())
 
 
 async def _as_reported(reader: Reader, installation: Installation, local: MonitorState) -> MonitorState:

@@ -94,7 +94,7 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
     The identity labels may be unknown here. The jobs then lack them. The OperatorConfig's own jobs count as monitors.
     """
     options = replace(options, cluster=options.cluster or _UNKNOWN, project_id=options.project_id or _UNKNOWN)
-    settings = settings_of(bundle.config.obj if bundle.config else {})
+    settings = settings_of(bundle.settings)
     used = {each.output for manifest in bundle.manifests.values() for each in _renderers(manifest)}
     if any(manifest.obj["kind"] in KINDS for manifest in bundle.others):  # An annotated Service is a monitor too.
         used |= {each.output for kind in KINDS.values() if kind.of_service for each in kind.renderers}

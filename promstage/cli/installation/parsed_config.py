@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from monitoring.common.containers import grouped, value_at
 from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
 from monitoring.common.models import Json
@@ -62,10 +63,7 @@ class ParsedConfig:
     @cached_property
     def monitors(self) -> dict[str, list[str]]:
         """The names of each monitor's jobs, by its key."""
-        names: dict[str, list[str]] = {}
-        for name in self.sources:
-            names.setdefault(monitor_of(name), []).append(name)
-        return names
+        return grouped(self.sources, monitor_of)
 
     @property
     def external_labels(self) -> dict[str, str]:
@@ -136,8 +134,7 @@ def load_yaml(text: str) -> Any:
 
 
 def _under(node: Any, path: Iterable[str]) -> Json:
-    for name in path:
-        node = node.get(name) if isinstance(node, dict) else None
+    node = value_at(node, *path)
     return node if isinstance(node, dict) else {}
 
 

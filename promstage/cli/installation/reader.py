@@ -1,7 +1,7 @@
 """Reads objects from the API server. A forbidden read returns None, and is noted for the user."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from kube.resources import Json, Resource
 from monitoring.kinds.base import Kind
 from monitoring.kinds.registry import KINDS
 from promstage import __version__
-from promstage.cli.terminal.errors import CommandError
+from promstage.cli.terminal.errors import CommandError, exit_on_error
 
 T = TypeVar("T")
 
@@ -72,7 +72,12 @@ class Reader:
         self.note(f"{what}: you may not {verb} {'it' if verb == 'get' else 'them'}")
 
 
-@asynccontextmanager
-async def read_cluster(kubeconfig: Path | None, context: str | None) -> AsyncIterator[Reader]:
-    async with connect(kubeconfig, f"promstage/{__version__}", context, KUBECTL_RETRIES) as client:
-        yield Reader(client)
+def read_cluster(kubeconfig: Path | None, context: str | None, work: Callable[[Reader], Awaitable[T]]) -> T:
+    """Connects, and returns the result of `work`. An error ends the command with exit code 2."""
+
+    async def connected() -> T:
+        async with connect(kubeconfig, f"promstage/{__version__}", context, KUBECTL_RETRIES) as client:
+            return await work(Reader(client))
+
+    with exit_on_error():
+        return asyncio.run(connected())

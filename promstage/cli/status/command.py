@@ -21,25 +21,20 @@ def status(
 
     Exits 1 when an output is not published, an export fails or no operator runs, and 2 when nothing can be read.
     """
-    import asyncio
-
     from monitoring.common.text import non_empty
     from promstage.cli.installation.installation import find_options
-    from promstage.cli.installation.reader import read_cluster
+    from promstage.cli.installation.reader import Reader, read_cluster
     from promstage.cli.status.from_cluster import read_overview
     from promstage.cli.status.watch import print_changes
-    from promstage.cli.terminal.errors import exit_on_error
     from promstage.cli.terminal.printing import show
 
-    async def report() -> int:
-        async with read_cluster(kubeconfig, context) as reader:
-            flags = non_empty(operator_namespace=operator_namespace, public_namespace=public_namespace)
-            options = Options(**await find_options(reader, flags))
-            if watch:
-                await print_changes(lambda: read_overview(reader.quiet(), options, namespace), output)
-            overview = await read_overview(reader, options, namespace)
-            show(overview, output)
-            return int(overview.ready is False or bool(overview.failing))
+    async def report(reader: Reader) -> int:
+        flags = non_empty(operator_namespace=operator_namespace, public_namespace=public_namespace)
+        options = Options(**await find_options(reader, flags))
+        if watch:
+            await print_changes(lambda: read_overview(reader.quiet(), options, namespace), output)
+        overview = await read_overview(reader, options, namespace)
+        show(overview, output)
+        return int(overview.ready is False or bool(overview.failing))
 
-    with exit_on_error():
-        raise typer.Exit(asyncio.run(report()))
+    raise typer.Exit(read_cluster(kubeconfig, context, report))

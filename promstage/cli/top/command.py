@@ -42,26 +42,22 @@ def top(
     It asks the collectors if they answer queries. Otherwise it reads some targets' pages through the API server, with
     your own permissions. It needs no access to the store. Exits 2 on an error.
     """
-    import asyncio
-
-    from promstage.cli.installation.reader import read_cluster
+    from promstage.cli.installation.reader import Reader, read_cluster
     from promstage.cli.terminal.arguments import checked_namespace, read_kind_and_name
     from promstage.cli.terminal.errors import CommandError, exit_on_error
     from promstage.cli.terminal.printing import show
     from promstage.cli.top.from_cluster import TopRequest, read_ranking
-    from promstage.cli.top.ranking import Ranking
 
-    async def rank() -> Ranking:
+    with exit_on_error():
         subject = read_kind_and_name(words) if words and words != ["kubelet"] else None
         if subject and not subject.is_monitor:
             raise CommandError(f"top takes a monitor, not a {subject.kind}; promstage explain names a pod's monitors")
-        async with read_cluster(kubeconfig, context) as reader:
-            place = checked_namespace(namespace) if namespace else ""
-            monitor = subject.key(place or reader.client.namespace) if subject else "".join(words or [])
-            flags = given_options(invocation, options)
-            request = TopRequest(place, monitor, flags, collector_url or [], pages_per_job, rows)
-            return await read_ranking(reader, request)
+        place = checked_namespace(namespace) if namespace else ""
 
-    with exit_on_error():
-        ranking = asyncio.run(rank())
-    show(ranking, output)
+    async def rank(reader: Reader) -> None:
+        monitor = subject.key(place or reader.client.namespace) if subject else "".join(words or [])
+        flags = given_options(invocation, options)
+        request = TopRequest(place, monitor, flags, collector_url or [], pages_per_job, rows)
+        show(await read_ranking(reader, request), output)
+
+    read_cluster(kubeconfig, context, rank)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from monitoring.common.containers import grouped
 from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
 from monitoring.node.meta_labels import Labels
@@ -85,9 +86,7 @@ class LabelCost:
 
 def costs_by(groups: Iterable[TargetGroup], attribute: str) -> dict[str, Cost]:
     """Group by `namespace` or by `monitor`, and sort by samples per second, highest first."""
-    parts = defaultdict(list)
-    for group in groups:
-        parts[getattr(group, attribute)].append(group)
+    parts = grouped(groups, lambda each: getattr(each, attribute))
     costs = {name: Cost.of(each) for name, each in sorted(parts.items())}
     return dict(sorted(costs.items(), key=lambda each: -each[1].samples_per_second))
 
