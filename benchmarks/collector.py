@@ -15,9 +15,10 @@ import yaml
 
 from benchmarks.rig import OURS, monitor, rig_with, show, text_of
 from promstage.sandbox.client import Client
-from promstage.sandbox.plane import free_port
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.ports import free_port
+from promstage.sandbox.sample import create_pod
 from tests.support.programs import PROMETHEUS_2
+from tests.support.sample import SampleServer
 
 PODS = 30
 
@@ -37,7 +38,7 @@ def measure(command, jobs, more_crds=None):
             meta = monitor(number * 4 % jobs + 1)["metadata"]
             labels = {"app": meta["name"], **{f"example.com/label-{n}": "value" for n in range(8)}}
             create_pod(
-                rig.plane, sample, name=f"pod-{number}", namespace=meta["namespace"], node="node-1", labels=labels
+                rig.plane, sample.port, name=f"pod-{number}", namespace=meta["namespace"], node="node-1", labels=labels
             )
         arrivals, operator = rig.arrivals(), rig.start(command)
         arrivals.first(lambda stored: text_of(stored).count("PodMonitoring/") >= jobs)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from promstage.sandbox.plane import ControlPlane
 from tests.faults.secret_tenants import ManySecrets
 from tests.support.objects import operator_config, pod_monitoring
+from tests.support.plane import AuditedPlane
 from tests.support.world import World, install_crds, until
 
 IDLE_SECONDS = 60
@@ -76,6 +76,6 @@ def measure(world, count):
 
 
 if __name__ == "__main__":
-    with ControlPlane(audit=True) as control_plane:
+    with AuditedPlane() as control_plane:
         install_crds(control_plane)
         measure(World(control_plane), int(sys.argv[1]) if sys.argv[1:] else 2000)

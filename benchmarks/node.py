@@ -17,9 +17,9 @@ from benchmarks.rig import OURS, Operator, monitor, rig_with, show
 from promstage.sandbox.client import Client
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
-from promstage.sandbox.sample import SampleServer
 from tests.support.objects import OPERATOR_CONFIG, resource
 from tests.support.programs import RELEASES
+from tests.support.sample import SampleServer
 from tests.support.world import path_of, until
 
 PODS, EDITS, NODE = 30, 8, "node-1"

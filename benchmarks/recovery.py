@@ -9,12 +9,12 @@ import time
 from itertools import count
 from statistics import median
 
-from promstage.sandbox.plane import ControlPlane
 from promstage.sandbox.processes import Process
 from tests.faults import etcd
 from tests.faults.account import Account
 from tests.faults.truth import STOCK, converge
 from tests.support.objects import CONFIG_MAP, operator_config, pod_monitoring
+from tests.support.plane import AuditedPlane
 from tests.support.proxy import FaultProxy
 from tests.support.world import World, install_crds, until
 
@@ -101,7 +101,7 @@ def seconds_to_converge(world: World, edited: dict) -> float:
 
 
 def main(rounds: int) -> None:
-    with ControlPlane() as plane, FaultProxy(plane) as proxy:
+    with AuditedPlane() as plane, FaultProxy(plane) as proxy:
         install_crds(plane)
         world = World(plane)
         world.env["TEST_SILENCE_TIMEOUT"] = "on"  # Without it, the tests' wrapper lets a silent watch live for a day.

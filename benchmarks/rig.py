@@ -16,8 +16,9 @@ from pathlib import Path
 import psutil
 import urllib3
 
-from promstage.sandbox.plane import ControlPlane, free_port
+from promstage.sandbox.ports import free_port
 from tests.support.objects import CONFIG_MAP, daemonset, operator_config, pod_monitoring
+from tests.support.plane import AuditedPlane
 from tests.support.world import IDENTITY, install_crds, path_of
 
 OURS = shlex.join([str(Path(sys.executable).with_name("promstage")), "run"])
@@ -54,7 +55,7 @@ def show(**figures):
 
 @contextmanager
 def rig_with(monitors, more_crds=None, **features):
-    with ControlPlane(audit=True) as plane:
+    with AuditedPlane() as plane:
         if more_crds:
             plane.kubectl("apply", "--server-side", "-f", more_crds)
         install_crds(plane)

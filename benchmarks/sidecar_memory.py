@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 from promstage.sandbox.client import Client
+from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
 from promstage.sandbox.programs import program
-from promstage.sandbox.volume import project
 
 # Comments, so that Prometheus can load the largest config too. They cost the sidecar what rules would.
 LINE = b'# - {"source_labels":["__meta_kubernetes_pod_node_name"],"regex":"$(NODE_NAME)","action":"keep"}\n'

@@ -12,8 +12,7 @@ from monitoring.common.models import Json, Model
 from monitoring.kinds.crds import CONFIG_DESCRIPTION, KubernetesSchema
 from monitoring.kinds.operator_status import OperatorStatus
 from monitoring.kinds.registry import KINDS
-from monitoring.kinds.rules.statuses import RulesStatus
-from monitoring.kinds.statuses import MonitorStatus
+from monitoring.kinds.statuses import MonitorStatus, RulesStatus
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.operator_config import OPERATOR_CONFIG
 from pipeline.machine import BETWEEN_PASSES, IDLE, transition_table

@@ -58,7 +58,7 @@ class Client:
         """The pages of one consistent list. It raises 410 when its `continue` token has expired."""
         query = {"limit": str(PAGE_SIZE), **selectors}
         while True:
-            page = await self.request("GET", f"{path}?{urlencode(query)}", accept=accept, seconds=_PAGE_SECONDS)
+            page = decode(await self.read("GET", f"{path}?{urlencode(query)}", accept=accept, seconds=_PAGE_SECONDS))
             yield page
             if not (token := page["metadata"].get("continue")):
                 return
@@ -77,20 +77,12 @@ class Client:
         """Writes, and returns the object as the API server stored it."""
         if not self.may_write():
             raise ApiError(0, "this replica no longer holds the lease")
-        stored = await self.request(method, path, body, media, accept)
+        stored = decode(await self.read(method, path, body, media, accept))
         stored.setdefault("metadata", {}).pop("managedFields", None)
         return stored
 
-    async def request(
-        self,
-        method: str,
-        path: str,
-        body: object = None,
-        media: str = _JSON,
-        accept: str = _JSON,
-        seconds: float = _REPLY_SECONDS,
-    ) -> Json:
-        return decode(await self.read(method, path, body, media, accept, seconds))
+    async def request(self, method: str, path: str, body: object = None, accept: str = _JSON) -> Json:
+        return decode(await self.read(method, path, body, accept=accept))
 
     async def read(
         self,

@@ -16,7 +16,7 @@ from kube.errors import ApiError
 from kube.resources import Json
 from monitoring.common.problems import quote
 from monitoring.kinds.registry import KINDS
-from monitoring.kinds.rules.statuses import EVALUATED
+from monitoring.kinds.statuses import EVALUATED
 from status.conditions import entry_of, status_with
 from status.events import Events
 from status.sections import Condition

@@ -4,8 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.kube.comparing")
 
-from promstage.sandbox.plane import ControlPlane  # noqa: E402
 from tests.kube.identities import Authority  # noqa: E402
+from tests.support.plane import AuditedPlane  # noqa: E402
 from tests.support.programs import RELEASES  # noqa: E402
 from tests.support.world import World, install_crds  # noqa: E402
 
@@ -25,7 +25,7 @@ def client_authority():
 def shared_plane(client_authority, tmp_path_factory):
     authority = tmp_path_factory.mktemp("client-ca") / "ca.crt"
     authority.write_text(client_authority.pem)
-    with ControlPlane(audit=True, apiserver_args=[f"--client-ca-file={authority}"]) as plane:
+    with AuditedPlane(apiserver_args=[f"--client-ca-file={authority}"]) as plane:
         install_crds(plane)
         yield plane
 
@@ -59,7 +59,7 @@ def rough_world(world):
 @pytest.fixture
 def own_world():
     """A new control plane, which costs about ten seconds of CPU."""
-    with ControlPlane(audit=True) as plane:
+    with AuditedPlane() as plane:
         install_crds(plane)
         world = World(plane)
         yield world

@@ -146,3 +146,21 @@ def _structural(model: type[Model]) -> Json:
         return flat
 
     return inline(root)
+
+
+def permissive_definitions() -> list[Json]:
+    """CRDs of prometheus-operator's kinds, for a cluster that has none. The operator checks what they admit."""
+    return [_permissive(kind) for kind in KINDS.values() if kind.source == "prometheusOperator"]
+
+
+def _permissive(kind: Kind) -> Json:
+    free = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    schema = {
+        "description": f"A {kind.name} of prometheus-operator. This schema admits any spec, and promstage checks it.",
+        "type": "object",
+        "required": ["spec"],
+        "properties": {"spec": free, "status": free},
+    }
+    version = {"served": True, "storage": True, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}}
+    versions = [{"name": kind.versions[0], **version}]
+    return custom_resource_definition(kind, versions, shortNames=[kind.short_name], categories=["prometheus-operator"])

@@ -1,4 +1,4 @@
-"""The status of a monitor."""
+"""The status of a monitor, and of an object that holds rules."""
 
 from typing import Annotated
 
@@ -6,6 +6,8 @@ from monitoring.common.models import Admitted, Int64, Model, Timestamp, optional
 
 ACCEPTED = "ConfigurationCreateSuccess"
 """The type of the condition that says whether a monitor is in the config."""
+EVALUATED = "EvaluationSuccess"
+"""The type of the condition that says whether an object's rules ran without an error."""
 
 Int32 = Annotated[int, Admitted({"format": "int32"})]
 
@@ -54,3 +56,10 @@ class MonitorStatus(Model):
     conditions: list[MonitorCondition] = optional("First `ConfigurationCreateSuccess`: is it in the config?")
     endpoint_statuses: list[EndpointStatus] = optional("Target health, with `features.targetStatus.enabled`.")
     targets: TargetTotals = optional("The sums of `endpointStatuses`.")
+
+
+class RulesStatus(Model):
+    observed_generation: Int64 = optional("The generation that the conditions are about.")
+    conditions: list[MonitorCondition] = optional(
+        "First `ConfigurationCreateSuccess`: is it published? With the chart's evaluator, also `EvaluationSuccess`."
+    )

@@ -4,19 +4,8 @@ from collections.abc import Iterator
 from sys import intern
 from typing import Any, NamedTuple, Self
 
+from monitoring.node import meta_labels
 from monitoring.node.index import LONGEST_VALUE, is_known_label
-from monitoring.node.meta_labels import (
-    ADDRESS,
-    CONTAINER,
-    NAMESPACE,
-    PHASE,
-    POD,
-    PORT_NAME,
-    PORT_NUMBER,
-    Labels,
-    host_and_port,
-    object_labels,
-)
 
 Json = dict[str, Any]
 
@@ -48,9 +37,13 @@ class Pod(NamedTuple):
     @classmethod
     def of(cls, pod: Json) -> Self:
         labels = {(name, value[: LONGEST_VALUE + 1]) for name, value in pod_labels(pod) if is_known_label(name)}
-        labels |= {(name, each[name]) for each in port_labels(pod) for name in (CONTAINER, PORT_NAME, PORT_NUMBER)}
-        if labels.isdisjoint((PHASE, phase) for phase in FINISHED):
-            labels |= {(PHASE, phase) for phase in _UNFINISHED}
+        labels |= {
+            (name, each[name])
+            for each in port_labels(pod)
+            for name in (meta_labels.CONTAINER, meta_labels.PORT_NAME, meta_labels.PORT_NUMBER)
+        }
+        if labels.isdisjoint((meta_labels.PHASE, phase) for phase in FINISHED):
+            labels |= {(meta_labels.PHASE, phase) for phase in _UNFINISHED}
         interned = sorted((intern(name), intern(value)) for name, value in labels)
         return cls(pod["metadata"]["namespace"], pod["metadata"]["name"], tuple(interned), ports_of(pod))
 
@@ -70,30 +63,30 @@ def pod_labels(pod: Json) -> Iterator[tuple[str, str]]:
         "controller_kind": owner.get("kind"),
         "controller_name": owner.get("name"),
     }
-    yield NAMESPACE, meta["namespace"]
-    yield from ((POD + name, value or "") for name, value in facts.items())
-    yield from object_labels("pod", meta)
+    yield meta_labels.NAMESPACE, meta["namespace"]
+    yield from ((meta_labels.POD + name, value or "") for name, value in facts.items())
+    yield from meta_labels.object_labels("pod", meta)
 
 
-def port_labels(pod: Json) -> Iterator[Labels]:
+def port_labels(pod: Json) -> Iterator[meta_labels.Labels]:
     """Yield the further labels of each target: one for each declared port, and one for a container that has none."""
     ids = {each["name"]: each.get("containerID", "") for each in container_statuses(pod)}
     for container, is_init in _containers(pod):
         own = {
-            CONTAINER: container["name"],
-            f"{POD}container_id": ids.get(container["name"], ""),
-            f"{POD}container_image": container.get("image", ""),
-            f"{POD}container_init": "true" if is_init else "false",
+            meta_labels.CONTAINER: container["name"],
+            f"{meta_labels.POD}container_id": ids.get(container["name"], ""),
+            f"{meta_labels.POD}container_image": container.get("image", ""),
+            f"{meta_labels.POD}container_init": "true" if is_init else "false",
         }
         if not container.get("ports"):
-            yield own | {ADDRESS: _ip(pod), PORT_NAME: "", PORT_NUMBER: ""}
+            yield own | {meta_labels.ADDRESS: _ip(pod), meta_labels.PORT_NAME: "", meta_labels.PORT_NUMBER: ""}
         for port in _ports(container, is_init):
             names = {
-                PORT_NAME: port.name,
-                PORT_NUMBER: str(port.number),
-                f"{POD}container_port_protocol": port.protocol,
+                meta_labels.PORT_NAME: port.name,
+                meta_labels.PORT_NUMBER: str(port.number),
+                f"{meta_labels.POD}container_port_protocol": port.protocol,
             }
-            yield own | names | {ADDRESS: host_and_port(_ip(pod), port.number)}
+            yield own | names | {meta_labels.ADDRESS: meta_labels.host_and_port(_ip(pod), port.number)}
 
 
 def ports_of(pod: Json) -> tuple[Port, ...]:

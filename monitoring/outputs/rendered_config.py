@@ -13,9 +13,20 @@ from monitoring.limits.sizes import WARN_AT, nearly_full
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
-from monitoring.outputs.template import ConfigTemplate
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
+
+
+@dataclass(frozen=True)
+class ConfigTemplate:
+    """One key of a ConfigMap. With `holds_jobs`, the monitors' entries go between `head` and `tail`."""
+
+    config_map: str
+    key: str
+    head: str
+    tail: str = ""
+    holds_jobs: bool = True
+    reads_gzip: bool = True
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,7 @@
 from typing import Annotated
 
 from monitoring.common.labels import LabelSelector
-from monitoring.common.models import (
-    AtomicList,
-    Duration,
-    Int64,
-    Model,
-    at_most,
-    optional,
-    required,
-)
+from monitoring.common.models import AtomicList, Duration, Int64, Model, at_most, optional, required
 from monitoring.common.problems import Path
 from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.http_models import Scheme

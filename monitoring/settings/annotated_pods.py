@@ -12,8 +12,7 @@ from monitoring.node.meta_labels import NAMESPACE, PHASE, POD, POD_IP, POD_NAME,
 from monitoring.relabel.builders import constant, drop, keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.models import TenantLimits
-from monitoring.settings.source_models import Sources
-from monitoring.settings.sources import EVERY_NAMESPACE
+from monitoring.settings.sources import EVERY_NAMESPACE, Sources
 
 PREFIX = "prometheus.io/"
 SCRAPE, SCRAPE_SLOW = f"{PREFIX}scrape", f"{PREFIX}scrape-slow"

@@ -7,7 +7,7 @@ from monitoring.relabel.spec import RelabelConfig
 from monitoring.scrape.models import TenantLimits
 from monitoring.settings.export_models import Export
 from monitoring.settings.rule_models import LocalSecretKey, ManagedAlertmanager, Rules, Scaling
-from monitoring.settings.source_models import Sources
+from monitoring.settings.sources import Sources
 
 Compression = Annotated[str, one_of("none", "gzip")]
 

@@ -1,4 +1,4 @@
-"""Which objects the OperatorConfig's `sources` take, and which namespaces they trust."""
+"""The OperatorConfig's `sources`: which objects they take besides Google's kinds, and which namespaces they trust."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -6,14 +6,32 @@ from typing import Literal
 import orjson
 
 from monitoring.common.labels import LabelSelector
+from monitoring.common.models import Model, optional
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.values import DNS_LABEL
-from monitoring.settings.source_models import Sources
+from monitoring.scrape.models import Selector
 
 SourceName = Literal["prometheusOperator", "annotations"]
 EVERY_NAMESPACE = "*"
+
+
+class PrometheusOperator(Model):
+    enabled: bool = optional("Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs and PrometheusRules.", False)
+    selector: Selector = optional("Reads only the objects with these labels. When empty, it reads all.", Selector)
+
+
+class Annotations(Model):
+    enabled: bool = optional('Scrapes the pods and Services that have `prometheus.io/scrape: "true"`.', False)
+
+
+class Sources(Model):
+    prometheus_operator: PrometheusOperator = optional("The kinds of prometheus-operator.", PrometheusOperator)
+    annotations: Annotations = optional("The `prometheus.io` annotations.", Annotations)
+    trusted_namespaces: list[str] = optional(
+        "Namespaces whose objects from these sources may reach beyond their own namespace. `*` trusts all.", list
+    )
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ def crds(
     """Print the CustomResourceDefinitions, for `kubectl apply --server-side -f -`."""
     import yaml
 
-    from monitoring.kinds.coreos.crds import permissive_definitions
-    from monitoring.kinds.crds import definitions
+    from monitoring.kinds.crds import definitions, permissive_definitions
 
     class WithoutAliases(yaml.CSafeDumper):
         def ignore_aliases(self, data: object) -> bool:

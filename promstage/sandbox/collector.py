@@ -5,8 +5,7 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, Self
-from urllib.parse import urlencode
+from typing import Self
 
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.mirror import Mirror
@@ -50,21 +49,9 @@ class Collector:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def query(self, promql: str) -> list[dict[str, Any]]:
-        """The series of an instant query, each with its `metric` labels and its `value`."""
-        return list(Client(self.url).json("GET", f"/api/v1/query?{urlencode({'query': promql})}")["data"]["result"])
-
-    def targets(self) -> list[dict[str, Any]]:
-        """The active targets, as Prometheus's API gives them."""
-        return list(Client(self.url).json("GET", "/api/v1/targets?state=active")["data"]["activeTargets"])
-
     def major_version(self) -> int:
         version = Client(self.url).json("GET", "/api/v1/status/buildinfo")["data"]["version"]
         return int(version.partition(".")[0] or 2)  # conda-forge's build of version 2 reports no version.
-
-    def loaded(self) -> str | None:
-        """The operator's hash of the loaded config. The sidecar's hash differs, because the mirror edits the config."""
-        return self._mirror.published.get(Client(self.sidecar_url).json("GET", "/status")["loaded"])
 
     def _start_mirror(self, stack: ExitStack) -> None:
         self._mirror.sync()

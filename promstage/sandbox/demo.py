@@ -18,9 +18,10 @@ import typer
 from promstage.sandbox.client import Client
 from promstage.sandbox.collector import Collector
 from promstage.sandbox.errors import SandboxError
-from promstage.sandbox.plane import ControlPlane, free_port
+from promstage.sandbox.plane import ControlPlane
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.programs import program
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.sample import create_pod, start_sample_server
 
 PROMSTAGE = [sys.executable, "-m", "promstage"]
 NODE = "node-1"
@@ -33,9 +34,9 @@ _TIMEOUT_SECONDS = 120
 def run_demo(*, keep: bool) -> None:
     program("etcd")  # This fetches all programs, or says why it cannot, before anything has started.
     _heading("Starting etcd, kube-apiserver and two Prometheus servers on loopback")
-    with ControlPlane() as plane, SampleServer() as sample, Collector(plane, NODE) as collector:
+    with ControlPlane() as plane, Collector(plane, NODE) as collector:
         demo = _Demo(plane, _start_store(plane))
-        demo.install(sample)
+        demo.install(start_sample_server())
         demo.start_operator(collector)
         demo.show_series()
         demo.show_status()
@@ -49,7 +50,7 @@ class _Demo:
     def __init__(self, plane: ControlPlane, store: Client) -> None:
         self._plane, self._store = plane, store
 
-    def install(self, sample: SampleServer) -> None:
+    def install(self, port: int) -> None:
         _heading("Installing the CRDs and the examples")
         for flags, verb in (([], ["apply", "--server-side"]), (["--prometheus-operator"], ["create"])):
             _command(f"{shlex.join(['promstage', 'crds', *flags])} | {shlex.join(['kubectl', *verb])} -f -")
@@ -66,8 +67,8 @@ class _Demo:
             "-n", "gmp-public", "patch", "operatorconfig", "config", "--type=json", "-p", json.dumps(url)
         )
         labels = {"app": "web", "app.kubernetes.io/version": "1.4.2"}
-        create_pod(self._plane, sample, name="web-0", namespace="shop", node=NODE, labels=labels)
-        create_pod(self._plane, sample, name="cart-0", namespace="shop", node=NODE, labels={"app": "cart"})
+        create_pod(self._plane, port, name="web-0", namespace="shop", node=NODE, labels=labels)
+        create_pod(self._plane, port, name="cart-0", namespace="shop", node=NODE, labels={"app": "cart"})
         typer.echo(f"The export now points at the second Prometheus, and the pods web-0 and cart-0 run on {NODE}.")
 
     def start_operator(self, collector: Collector) -> None:

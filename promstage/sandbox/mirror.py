@@ -3,15 +3,16 @@
 import gzip
 import json
 import re
+import shutil
+import tempfile
 from base64 import b64decode
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
 from promstage.sandbox.client import RequestError
 from promstage.sandbox.plane import ControlPlane
-from promstage.sandbox.volume import project
 
 CONFIG = "config.yaml"
 DISCOVERY = re.compile(rb"^(  kubernetes_sd_configs: \[\{)", re.MULTILINE)
@@ -19,15 +20,12 @@ SECRETS = b"/etc/secrets/"
 
 
 class Mirror:
-    """`published` maps the hash of each config in the volume to the hash that it had before it was adapted."""
-
     def __init__(self, plane: ControlPlane, namespace: str, volume: Path) -> None:
         self._api = plane.api
         self._kubeconfig = plane.kubeconfig()
         self._namespace = namespace
         self._volume = volume
         self._files: dict[str, bytes] | None = None
-        self.published: dict[str, str] = {}
 
     def sync(self) -> None:
         # Read the config first, because the operator writes a secret before the config that names it.
@@ -60,10 +58,22 @@ class Mirror:
         """Give discovery a kubeconfig, since there is no service account, and point secret paths at the volume."""
         credentials = f'"kubeconfig_file":{json.dumps(str(self._kubeconfig))},'.encode()
         adapted = config.replace(SECRETS, bytes(self._volume) + b"/")
-        adapted = DISCOVERY.sub(lambda match: match[1] + credentials, adapted)
-        self.published[_hash(adapted)] = _hash(config)
-        return adapted
+        return DISCOVERY.sub(lambda match: match[1] + credentials, adapted)
 
 
-def _hash(config: bytes) -> str:
-    return hash_of_lines(config.splitlines(keepends=True))
+def project(volume: Path, files: Mapping[str, bytes]) -> None:
+    """Replace all files at once: each is a link through `..data`, which one rename points at a new folder."""
+    volume.mkdir(exist_ok=True)
+    before = list(volume.iterdir())
+    version = Path(tempfile.mkdtemp(prefix="..version-", dir=volume))
+    for name, content in files.items():
+        (version / name).write_bytes(content)
+    (volume / "..data_tmp").symlink_to(version.name)
+    (volume / "..data_tmp").replace(volume / "..data")
+    for name in files.keys() - {path.name for path in before}:
+        (volume / name).symlink_to(f"..data/{name}")
+    for path in before:
+        if not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name not in (*files, "..data"):
+            path.unlink()

@@ -10,30 +10,21 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from promstage.sandbox.certificates import write_certificates, write_key
+import trustme
+
 from promstage.sandbox.client import Client
 from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.ports import free_port
-from promstage.sandbox.processes import Process, Processes, end
+from promstage.sandbox.processes import Process, Processes
 from promstage.sandbox.programs import program
 
-__all__ = ["ControlPlane", "SandboxError", "free_port"]
-
 GROUPS = {"admin": ["system:masters"], "operator": ["system:masters"], "restricted": []}
-AUDIT_POLICY = {
-    "apiVersion": "audit.k8s.io/v1",
-    "kind": "Policy",
-    "omitStages": ["RequestReceived"],
-    "rules": [{"level": "Metadata", "users": ["operator", "restricted"]}],
-}
 
 
 class ControlPlane:
     """A cluster with no controllers and no nodes. Its processes and its directory end with the `with` block."""
 
-    def __init__(self, *, audit: bool = False, apiserver_args: Sequence[str] = ()) -> None:
-        self._audit = audit
-        self._apiserver_args = apiserver_args
+    def __init__(self) -> None:
         self._tokens = {user: secrets.token_hex() for user in GROUPS}
         self._port = free_port()
         self.url = f"https://127.0.0.1:{self._port}"
@@ -46,7 +37,6 @@ class ControlPlane:
             stack.callback(self._processes.close)
             self.directory = self._processes.directory
             self.ca_file = self.directory / "ca.crt"
-            self.audit_log = self.directory / "audit.log"
             self.etcd_directory = self.directory / "etcd"
             self._write_files()
             self.api = Client(self.url, self.token("admin"), ssl.create_default_context(cafile=self.ca_file))
@@ -60,8 +50,6 @@ class ControlPlane:
         self._processes.close()
 
     def token(self, user: str) -> str:
-        if user not in self._tokens:
-            raise SandboxError(f"the sandbox has no user {user!r}; it has {', '.join(self._tokens)}")
         return self._tokens[user]
 
     def kubeconfig(self, user: str = "admin", server: str | None = None) -> Path:
@@ -100,29 +88,22 @@ class ControlPlane:
         self._etcd = self.spawn("etcd", [program("etcd"), *self._etcd_flags()])
         self.await_ready("etcd", self._etcd, lambda: Client(self.etcd_url).answers("/health"))
 
-    def stop_etcd(self) -> None:
-        self._etcd.terminate()  # With fsync off, only a clean stop is sure to write the last changes.
-        self._etcd.wait()
-
     def start_apiserver(self) -> None:
-        flags = [*self._apiserver_flags(), *self._audit_flags(), *self._apiserver_args]
-        self._apiserver = self.spawn("kube-apiserver", [program("kube-apiserver"), *flags])
+        self._apiserver = self.spawn("kube-apiserver", [program("kube-apiserver"), *self._apiserver_flags()])
         self.await_ready("kube-apiserver", self._apiserver, lambda: self.api.answers("/readyz"))
-
-    def stop_apiserver(self) -> None:
-        """Kill it, as a crash would. A clean stop waits up to a minute for open watches."""
-        end(self._apiserver)
 
     def _env(self) -> dict[str, str]:
         """These variables keep kubectl and all spawned programs away from the user's own cluster and settings."""
         return {"KUBECONFIG": str(self.kubeconfig()), "KUBECACHEDIR": str(self.directory / "cache"), "KUBERC": "off"}
 
     def _write_files(self) -> None:
-        write_certificates(self.directory)
-        write_key(self.directory / "service-accounts.key")
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.ca_file)
+        server = authority.issue_cert("127.0.0.1", "localhost")
+        server.cert_chain_pems[0].write_to_path(self.directory / "server.crt")
+        server.private_key_pem.write_to_path(self.directory / "server.key")
         rows = (",".join([self.token(user), user, user, *groups]) + "\n" for user, groups in GROUPS.items())
         (self.directory / "tokens.csv").write_text("".join(rows))
-        (self.directory / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
 
     def _etcd_flags(self) -> list[str]:
         return [
@@ -148,18 +129,9 @@ class ControlPlane:
             f"--tls-private-key-file={self.directory}/server.key",
             f"--token-auth-file={self.directory}/tokens.csv",
             "--authorization-mode=RBAC",
-            f"--service-account-key-file={self.directory}/service-accounts.key",
-            f"--service-account-signing-key-file={self.directory}/service-accounts.key",
+            f"--service-account-key-file={self.directory}/server.key",
+            f"--service-account-signing-key-file={self.directory}/server.key",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--disable-admission-plugins=ServiceAccount",  # No controller makes the default account that pods need.
-        ]
-
-    def _audit_flags(self) -> list[str]:
-        if not self._audit:
-            return []
-        return [
-            f"--audit-policy-file={self.directory}/audit-policy.json",
-            f"--audit-log-path={self.audit_log}",
-            "--audit-log-maxsize=4096",
         ]

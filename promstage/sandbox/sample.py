@@ -1,77 +1,27 @@
-"""A target to scrape: a server with a few series, and a Pod object that points at it."""
+"""A target for the demo to scrape: a server with a counter, and a Pod object that points at it."""
 
-import time
-from collections.abc import Mapping
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
-from typing import Self
+from prometheus_client import CollectorRegistry, Counter, start_http_server
 
 from promstage.sandbox.plane import ControlPlane
 
-SERIES = """\
-# HELP sample_info The sample application.
-# TYPE sample_info gauge
-sample_info{{version="1.0"}} 1
-# HELP sample_requests_total Requests served.
-# TYPE sample_requests_total counter
-sample_requests_total{{code="200"}} {served}
-sample_requests_total{{code="500"}} 0
-# HELP sample_time_seconds The application's clock.
-# TYPE sample_time_seconds gauge
-sample_time_seconds {now:.0f}
-"""
 
-
-class SampleServer:
-    """Serves the series on any path. `requests` has the path and the Authorization header of each request."""
-
-    def __enter__(self) -> Self:
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.requests = self.requests = list[tuple[str, str | None]]()
-        self.port = self._server.server_port
-        Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-
-
-class _Server(ThreadingHTTPServer):
-    requests: list[tuple[str, str | None]]
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-
-    def do_GET(self) -> None:
-        self.server.requests.append((self.path, self.headers["Authorization"]))
-        body = SERIES.format(served=len(self.server.requests), now=time.time()).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/plain; version=0.0.4")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: object) -> None:
-        """Log nothing, because scrapes would fill the demo's terminal."""
+def start_sample_server() -> int:
+    """Returns its port. It runs until this process ends."""
+    registry = CollectorRegistry()
+    requests = Counter("sample_requests", "Requests served.", ["code"], registry=registry)
+    requests.labels("200").inc(3)
+    requests.labels("500").inc(0)
+    return start_http_server(0, "127.0.0.1", registry)[0].server_port
 
 
 def create_pod(
-    plane: ControlPlane,
-    server: SampleServer,
-    *,
-    name: str,
-    node: str,
-    labels: Mapping[str, str],
-    namespace: str = "default",
-    port_name: str = "metrics",
+    plane: ControlPlane, port: int, *, name: str, node: str, labels: dict[str, str], namespace: str = "default"
 ) -> None:
-    """Create a pod, and give it the status that a kubelet would if the pod were `server`."""
-    container = {"name": "app", "image": "sample", "ports": [{"name": port_name, "containerPort": server.port}]}
+    """Create a pod, and give it the status that a kubelet would if the pod served `port` on loopback."""
+    container = {"name": "app", "image": "sample", "ports": [{"name": "metrics", "containerPort": port}]}
     # No kubelet is there to confirm a graceful deletion, which would therefore never end.
     spec = {"nodeName": node, "containers": [container], "terminationGracePeriodSeconds": 0}
     status = {"phase": "Running", "podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]}
     pods = f"/api/v1/namespaces/{namespace}/pods"
-    plane.api.json("POST", pods, {"metadata": {"name": name, "labels": dict(labels)}, "spec": spec})
+    plane.api.json("POST", pods, {"metadata": {"name": name, "labels": labels}, "spec": spec})
     plane.api.json("PATCH", f"{pods}/{name}/status", {"status": status})

@@ -2,10 +2,14 @@
 
 import os
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 from pathlib import Path
 
 from promstage.sidecar.collectors import COLLECTORS
+
+_OUTPUT = "/var/run/promstage/config.yaml"
+_SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 def parse_options() -> Namespace:
@@ -13,63 +17,33 @@ def parse_options() -> Namespace:
     options = parser.parse_args()
     collector = options.collector = COLLECTORS[options.collector]
     options.collector_url = options.collector_url or collector.default_url
+    options.output = options.output.absolute()
     options.node_name = os.environ.get("NODE_NAME", "")
     if (collector.needs_node_name or options.watch) and not re.fullmatch(r"[\w.-]+", options.node_name):
         parser.error(f"the variable NODE_NAME is {options.node_name!r}; set it from the pod's spec.nodeName")
     return options
 
 
+def new_parser(description: str) -> ArgumentParser:
+    return ArgumentParser("promstage-sidecar", description=description, formatter_class=ArgumentDefaultsHelpFormatter)
+
+
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser("promstage-sidecar", description="Unpack the collector's config, and reload it by SIGHUP.")
+    parser = new_parser("Unpack the collector's config, and reload it by SIGHUP.")
     add = parser.add_argument
-    add("--collector", choices=list(map(str, COLLECTORS)), default="prometheus", help="default: %(default)s")
-    add("--source", type=Path, default="/etc/secrets", help="the volume of config and secrets; default: %(default)s")
-    add(
-        "--output",
-        type=lambda text: Path(text).absolute(),
-        default="/var/run/promstage/config.yaml",
-        help="the file to write; the process that names it as its config is reloaded; default: %(default)s",
-    )
-    add("--listen", type=address, default=":19091", help="the address of /status and /healthz; default: %(default)s")
-    add(
-        "--collector-url",
-        type=url,
-        help="the URL of Prometheus (default: port 19090) or of otel's health check (13133)",
-    )
+    add_seconds = partial(add, type=_seconds, metavar="SECONDS")
+    add("--collector", choices=list(map(str, COLLECTORS)), default="prometheus", help="the kind of collector")
+    add("--source", type=Path, default="/etc/secrets", help="the volume of config and secrets")
+    add("--output", type=Path, default=_OUTPUT, help="the file to write; the process that has it as config is reloaded")
+    add("--listen", type=address, default=":19091", help="the address of /status and /healthz")
+    add("--collector-url", type=url, help="the URL of Prometheus if not on 19090, or of otel's check if not on 13133")
     add("--once", action="store_true", help="write the output and exit")
-    add(
-        "--min-reload-interval",
-        type=_seconds,
-        default=2,
-        metavar="SECONDS",
-        help="the shortest time between two reloads; default: %(default)s",
-    )
-    add(
-        "--watch",
-        type=_config_map,
-        metavar="NAMESPACE/NAME",
-        help="watch this ConfigMap and this node's pods, and write only the jobs that may have a target here",
-    )
-    add(
-        "--keep-jobs",
-        type=_seconds,
-        default=600,
-        metavar="SECONDS",
-        help="with --watch, how long a job stays after its last pod; default: %(default)s",
-    )
-    add(
-        "--service-account",
-        type=Path,
-        default="/var/run/secrets/kubernetes.io/serviceaccount",
-        help="with --watch, the folder with the token and ca.crt; default: %(default)s",
-    )
-    add(
-        "--wait-for-collector",
-        type=_seconds,
-        default=0,
-        metavar="SECONDS",
-        help="after SIGTERM, how long to keep serving /status while the collector still runs; default: %(default)s",
-    )
+    add_seconds("--min-reload-interval", default=2, help="the shortest time between two reloads")
+    add_seconds("--wait-for-collector", default=0, help="after SIGTERM, the longest wait for the collector to exit")
+    add = parser.add_argument_group("writing only the jobs that may have a target on this node").add_argument
+    add("--watch", type=_config_map, metavar="NAMESPACE/NAME", help="watch this ConfigMap and this node's pods")
+    add("--keep-jobs", type=_seconds, default=600, metavar="SECONDS", help="how long a job stays after its last pod")
+    add("--service-account", type=Path, default=_SERVICE_ACCOUNT, help="the folder with the token and ca.crt")
     return parser
 
 

@@ -28,7 +28,7 @@ class Cluster:
 
     def app(self, name, answer, node=NODE):
         server = self.server(answer)
-        create_pod(self._plane, server, name=name, node=node, labels={"app": name}, namespace=self.namespace)
+        create_pod(self._plane, server.port, name=name, node=node, labels={"app": name}, namespace=self.namespace)
         return server
 
     def monitor(self, app, endpoint=None, **spec):

@@ -2,7 +2,7 @@ import re
 
 import yaml
 
-from monitoring.kinds.coreos.crds import permissive_definitions
+from monitoring.kinds.crds import permissive_definitions
 from tests.coreos.cluster_files import config, pod_monitor, probe, service, service_monitor
 from tests.support.invariants import condition
 from tests.support.objects import OPERATOR_CONFIG, pod_monitoring, resource, secret

@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from promstage.sandbox.client import Client
-from promstage.sandbox.collector import Collector
-from promstage.sandbox.plane import free_port
-from promstage.sandbox.sample import SampleServer
+from promstage.sandbox.ports import free_port
 from tests.explain.commands import answer, grant, links, monitor, owner, pod, results, run, start_node, start_pod
 from tests.explain.pod_proxy import PodProxy
+from tests.support.collector import QueriedCollector
 from tests.support.objects import (
     OPERATOR_CONFIG,
     bearer,
@@ -21,6 +20,7 @@ from tests.support.objects import (
     operator_config,
     resource,
 )
+from tests.support.sample import SampleServer
 from tests.support.world import World, until
 
 CHAIN = ["pipeline", "monitor", "selector", "port", "phase", "collector", "config", "scrape"]
@@ -102,7 +102,7 @@ def cluster(shared_plane):
         grant(world, "gmp-system", "leases")
         published = world.await_status()["config"]["hash"]
         mount(world)
-        collector = stack.enter_context(Collector(shared_plane, "node-a", namespace="mounted"))
+        collector = stack.enter_context(QueriedCollector(shared_plane, "node-a", namespace="mounted"))
         proxy = stack.enter_context(PodProxy(shared_plane))
         start_collector_pods(world, collector, proxy)
         # The sandbox adapts the config's text, and with it the hash that the sidecar reports.

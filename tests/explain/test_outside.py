@@ -1,9 +1,10 @@
 """`explain` on a cluster with no collector pod at all."""
 
 from promstage.sandbox.collector import Collector
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.sample import create_pod
 from tests.explain.commands import answer, links, monitor, results
 from tests.support.objects import operator_config
+from tests.support.sample import SampleServer
 from tests.support.world import until
 
 
@@ -14,7 +15,7 @@ def explain(world):
 def test_collectors_that_only_the_operator_knows_are_unseen_not_missing(world):
     world.create(operator_config(features={"targetStatus": {"enabled": True}}), web := monitor("web"))
     with SampleServer() as sample, Collector(world.plane, "node-1") as collector:
-        create_pod(world.plane, sample, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
+        create_pod(world.plane, sample.port, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
         world.start("--collector=prometheus", f"--collector-url={collector.url}", "--target-poll-interval=0.2s")
         world.await_status(lambda status: status.get("collectors", {}).get("ready") == 1)
         until(lambda: world.get(web).get("status", {}).get("targets") == {"active": 1, "unhealthy": 0})
@@ -28,7 +29,7 @@ def test_collectors_that_only_the_operator_knows_are_unseen_not_missing(world):
 def test_no_collector_anywhere_breaks_the_link(world):
     world.create(operator_config(), web := monitor("web"))
     with SampleServer() as sample:
-        create_pod(world.plane, sample, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
+        create_pod(world.plane, sample.port, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
         world.start("--collector=prometheus")
         world.await_status(lambda status: "collectors" in status)
         world.await_verdict(web, True)

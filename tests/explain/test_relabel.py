@@ -3,11 +3,11 @@
 import json
 
 from promstage.sandbox.client import Client
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.programs import program
-from promstage.sandbox.sample import SampleServer
 from tests.monitoring.build import config_of
 from tests.monitoring.discovery import relabel
+from tests.support.sample import SampleServer
 from tests.support.world import until
 
 LABELS = {"a": "xy", "b": "Straße İ", "twin": "xy", "empty": "", "__meta_one": "1", "__meta_two": "2"}

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from promstage.sandbox.collector import Collector
 from tests.explain.commands import answer, grant, links, monitor, pod, results, run, start_pod
 from tests.explain.pod_proxy import PodProxy
 from tests.rules.objects import alert, rules
+from tests.support.collector import QueriedCollector
 from tests.support.objects import LEASE, OPERATOR_CONFIG, operator_config
 from tests.support.world import World, until
 
@@ -65,7 +65,7 @@ def cluster(shared_plane):
         grant(world, "shop", "pods", "podmonitorings")
         grant(world, "gmp-system", "leases")
         world.await_status(lambda status: status["monitors"]["accepted"] == 6 and status.get("outputs"))
-        collector = stack.enter_context(Collector(shared_plane, "node-a"))
+        collector = stack.enter_context(QueriedCollector(shared_plane, "node-a"))
         until(lambda: len(collector.query("up")) == 7)
         world.await_summary()
         direct = [f"--collector-url={collector.url}"]

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from promstage.sandbox.plane import ControlPlane
 from tests.faults import etcd
 from tests.faults.truth import ALONE, STOCK, converge, failures
 from tests.support.objects import OPERATOR_CONFIG, bearer, operator_config, pod_monitoring, secret
+from tests.support.plane import AuditedPlane
 from tests.support.proxy import FaultProxy
 from tests.support.world import World, install_crds, until
 
@@ -16,7 +16,7 @@ from tests.support.world import World, install_crds, until
 @pytest.fixture
 def uncached_world():
     """With no watch cache, compacting etcd expires every older version and `continue` token at once."""
-    with ControlPlane(apiserver_args=["--watch-cache=false"]) as plane:
+    with AuditedPlane(apiserver_args=["--watch-cache=false"]) as plane:
         install_crds(plane)
         world = World(plane)
         yield world

@@ -8,11 +8,11 @@ import pytest
 from kube.named_watch import BURST
 from kube.watch_pool import MAX_SOCKETS
 from monitoring.limits.sizes import STORED_LIMIT
-from promstage.sandbox.plane import ControlPlane
 from tests.faults.secret_tenants import HostileTenant, ManySecrets, large, naming
 from tests.faults.truth import ALONE, STOCK, converge, failures, files_of
 from tests.operator.test_collectors import collector_pod, sidecar  # noqa: F401
 from tests.support.objects import bearer, operator_config, pod_monitoring, secret
+from tests.support.plane import AuditedPlane
 from tests.support.world import World, install_crds, until
 
 
@@ -109,7 +109,7 @@ def test_a_secret_that_changes_without_pause_is_held_back_and_another_is_not(wor
 
 
 def test_secrets_granted_one_by_one_share_connections_through_goaways_and_a_restart():
-    with ControlPlane(audit=True, apiserver_args=["--goaway-chance=0.02"]) as plane:
+    with AuditedPlane(apiserver_args=["--goaway-chance=0.02"]) as plane:
         install_crds(plane)
         world = World(plane)
         many = ManySecrets(world, 300).create()

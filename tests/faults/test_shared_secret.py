@@ -1,6 +1,6 @@
 """The outputs `nodes` and `cluster` in one Secret, with a key that comes from a ConfigMap."""
 
-from monitoring.kinds.coreos.crds import permissive_definitions
+from monitoring.kinds.crds import permissive_definitions
 from monitoring.limits.sizes import STORED_LIMIT
 from tests.coreos.cluster_files import config, scrape_config
 from tests.faults.secret_tenants import large, naming

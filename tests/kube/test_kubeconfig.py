@@ -9,7 +9,7 @@ from base64 import b64encode
 import pytest
 
 from kube.kubeconfig import SERVICE_ACCOUNT, load_access
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.programs import program
 from tests.kube.comparing import both_are, both_fail
 from tests.kube.identities import kubectl, write_kubeconfig

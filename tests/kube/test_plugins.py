@@ -12,10 +12,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl
 
 import pytest
+import trustme
 
 from kube.client import connect
 from kube.errors import NoCredentials
-from promstage.sandbox.certificates import write_certificates
 from tests.kube.comparing import both_are, both_fail
 from tests.kube.identities import kubectl, promstage, user_of, user_of_client, write_kubeconfig, write_plugin
 
@@ -159,9 +159,10 @@ def test_an_oidc_token_is_used_until_it_expires_and_is_then_renewed(home):
             self.end_headers()
             self.wfile.write(content)
 
-    write_certificates(home)
+    issuer = trustme.CA()
+    issuer.cert_pem.write_to_path(home / "ca.crt")
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(home / "server.crt", home / "server.key")
+    issuer.issue_cert("127.0.0.1").configure_cert(tls)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket, url = tls.wrap_socket(server.socket, server_side=True), f"https://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from kube.proxies import proxy_from_environment
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.programs import program
 from tests.kube.comparing import both_are, both_fail
 from tests.kube.identities import write_kubeconfig

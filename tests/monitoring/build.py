@@ -10,7 +10,7 @@ from monitoring.build.render import render_monitor
 from monitoring.common.monitor import Monitor, compact
 from monitoring.common.problems import Invalid
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.nodes.config import assemble
+from monitoring.outputs.nodes.output import assemble
 from monitoring.outputs.nodes.settings import read_settings
 from monitoring.outputs.stored_config import compress
 from monitoring.settings.options import Options

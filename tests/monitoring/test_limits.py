@@ -11,7 +11,7 @@ import pytest
 from monitoring.build.render import render_monitor
 from monitoring.limits.sizes import STORED_LIMIT
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.nodes.config import assemble
+from monitoring.outputs.nodes.output import assemble
 from monitoring.outputs.pages import starts_page
 from monitoring.outputs.stored_config import compress
 from tests.monitoring.build import failure, package, pods, rendered, settings, settle, text

@@ -14,11 +14,11 @@ from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, read_config
 from promstage.sandbox.client import Client
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
-from promstage.sandbox.sample import SampleServer
 from tests.coreos.cluster_files import config, pod, pod_monitor, render, service, service_monitor
 from tests.monitoring.build import SOAK
 from tests.sidecar.jobs import jobs_in, narrowed
 from tests.support.objects import resource
+from tests.support.sample import SampleServer
 from tests.support.waiting import until
 
 META = "__meta_kubernetes_"

@@ -9,7 +9,7 @@ from monitoring.build.render import render_monitor
 from monitoring.common.digest import hash_of_lines
 from monitoring.common.problems import Problem
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.nodes.config import assemble
+from monitoring.outputs.nodes.output import assemble
 from tests.monitoring.build import GOOGLE, STOCK, package, pods, secret, settings, settle, text
 
 MANY = [pods({"tls": {"ca": secret()}}, name=f"m{number}") for number in range(400)]

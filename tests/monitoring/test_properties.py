@@ -10,7 +10,7 @@ from monitoring.build.render import render_monitor
 from monitoring.common.digest import hash_of_lines
 from monitoring.common.values import has_variable
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.nodes.config import assemble
+from monitoring.outputs.nodes.output import assemble
 from monitoring.outputs.pages import starts_page
 from monitoring.outputs.stored_config import compress
 from monitoring.relabel.spec import PROTECTED_LABELS

@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from promstage.sandbox.collector import Collector
-from promstage.sandbox.plane import free_port
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.ports import free_port
+from promstage.sandbox.sample import create_pod
 from tests.support.invariants import condition
 from tests.support.objects import OPERATOR_CONFIG, bearer, daemonset, operator_config, pod_monitoring, resource, secret
 from tests.support.proxy import FaultProxy
+from tests.support.sample import SampleServer
 from tests.support.world import until
 
 STOCK = "--collector=prometheus"
@@ -210,7 +211,7 @@ def test_target_status_follows_a_real_prometheus(world):
     web["spec"]["endpoints"].append({"port": (closed := free_port()), "interval": "1s"})
     world.create(operator_config(features={"targetStatus": {"enabled": True}}), web, lonely)
     with SampleServer() as sample, Collector(world.plane, "node-1") as collector:
-        create_pod(world.plane, sample, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
+        create_pod(world.plane, sample.port, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
         dead = f"http://127.0.0.1:{free_port()}"
         world.start(STOCK, f"--collector-url={collector.url}", f"--collector-url={dead}", "--target-poll-interval=0.2s")
         status = await_collectors(world, "CollectorsNotReady")

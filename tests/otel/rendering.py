@@ -7,7 +7,7 @@ import yaml
 from monitoring.build.render import render_monitor
 from monitoring.common.monitor import Monitor, compact
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.nodes.config import assemble
+from monitoring.outputs.nodes.output import assemble
 from monitoring.outputs.nodes.settings import read_settings
 from monitoring.settings.options import Options
 

@@ -5,11 +5,12 @@ import base64
 import pytest
 
 from monitoring.common.text import item
-from promstage.sandbox.collector import Collector
-from promstage.sandbox.plane import ControlPlane
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.sample import create_pod
 from tests.otel.rendering import ALLOCATOR, expanded, pod_monitoring, receiver_config, secret, written
 from tests.sandbox.waiting import until
+from tests.support.collector import QueriedCollector
+from tests.support.plane import AuditedPlane
+from tests.support.sample import SampleServer
 
 SYSTEM = "/api/v1/namespaces/gmp-system"
 MONITOR = pod_monitoring(
@@ -25,7 +26,7 @@ LABELS = {"__name__": "sample_info", "cluster": "prod", "job": "web", "namespace
 
 @pytest.fixture
 def plane():
-    with ControlPlane() as plane:
+    with AuditedPlane() as plane:
         plane.api.json("POST", "/api/v1/namespaces", {"metadata": {"name": "gmp-system"}})
         data = {"secret_default_token_key": base64.b64encode(b"open").decode()}
         plane.api.json("POST", f"{SYSTEM}/secrets", {"metadata": {"name": "collection"}, "data": data})
@@ -49,9 +50,9 @@ def test_the_embedded_config_discovers_and_scrapes(plane, allocated):
     publish(plane, config)
 
     with SampleServer() as server:
-        create_pod(plane, server, name="near", node="node-a", labels={})
-        create_pod(plane, server, name="far", node="node-b", labels={})
-        with Collector(plane, "node-a") as collector:
+        create_pod(plane, server.port, name="near", node="node-a", labels={})
+        create_pod(plane, server.port, name="far", node="node-b", labels={})
+        with QueriedCollector(plane, "node-a") as collector:
             until(lambda: len(collector.query("sample_info")) >= len(pods))
             series = [each["metric"] for each in collector.query("sample_info")]
             targets = sorted(target["labels"]["pod"] for target in collector.targets())

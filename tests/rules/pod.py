@@ -12,8 +12,8 @@ from urllib.parse import urlencode
 import yaml
 
 from promstage.sandbox.client import Client
-from promstage.sandbox.plane import free_port
-from promstage.sandbox.volume import project
+from promstage.sandbox.mirror import project
+from promstage.sandbox.ports import free_port
 from tests.support.objects import resource
 from tests.support.programs import PROMETHEUS_3, binary
 

@@ -9,7 +9,7 @@ from threading import Thread
 import pytest
 import yaml
 
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
 from tests.rules.objects import GOOGLE, alert, alerting, build, files, record, rules
 from tests.rules.pod import RESULTS_LIMIT, Pods

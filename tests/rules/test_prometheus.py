@@ -20,7 +20,7 @@ from monitoring.promql.syntax import SourceError
 from monitoring.promql.tree import normal_form
 from monitoring.scrape.notes import Notes
 from promstage.sandbox.client import Client, RequestError
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
 from tests.monitoring.build import SOAK
 from tests.rules.objects import alert, record, rules

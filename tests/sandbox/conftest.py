@@ -1,10 +1,10 @@
 import pytest
 
-from promstage.sandbox.plane import ControlPlane
+from tests.support.plane import AuditedPlane
 
 
 @pytest.fixture(scope="session")
 def bare_plane():
     """A plane with nothing installed, shared by the tests of this folder."""
-    with ControlPlane(audit=True) as plane:
+    with AuditedPlane() as plane:
         yield plane

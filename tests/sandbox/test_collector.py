@@ -2,9 +2,11 @@ import base64
 import gzip
 
 from monitoring.common.digest import hash_of_lines
-from promstage.sandbox.collector import Collector
-from promstage.sandbox.sample import SampleServer, create_pod
+from promstage.sandbox.client import Client
+from promstage.sandbox.sample import create_pod
 from tests.sandbox.waiting import until
+from tests.support.collector import QueriedCollector
+from tests.support.sample import SampleServer
 
 SYSTEM = "/api/v1/namespaces/gmp-system"
 CONFIG = b"""\
@@ -24,10 +26,10 @@ def encoded(content):
 
 def test_a_pod_of_its_node_is_discovered_and_scraped_with_the_mirrored_secret(bare_plane):
     api = bare_plane.api
-    with SampleServer() as server, Collector(bare_plane, "node-a") as collector:
+    with SampleServer() as server, QueriedCollector(bare_plane, "node-a") as collector:
         assert collector.targets() == []
-        create_pod(bare_plane, server, name="near", node="node-a", labels={"app": "sample"})
-        create_pod(bare_plane, server, name="far", node="node-b", labels={"app": "sample"})
+        create_pod(bare_plane, server.port, name="near", node="node-a", labels={"app": "sample"})
+        create_pod(bare_plane, server.port, name="far", node="node-b", labels={"app": "sample"})
         bare_plane.kubectl("create", "namespace", "gmp-system")
         secret = {"metadata": {"name": "collection"}, "data": {"secret_default_app_token": encoded(b"first")}}
         api.json("POST", f"{SYSTEM}/secrets", secret)
@@ -36,7 +38,9 @@ def test_a_pod_of_its_node_is_discovered_and_scraped_with_the_mirrored_secret(ba
 
         assert [series["metric"]["pod"] for series in until(lambda: collector.query("sample_info"))] == ["near"]
         assert [target["health"] for target in collector.targets()] == ["up"]
-        assert until(collector.loaded) == hash_of_lines(CONFIG.splitlines(keepends=True))
+        loaded = until(lambda: Client(collector.sidecar_url).json("GET", "/status")["loaded"])
+        [mirrored] = bare_plane.directory.glob("collector-*/volume/config.yaml")
+        assert loaded == hash_of_lines(gzip.decompress(mirrored.read_bytes()).splitlines(keepends=True))
         assert server.requests[0] == ("/metrics", "Bearer first")
 
         api.json("PATCH", f"{SYSTEM}/secrets/collection", {"data": {"secret_default_app_token": encoded(b"second")}})

@@ -9,9 +9,10 @@ import psutil
 import pytest
 
 from promstage.sandbox.client import Client, RequestError
-from promstage.sandbox.plane import ControlPlane, SandboxError
+from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.programs import program
 from tests.sandbox.waiting import until
+from tests.support.plane import AuditedPlane
 
 OWNER = """
 import time
@@ -64,7 +65,7 @@ def test_kubectl_leaves_the_users_files_alone(bare_plane, tmp_path, monkeypatch)
 
 
 def test_objects_survive_a_restart_of_both_servers_and_nothing_survives_the_plane():
-    with ControlPlane() as plane:
+    with AuditedPlane() as plane:
         plane.kubectl("create", "configmap", "kept")
         plane.stop_apiserver()
         plane.stop_etcd()
@@ -80,7 +81,7 @@ def test_objects_survive_a_restart_of_both_servers_and_nothing_survives_the_plan
 
 
 def test_a_server_that_cannot_start_is_reported_with_its_log():
-    plane = ControlPlane(apiserver_args=["--no-such-flag"])
+    plane = AuditedPlane(apiserver_args=["--no-such-flag"])
     with pytest.raises(SandboxError, match="unknown flag: --no-such-flag"), plane:
         pass
     assert not Client(plane.etcd_url).answers("/health")

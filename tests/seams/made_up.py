@@ -17,8 +17,7 @@ from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.context import RenderContext
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.registry import OUTPUTS
-from monitoring.outputs.rendered_config import RenderedConfig
-from monitoring.outputs.template import ConfigTemplate
+from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig
 from promstage.cli.main import main
 from status.components.base import Component
 from status.components.registry import COMPONENTS

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from monitoring.common.digest import hash_of_lines
 from promstage.sandbox.client import Client, RequestError
+from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
-from promstage.sandbox.volume import project
 from tests.sandbox.waiting import until
 
 SIDECAR = Path(sys.executable).with_name("promstage-sidecar")

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from urllib.request import ProxyHandler, build_opener
 
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 from tests.support.forked import ForkedOperator
 from tests.support.waiting import until
 

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from promstage.sandbox.plane import free_port
+from promstage.sandbox.ports import free_port
 
 REASONS = {410: "Expired", 422: "Invalid", 500: "InternalError", 504: "Timeout"}
 

@@ -8,16 +8,7 @@ from monitoring.common.problems import Invalid, Path
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_url
 from monitoring.credentials.references import Content, SecretRef, SecretUse
-from monitoring.kinds.coreos.models import (
-    Authorization,
-    BasicAuth,
-    HttpClient,
-    KeySelector,
-    OAuth2,
-    Proxy,
-    SecretOrConfigMap,
-    Tls,
-)
+from monitoring.kinds.coreos import models
 from monitoring.kinds.coreos.spec import choice
 from monitoring.kinds.coreos.tenancy import require_trust
 from monitoring.outputs.formats.base import CollectorFormat
@@ -28,8 +19,8 @@ from monitoring.scrape.http import authorization_scheme, checked_proxy_url, tls_
 from monitoring.scrape.http_models import TLS_VERSIONS
 from monitoring.scrape.notes import Notes
 
-_CLIENT_FIELDS = frozenset(HttpClient.model_fields)
-_Key = KeySelector | SecretOrConfigMap | None
+_CLIENT_FIELDS = frozenset(models.HttpClient.model_fields)
+_Key = models.KeySelector | models.SecretOrConfigMap | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,7 @@ class Http:
     collector: CollectorFormat
     notes: Notes
 
-    def client(self, client: HttpClient, at: Path) -> Json:
+    def client(self, client: models.HttpClient, at: Path) -> Json:
         if client.model_fields_set.isdisjoint(_CLIENT_FIELDS):
             return {}
         ways = non_empty(
@@ -56,7 +47,7 @@ class Http:
         switches = {"follow_redirects": client.follow_redirects, "enable_http2": client.enable_http2}
         return settings | {name: False for name, value in switches.items() if value is False}
 
-    def proxy(self, proxy: Proxy, at: Path) -> Json:
+    def proxy(self, proxy: models.Proxy, at: Path) -> Json:
         url = proxy.proxy_url
         if proxy.proxy_connect_header:
             cause = "Prometheus takes these values only in its config, which may hold no secret; remove it"
@@ -73,15 +64,15 @@ class Http:
             proxy_from_environment=proxy.proxy_from_environment,
         )
 
-    def _authorization(self, authorization: Authorization, at: Path) -> Json:
+    def _authorization(self, authorization: models.Authorization, at: Path) -> Json:
         scheme = authorization_scheme(authorization.type, (*at, "type"))
         return {"type": scheme, **self._key("credentials", authorization.credentials, (*at, "credentials"))}
 
-    def _basic_auth(self, basic: BasicAuth, at: Path) -> Json:
+    def _basic_auth(self, basic: models.BasicAuth, at: Path) -> Json:
         username = self._key("username", basic.username, (*at, "username"))
         return username | self._key("password", basic.password, (*at, "password"))
 
-    def _oauth2(self, oauth2: OAuth2, at: Path) -> Json:
+    def _oauth2(self, oauth2: models.OAuth2, at: Path) -> Json:
         check_keys(oauth2.endpoint_params or (), (*at, "endpointParams"))
         return non_empty(
             client_id=self._client_id(oauth2.client_id, (*at, "clientId")),
@@ -93,7 +84,7 @@ class Http:
             **self.proxy(oauth2, at),
         )
 
-    def _client_id(self, source: SecretOrConfigMap, at: Path) -> str:
+    def _client_id(self, source: models.SecretOrConfigMap, at: Path) -> str:
         """Prometheus cannot read a client ID from a file, so the sidecar writes it into a job's own `oauth2`."""
         if not (ref := self._ref(source, at)):
             raise Invalid(at, "is empty; name the key of a Secret or a ConfigMap")
@@ -105,7 +96,7 @@ class Http:
         self.notes.secrets.append(SecretUse(ref, at, "token"))
         return ClientIdFile(ref.file)
 
-    def _tls(self, tls: Tls, at: Path) -> Json:
+    def _tls(self, tls: models.Tls, at: Path) -> Json:
         oldest = choice(tls.min_version, TLS_VERSIONS, (*at, "minVersion"))
         newest = choice(tls.max_version, TLS_VERSIONS, (*at, "maxVersion"))
         options = tls_options(tls.server_name, tls.insecure_skip_verify, oldest, newest, at)
@@ -143,7 +134,7 @@ class Http:
 
     def _ref(self, key: _Key, at: Path) -> SecretRef | None:
         namespace = self.monitor.namespace
-        if not isinstance(key, SecretOrConfigMap):
+        if not isinstance(key, models.SecretOrConfigMap):
             return SecretRef(namespace, key.name, key.key).checked(at) if key and key.name else None
         secret, config_map = self._ref(key.secret, (*at, "secret")), key.config_map
         if not config_map or not config_map.name:

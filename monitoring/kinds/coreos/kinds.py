@@ -11,13 +11,7 @@ from monitoring.common.problems import Invalid
 from monitoring.common.service import SERVICE
 from monitoring.credentials.references import MOUNT, SecretUse
 from monitoring.kinds.base import Kind, Renderer
-from monitoring.kinds.coreos.placement import (
-    is_annotated,
-    needs_cluster,
-    needs_nodes,
-    reads_node_metadata,
-    service_query,
-)
+from monitoring.kinds.coreos import placement
 from monitoring.outputs.cluster.output import CLUSTER
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
@@ -56,7 +50,7 @@ _coreos_kind = partial(
     may_be_absent=True,
     field_names={"metricRelabeling": "metricRelabelings", "tls": "tlsConfig"},
 )
-_BY_SERVICE = {NODES: needs_nodes, CLUSTER: needs_cluster}
+_BY_SERVICE = {NODES: placement.needs_nodes, CLUSTER: placement.needs_cluster}
 
 COREOS_MONITORS = (
     _coreos_kind(
@@ -65,7 +59,7 @@ COREOS_MONITORS = (
         short_name="smon",
         counterpart="PodMonitoring",
         renderers=_renderers("service_monitors", _BY_SERVICE),
-        services=service_query,
+        services=placement.service_query,
     ),
     _coreos_kind(
         name="PodMonitor",
@@ -73,7 +67,8 @@ COREOS_MONITORS = (
         short_name="pmon",
         counterpart="PodMonitoring",
         renderers=_renderers(
-            "pod_monitors", {NODES: lambda monitor: not reads_node_metadata(monitor), CLUSTER: reads_node_metadata}
+            "pod_monitors",
+            {NODES: lambda monitor: not placement.reads_node_metadata(monitor), CLUSTER: placement.reads_node_metadata},
         ),
         target_role="pod",
     ),
@@ -96,6 +91,6 @@ COREOS_MONITORS = (
         source="annotations",
         verdict="event",
         renderers=_renderers("annotated_services", _BY_SERVICE),
-        of_service=is_annotated,
+        of_service=placement.is_annotated,
     ),
 )

@@ -15,14 +15,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import quote
 from monitoring.common.regexes import matches
 from monitoring.common.service import Service, ServicePort
-from monitoring.kinds.coreos import service_labels, service_ports
-from monitoring.kinds.coreos.discovery import (
-    POD_LABELS,
-    cluster_discovery,
-    container_port_filter,
-    is_plain_name,
-    port_regex,
-)
+from monitoring.kinds.coreos import discovery, service_labels, service_ports
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate, label_copies, label_names
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
 from monitoring.kinds.coreos.placement import is_annotated, is_on_nodes, reads_node_metadata
@@ -88,9 +81,9 @@ class _EndpointJobs:
 
     def __post_init__(self) -> None:
         endpoint, at, notes = self.endpoint, self.template.at, self.maker.notes
-        self._port = endpoint.port and port_regex(endpoint.port, (*at, "port"), notes)
+        self._port = endpoint.port and discovery.port_regex(endpoint.port, (*at, "port"), notes)
         target_port = 0 if endpoint.port else endpoint.target_port
-        self._container_filter = container_port_filter(target_port, (*at, "targetPort"), notes)
+        self._container_filter = discovery.container_port_filter(target_port, (*at, "targetPort"), notes)
         self._copied = label_names(self.spec.target_labels, ("spec", "targetLabels"))
         self._pod_copies = label_copies(self.spec.pod_target_labels, "pod", ("spec", "podTargetLabels"))
         self._endpoint_label = [constant("endpoint", str(port))] if (port := endpoint.port or target_port) else []
@@ -118,13 +111,13 @@ class _EndpointJobs:
         filters += [keep([f"{prefix}port_name"], self._port)] if self._port else []
         filters += [NOT_FINISHED] if self.endpoint.filter_running else []
         target = [f"{prefix}address_target_kind", f"{prefix}address_target_name"]
-        labels = [write("node", target, regex="Node;(.*)"), write("service", [SERVICE_NAME]), *POD_LABELS]
+        labels = [write("node", target, regex="Node;(.*)"), write("service", [SERVICE_NAME]), *discovery.POD_LABELS]
         labels += label_copies(self._copied, "service", ())
         labels += [*self._pod_copies, write("job", [SERVICE_NAME])]
         if self.spec.job_label:
             labels.append(write("job", [meta_label("service", self.spec.job_label)], regex="(.+)"))
-        discovery = cluster_discovery(self.role, list(names), with_nodes=with_nodes)
-        return self.template.job(self.name, discovery, filters, [*labels, *self._endpoint_label])
+        configs = discovery.cluster_discovery(self.role, list(names), with_nodes=with_nodes)
+        return self.template.job(self.name, configs, filters, [*labels, *self._endpoint_label])
 
     def _target_sets(self, service: Service) -> Iterator[TargetSet]:
         reads = self.template.reads
@@ -144,7 +137,7 @@ class _EndpointJobs:
 
     def _matches_port(self, port_name: str) -> bool:
         port = self._port
-        return not port or (port == port_name if is_plain_name(port) else matches(port, port_name))
+        return not port or (port == port_name if discovery.is_plain_name(port) else matches(port, port_name))
 
     def _may_be_target(self, port: ServicePort) -> bool:
         wanted = self.endpoint.target_port
@@ -155,7 +148,7 @@ class _EndpointJobs:
         filters = [*service_ports.pods_of(service), *self._container_filter, *targets.rules]
         filters += service_labels.service_rules(service, self.role, reads, self.maker.notes)
         filters += service_labels.port_rules(service, targets.port, self.role, reads) if targets.port else []
-        labels = [constant("service", service.name), *POD_LABELS]
+        labels = [constant("service", service.name), *discovery.POD_LABELS]
         labels += [constant(name, own[name]) for name in self._copied if own.get(name)]
         job = own.get(discovered_name(self.spec.job_label)) or service.name
         labels += [*self._pod_copies, constant("job", job), *self._endpoint_label]

@@ -12,17 +12,7 @@ from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import NODE_NAME, check_one_of
 from monitoring.kinds.google.models import ClusterPodEndpoint, ClusterPodSpec, LabelCopy, PodSpec
-from monitoring.node.meta_labels import (
-    CONTAINER,
-    CONTROLLER_KIND,
-    NAMESPACE,
-    POD,
-    POD_NAME,
-    POD_NODE,
-    PORT_NAME,
-    discovered_name,
-    meta_label,
-)
+from monitoring.node import meta_labels
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, keep, write
 from monitoring.relabel.google import check_target_label
@@ -32,37 +22,42 @@ from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.selectors import google_selector_rules
 
-_OWNER, _HASHED = f"{POD}controller_name", f"{POD}labelpresent_pod_template_hash"
+_OWNER, _HASHED = f"{meta_labels.POD}controller_name", f"{meta_labels.POD}labelpresent_pod_template_hash"
 _PLAIN_PORT_NAME = re.compile(r"[-a-z0-9]+")
 _OF_DEPLOYMENT, _OF_CRON_JOB = "ReplicaSet;true;(.+)-[a-z0-9]+", r"Job;(?:true)?;(.+)-\d{8}"
 _METADATA = {
-    "namespace": [write("namespace", [NAMESPACE])],
-    "pod": [write("pod", [POD_NAME])],
-    "container": [write("container", [CONTAINER])],
-    "node": [write("node", [POD_NODE])],
+    "namespace": [write("namespace", [meta_labels.NAMESPACE])],
+    "pod": [write("pod", [meta_labels.POD_NAME])],
+    "container": [write("container", [meta_labels.CONTAINER])],
+    "node": [write("node", [meta_labels.POD_NODE])],
     "top_level_controller_name": [
         write(
             "top_level_controller_name",
-            [CONTROLLER_KIND, _HASHED, _OWNER],
+            [meta_labels.CONTROLLER_KIND, _HASHED, _OWNER],
             regex=f"{_OF_DEPLOYMENT}|{_OF_CRON_JOB}|.*?;.*?;(.*)",
             replacement="$1$2$3",
         )
     ],
     "top_level_controller_type": [
-        write("top_level_controller_type", [CONTROLLER_KIND]),
+        write("top_level_controller_type", [meta_labels.CONTROLLER_KIND]),
         write(
             "top_level_controller_type",
-            [CONTROLLER_KIND, _HASHED, _OWNER],
+            [meta_labels.CONTROLLER_KIND, _HASHED, _OWNER],
             regex=_OF_DEPLOYMENT,
             replacement="Deployment",
         ),
-        write("top_level_controller_type", [CONTROLLER_KIND, _OWNER], regex=r"Job;.+-\d{8}", replacement="CronJob"),
+        write(
+            "top_level_controller_type",
+            [meta_labels.CONTROLLER_KIND, _OWNER],
+            regex=r"Job;.+-\d{8}",
+            replacement="CronJob",
+        ),
     ],
 }
 
 
 def pod_jobs(monitor: Monitor, spec: PodSpec | ClusterPodSpec, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
-    scope = [keep([NAMESPACE], monitor.namespace)] if monitor.namespace else []
+    scope = [keep([meta_labels.NAMESPACE], monitor.namespace)] if monitor.namespace else []
     scope += google_selector_rules(spec.selector, "pod", notes)
     running = [NOT_FINISHED] if spec.filter_running else []
     constants = [constant(name, value) for name, value in {"job": monitor.name, **context.identity}.items()]
@@ -96,10 +91,12 @@ def _metadata(asked: list[str], *, namespaced: bool) -> list[str]:
 def _copy_rule(copy: LabelCopy, index: int) -> Json:
     at, name = ("spec", "targetLabels", "fromPod", index, "to"), copy.to or copy.source
     if not copy.to and not LABEL_NAME.fullmatch(name):
-        raise Invalid(at, f"is required, as {quote(name)} is not a label name; try {quote(discovered_name(name))}")
+        raise Invalid(
+            at, f"is required, as {quote(name)} is not a label name; try {quote(meta_labels.discovered_name(name))}"
+        )
     if name.startswith("__"):
         raise Invalid(at, f"{quote(name)} is reserved, as are all names that begin with __; choose another name")
-    return write(check_target_label(name, at), [meta_label("pod", copy.source)])
+    return write(check_target_label(name, at), [meta_labels.meta_label("pod", copy.source)])
 
 
 def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], list[Json]]:
@@ -113,14 +110,19 @@ def _port_rules(port: int | str, at: Path, notes: Notes) -> tuple[list[Json], li
     if port.isdecimal():
         notes.warn(at, f"{quote(port)} in quotes is a name, and no port can have it; remove the quotes")
     if _PLAIN_PORT_NAME.fullmatch(port):
-        return [keep([PORT_NAME], port)], _host_rules("instance", f":{port}")
-    instance = write("instance", ["__tmp_host", PORT_NAME], regex="(.+);(.+)", replacement="$1:$2")
-    return [keep([PORT_NAME], notes.regex(port, at))], [*_host_rules("__tmp_host", ""), instance]
+        return [keep([meta_labels.PORT_NAME], port)], _host_rules("instance", f":{port}")
+    instance = write("instance", ["__tmp_host", meta_labels.PORT_NAME], regex="(.+);(.+)", replacement="$1:$2")
+    return [keep([meta_labels.PORT_NAME], notes.regex(port, at))], [*_host_rules("__tmp_host", ""), instance]
 
 
 def _host_rules(label: str, suffix: str) -> list[Json]:
     """The pod's name or, for a DaemonSet's pod, the node's, which outlives it."""
     return [
-        write(label, [POD_NAME], replacement=f"$1{suffix}"),
-        write(label, [CONTROLLER_KIND, POD_NODE], regex="DaemonSet;(.*)", replacement=f"$1{suffix}"),
+        write(label, [meta_labels.POD_NAME], replacement=f"$1{suffix}"),
+        write(
+            label,
+            [meta_labels.CONTROLLER_KIND, meta_labels.POD_NODE],
+            regex="DaemonSet;(.*)",
+            replacement=f"$1{suffix}",
+        ),
     ]

@@ -9,14 +9,7 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, format_bytes, quote
 from monitoring.common.text import inline, non_empty
 from monitoring.common.values import check_keys, check_label_name, check_not_negative
-from monitoring.kinds.rules.models import (
-    ALERTS_ONLY,
-    METRIC_NAME,
-    NOT_A_METRIC_NAME,
-    ONE_OF_TWO,
-    PrometheusGroup,
-    PrometheusRule,
-)
+from monitoring.kinds.rules import models
 from monitoring.kinds.rules.templates.scoping import NOT_IN_VMALERT, scoped_template
 from monitoring.outputs.rules.context import RuleContext
 from monitoring.promql.scoping import Scoper
@@ -30,7 +23,7 @@ class GroupRenderer:
     scoper: Scoper
     context: RuleContext
 
-    def groups(self, groups: Sequence[PrometheusGroup]) -> Iterator[Json]:
+    def groups(self, groups: Sequence[models.PrometheusGroup]) -> Iterator[Json]:
         self._check_repeated_labels(groups)
         first_index: dict[str, int] = {}
         for index, group in enumerate(groups):
@@ -44,14 +37,14 @@ class GroupRenderer:
             rules = [self._named(rule, labels, (*at, "rules", position)) for position, rule in enumerate(group.rules)]
             yield {"name": group.name, **settings, "rules": rules}
 
-    def _check_repeated_labels(self, groups: Sequence[PrometheusGroup]) -> None:
+    def _check_repeated_labels(self, groups: Sequence[models.PrometheusGroup]) -> None:
         """A group's labels are checked and written for each of its rules, so a small object could take minutes."""
         limit = self.context.options.max_monitor_bytes
         if sum(len(inline(group.labels)) * len(group.rules) for group in groups) > limit:
             cause = f"their labels, repeated for each rule, take more than {format_bytes(limit)}; use fewer"
             raise Invalid(("spec", "groups"), cause, "LimitExceeded")
 
-    def _settings(self, group: PrometheusGroup, at: Path) -> Json:
+    def _settings(self, group: models.PrometheusGroup, at: Path) -> Json:
         interval = _duration(group.interval, (*at, "interval"))
         if interval and milliseconds(interval, at) < milliseconds(_SHORTEST_INTERVAL, at):
             self.scoper.notes.warn((*at, "interval"), f"is raised to {_SHORTEST_INTERVAL}, the shortest allowed")
@@ -62,7 +55,7 @@ class GroupRenderer:
             self.scoper.notes.warn((*at, "partial_response_strategy"), "has no effect, as it is for Thanos Ruler")
         return non_empty(interval=interval, limit=check_not_negative(group.limit, (*at, "limit")))
 
-    def _named(self, rule: PrometheusRule, group_labels: dict[str, str], at: Path) -> Json:
+    def _named(self, rule: models.PrometheusRule, group_labels: dict[str, str], at: Path) -> Json:
         """Puts the rule's name in its rejection, since an index is hard to count out in a long file."""
         try:
             return self._rule(rule, group_labels, at)
@@ -71,20 +64,20 @@ class GroupRenderer:
             cause = f"in {quote(name)}, {problem.cause}" if name else problem.cause
             raise Invalid(problem.path, cause, problem.reason) from None
 
-    def _rule(self, rule: PrometheusRule, group_labels: dict[str, str], at: Path) -> Json:
+    def _rule(self, rule: models.PrometheusRule, group_labels: dict[str, str], at: Path) -> Json:
         if bool(rule.record) == bool(rule.alert):
-            raise Invalid(at, ONE_OF_TWO)
-        if rule.record and not METRIC_NAME.fullmatch(rule.record):
-            raise Invalid((*at, "record"), f"this {NOT_A_METRIC_NAME}")
+            raise Invalid(at, models.ONE_OF_TWO)
+        if rule.record and not models.METRIC_NAME.fullmatch(rule.record):
+            raise Invalid((*at, "record"), f"this {models.NOT_A_METRIC_NAME}")
         with _located(rule.expr, (*at, "expr")):
             expr = self.scoper.scoped(rule.expr, (*at, "expr"))
         of_alert = self._alert_fields(rule, at)
         if rule.record and of_alert:
-            raise Invalid((*at, min(of_alert)), ALERTS_ONLY)
+            raise Invalid((*at, min(of_alert)), models.ALERTS_ONLY)
         labels = self._labels(rule, group_labels, (*at, "labels"))
         return non_empty(record=rule.record, alert=rule.alert, expr=expr, labels=labels, **of_alert)
 
-    def _alert_fields(self, rule: PrometheusRule, at: Path) -> Json:
+    def _alert_fields(self, rule: models.PrometheusRule, at: Path) -> Json:
         annotations = self._checked_names(rule.annotations, (*at, "annotations"))
         return non_empty(
             **{"for": _duration(rule.hold_for, (*at, "for"))},
@@ -92,7 +85,7 @@ class GroupRenderer:
             annotations=self._templates(annotations, (*at, "annotations")),
         )
 
-    def _labels(self, rule: PrometheusRule, group_labels: dict[str, str], at: Path) -> dict[str, str]:
+    def _labels(self, rule: models.PrometheusRule, group_labels: dict[str, str], at: Path) -> dict[str, str]:
         scope, labels = self.scoper.scope, group_labels | self._checked_names(rule.labels, at)
         for name in sorted(labels.keys() & scope.labels.keys()):
             held = f"this object's results always have {name}={quote(scope.labels[name])}"

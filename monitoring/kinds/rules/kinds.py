@@ -12,7 +12,7 @@ from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid
 from monitoring.kinds.base import Crd, Kind, Renderer
 from monitoring.kinds.rules.models import PrometheusRuleSpec, RulesSpec
-from monitoring.kinds.rules.statuses import EVALUATED, RulesStatus
+from monitoring.kinds.statuses import EVALUATED, RulesStatus
 from monitoring.outputs.rules.context import RULES, RuleContext
 from monitoring.promql.scoping import Scope, Scoper
 from monitoring.scrape.notes import Notes

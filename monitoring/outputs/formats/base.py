@@ -10,7 +10,7 @@ from monitoring.common.problems import Path, Problem
 from monitoring.common.text import item
 from monitoring.credentials.references import SecretRef, SecretUse
 from monitoring.outputs.job_index import comments_for_sidecar
-from monitoring.outputs.template import ConfigTemplate
+from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.exports import Destination
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.options import Options

@@ -4,14 +4,9 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, Problem
 from monitoring.common.text import item, mapping, non_empty
 from monitoring.common.values import NODE_NAME
+from monitoring.outputs.formats import prometheus3
 from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, GlobalSettings
-from monitoring.outputs.formats.prometheus3 import (
-    LEGACY_NAMES,
-    filter_respelling_warnings,
-    respelling_warnings,
-    with_fallback_protocol,
-)
-from monitoring.outputs.template import ConfigTemplate
+from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.filters import filter_warnings, write_rules
 
 # For its web page, Prometheus remembers every target that each job drops. Above this many jobs that costs too much
@@ -25,10 +20,10 @@ class Prometheus(CollectorFormat):
         return self.options.prometheus_version >= 3
 
     def job_text(self, job: Json, at: Path = ()) -> str:
-        return item(with_fallback_protocol(job) if self._is_version_3 else job)
+        return item(prometheus3.with_fallback_protocol(job) if self._is_version_3 else job)
 
     def job_warnings(self, job: Json, at: Path) -> list[Problem]:
-        return respelling_warnings(job, at) if self._is_version_3 else []
+        return prometheus3.respelling_warnings(job, at) if self._is_version_3 else []
 
     def templates(self, settings: GlobalSettings) -> list[ConfigTemplate]:
         labels = settings.external_labels
@@ -37,14 +32,14 @@ class Prometheus(CollectorFormat):
         has_many_jobs = settings.monitor_jobs > _MAX_JOBS_WITH_DROPPED_TARGETS
         global_settings = non_empty(external_labels=labels, keep_dropped_targets=int(has_many_jobs))
         if self._is_version_3 and not settings.config.collection.utf8_names:
-            global_settings |= LEGACY_NAMES
+            global_settings |= prometheus3.LEGACY_NAMES
         jobs = "".join(map(self.indexed_job_text, settings.jobs))
         exports = remote_write(settings, retry_on_429=True, send_native_histograms=self._is_version_3)
         return [prometheus_template(global_settings, exports, "", jobs)]
 
     def warnings(self, settings: GlobalSettings) -> list[Problem]:
         if self._is_version_3:
-            return stock_warnings(settings) + filter_respelling_warnings(settings.config.collection.filter)
+            return stock_warnings(settings) + prometheus3.filter_respelling_warnings(settings.config.collection.filter)
         return stock_warnings(settings) + utf8_warnings(settings)
 
 

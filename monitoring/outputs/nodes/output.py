@@ -1,16 +1,57 @@
-"""The declaration of the output `nodes`."""
+"""The output `nodes`: its declaration, and the scrape config that it assembles."""
 
+from dataclasses import dataclass, replace
+
+from monitoring.common.problems import Problem
 from monitoring.credentials.references import COLLECTION
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.formats.base import COLLECTOR
+from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, GlobalSettings
 from monitoring.outputs.formats.registry import COLLECTORS
-from monitoring.outputs.nodes.config import assemble
-from monitoring.outputs.nodes.settings import NODES, read_settings
-from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.outputs.nodes.settings import NODES, ScrapeSettings, read_settings
+from monitoring.outputs.quotas import within_limits
+from monitoring.outputs.rendered_config import ConfigTemplate, Counts, RenderedConfig
 from monitoring.settings.exports import Services
+from monitoring.settings.kubelet import kubelet_warnings
 from monitoring.settings.options import Options
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrapeConfig(RenderedConfig):
+    collector: CollectorFormat
+    settings: GlobalSettings
+
+    @property
+    def counts(self) -> Counts:
+        counts = super().counts
+        return counts._replace(jobs=counts.jobs + len(self.settings.jobs))
+
+    @property
+    def warnings(self) -> list[Problem]:
+        kubelet = kubelet_warnings(self.settings.config.collection.kubelet_scraping)
+        return [*self.collector.warnings(self.settings), *kubelet, *super().warnings]
+
+    def tail_of(self, template: ConfigTemplate) -> str:
+        if self.collector.copies_secrets:
+            return template.tail
+        return template.tail + self.collector.secrets_text(sorted(self.secret_refs()))
+
+
+def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, rejected: Rejections) -> ScrapeConfig:
+    collector = settings.context.collector
+    resolved = replace(settings.resolved(services), monitor_jobs=cache.namespace_jobs.total())
+    config = ScrapeConfig(
+        cache,
+        collector.options,
+        collector.templates(resolved),
+        settings.config.features.config.compression,
+        destinations=resolved.destinations,
+        services=services,
+        collector=collector,
+        settings=resolved,
+    )
+    return within_limits(config, rejected)
 
 
 class NodesOutput(Output):

@@ -9,20 +9,14 @@ from monitoring.common.text import non_empty
 from monitoring.common.values import DNS_LABEL, check_one_of, check_url
 from monitoring.credentials.references import ObjectName, SecretRef, SecretUse
 from monitoring.scrape.http import tls_options
-from monitoring.settings.rule_models import (
-    Alertmanager,
-    AlertmanagerAuthorization,
-    AlertmanagerTls,
-    LocalKey,
-    SecretOrConfigMap,
-)
+from monitoring.settings import rule_models
 
 
 @dataclass(frozen=True)
 class CheckedAlertmanager:
     """An Alertmanager that receives the alerts. `http` has its `authorization` and `tls_config`."""
 
-    spec: Alertmanager
+    spec: rule_models.Alertmanager
     at: Path
     http: Json
     secrets: tuple[SecretUse, ...]
@@ -32,7 +26,7 @@ class CheckedAlertmanager:
         return ObjectName(self.spec.namespace, self.spec.name)
 
 
-def checked_alertmanager(spec: Alertmanager, index: int, namespace: str) -> CheckedAlertmanager:
+def checked_alertmanager(spec: rule_models.Alertmanager, index: int, namespace: str) -> CheckedAlertmanager:
     """`namespace` is the one that holds its Secrets and ConfigMaps."""
     at: Path = ("rules", "alerting", "alertmanagers", index)
     _check(spec, at)
@@ -47,7 +41,7 @@ def checked_alertmanager(spec: Alertmanager, index: int, namespace: str) -> Chec
     return CheckedAlertmanager(spec, at, non_empty(authorization=authorization, tls_config=tls), tuple(files.values()))
 
 
-def _check(spec: Alertmanager, at: Path) -> None:
+def _check(spec: rule_models.Alertmanager, at: Path) -> None:
     if not DNS_LABEL.fullmatch(spec.namespace):
         raise Invalid((*at, "namespace"), f"no namespace can have the name {quote(spec.namespace)}; check the spelling")
     check_one_of(spec.scheme or "http", ("http", "https"), (*at, "scheme"))
@@ -58,14 +52,14 @@ def _check(spec: Alertmanager, at: Path) -> None:
     check_url(f"http://host/{spec.path_prefix}", (*at, "pathPrefix"))
 
 
-def _token(authorization: AlertmanagerAuthorization, namespace: str, at: Path) -> dict[str, SecretUse]:
+def _token(authorization: rule_models.AlertmanagerAuthorization, namespace: str, at: Path) -> dict[str, SecretUse]:
     if authorization.type.strip().lower() == "basic":
         raise Invalid((*at, "type"), "the evaluator refuses the type basic; use a token")
     ref = _ref(authorization.credentials, namespace, (*at, "credentials"))
     return {"credentials_file": SecretUse(ref, (*at, "credentials"))} if ref else {}
 
 
-def _tls_files(tls: AlertmanagerTls, namespace: str, at: Path) -> dict[str, SecretUse]:
+def _tls_files(tls: rule_models.AlertmanagerTls, namespace: str, at: Path) -> dict[str, SecretUse]:
     authority, certificate = _ref(tls.ca, namespace, (*at, "ca")), _ref(tls.cert, namespace, (*at, "cert"))
     key = _ref(tls.key_secret, namespace, (*at, "keySecret"))
     if bool(certificate) != bool(key):
@@ -77,12 +71,14 @@ def _tls_files(tls: AlertmanagerTls, namespace: str, at: Path) -> dict[str, Secr
     )
 
 
-def _tls_settings(tls: AlertmanagerTls, at: Path) -> Json:
+def _tls_settings(tls: rule_models.AlertmanagerTls, at: Path) -> Json:
     return tls_options(tls.server_name, tls.insecure_skip_verify, tls.min_version, tls.max_version, at)
 
 
-def _ref(source: SecretOrConfigMap | LocalKey | None, namespace: str, at: Path) -> SecretRef | None:
-    if isinstance(source, SecretOrConfigMap):
+def _ref(
+    source: rule_models.SecretOrConfigMap | rule_models.LocalKey | None, namespace: str, at: Path
+) -> SecretRef | None:
+    if isinstance(source, rule_models.SecretOrConfigMap):
         if source.config_map:
             return SecretRef(namespace, source.config_map.name, source.config_map.key, "ConfigMap").checked(at)
         source = source.secret

@@ -9,10 +9,9 @@ from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it
 from monitoring.limits.sizes import STORED_LIMIT, WARN_AT
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
-from monitoring.outputs.rendered_config import RenderedConfig, RenderedFile
+from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig, RenderedFile
 from monitoring.outputs.rules.files import RULES_GENERATED, rule_file
 from monitoring.outputs.stored_config import StoredConfig, StoredFile
-from monitoring.outputs.template import ConfigTemplate
 
 # Google's evaluator needs at least one file.
 _EMPTY = RenderedFile(ConfigTemplate(RULES_GENERATED, "empty.yaml", "", reads_gzip=False), [Page(b"")])

@@ -8,9 +8,8 @@ import orjson
 from monitoring.common.monitor import Monitor
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
-from monitoring.outputs.rendered_config import RenderedFile
+from monitoring.outputs.rendered_config import ConfigTemplate, RenderedFile
 from monitoring.outputs.rules.context import GROUP_START, escaped
-from monitoring.outputs.template import ConfigTemplate
 
 RULES_GENERATED = "rules-generated"
 _LONGEST_KEY = 253

@@ -7,7 +7,7 @@ from monitoring.credentials.references import RULES_SECRET
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig
 from monitoring.outputs.rules import google, vmalert
 from monitoring.outputs.rules.config import RuleConfig, over_rule_quota, store
 from monitoring.outputs.rules.context import RULES
@@ -15,7 +15,6 @@ from monitoring.outputs.rules.files import RULES_GENERATED, file_name, joined
 from monitoring.outputs.rules.managed_alertmanager import alertmanager_secret
 from monitoring.outputs.rules.settings import read_settings
 from monitoring.outputs.stored_config import StoredConfig
-from monitoring.outputs.template import ConfigTemplate
 from monitoring.scrape.notes import Notes
 from monitoring.settings.exports import Services
 from monitoring.settings.options import Options

@@ -7,18 +7,10 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.terminal.flags import (
-    Format,
-    FormatFlag,
-    Kubeconfig,
-    KubeContext,
-    given_options,
-    namespace_flag,
-    with_options,
-)
+from promstage.cli.terminal import flags
 
 
-@with_options
+@flags.with_options
 def diff(
     options: Options,
     invocation: typer.Context,
@@ -29,11 +21,11 @@ def diff(
         list[Path] | None, typer.Option("--filename", "-f", help="A manifest file, a folder, or -. May be repeated.")
     ] = None,
     namespace: Annotated[
-        str | None, namespace_flag("The namespace of manifests that name none. By default the context's.")
+        str | None, flags.namespace_flag("The namespace of manifests that name none. By default the context's.")
     ] = None,
-    output: FormatFlag = Format.TEXT,
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
+    output: flags.FormatFlag = flags.Format.TEXT,
+    kubeconfig: flags.Kubeconfig = None,
+    context: flags.KubeContext = None,
 ) -> None:
     """Show what manifests would change in the cluster's jobs, targets and rules.
 
@@ -44,8 +36,8 @@ def diff(
     from promstage.cli.installation.reader import read_cluster
     from promstage.cli.terminal.printing import show
 
-    paths, flags = [*(files or []), *(filename or [])], given_options(invocation, options)
-    comparison = read_cluster(kubeconfig, context, lambda reader: read_comparison(reader, paths, namespace, flags))
+    paths, given = [*(files or []), *(filename or [])], flags.given_options(invocation, options)
+    comparison = read_cluster(kubeconfig, context, lambda reader: read_comparison(reader, paths, namespace, given))
     for remark in comparison.remarks:
         print(remark, file=sys.stderr)
     show(comparison, output)

@@ -19,15 +19,7 @@ from monitoring.outputs.nodes.settings import NODES
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import TargetHealth
 from promstage.cli.explain.observations import CollectorState, CollectorStates, SampleCounts, TargetKey
-from promstage.cli.installation.collector_api import (
-    FAILED_CALL,
-    Fetch,
-    at_url,
-    cause_of,
-    collector_pods,
-    query,
-    through_proxy,
-)
+from promstage.cli.installation import collector_api
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.metrics_page import UnreadablePage, has_credentials, read_page
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, BadConfig, read_config
@@ -53,9 +45,11 @@ class CollectorReader:
         async with open_session() as session:
             for url in urls:
                 try:
-                    states.append(await self._with_targets(CollectorState(url), at_url(session, url), self.targets))
-                except FAILED_CALL as error:
-                    states.append(CollectorState(url, down=f"does not answer: {cause_of(error)}"))
+                    states.append(
+                        await self._with_targets(CollectorState(url), collector_api.at_url(session, url), self.targets)
+                    )
+                except collector_api.FAILED_CALL as error:
+                    states.append(CollectorState(url, down=f"does not answer: {collector_api.cause_of(error)}"))
         return CollectorStates(states)
 
     async def ask_daemonset(self) -> CollectorStates | None:
@@ -64,7 +58,7 @@ class CollectorReader:
         if config and not config.scrapes_by_node:
             reader.note("the collectors: the target allocator hands each target to any of them")
             return None
-        if (pods := await collector_pods(reader, namespace, NODES)) is None:
+        if (pods := await collector_api.collector_pods(reader, namespace, NODES)) is None:
             return None
         if not pods and operator.is_running is not False and operator.status.get("collectors", {}).get("ready"):
             reader.note("the collectors: the operator's are outside a DaemonSet; pass --collector-url to ask them")
@@ -85,7 +79,7 @@ class CollectorReader:
 
     async def ask_cluster_collector(self) -> CollectorStates | None:
         namespace = self.installation.options.operator_namespace
-        if (pods := await collector_pods(self.reader, namespace, CLUSTER)) is None:
+        if (pods := await collector_api.collector_pods(self.reader, namespace, CLUSTER)) is None:
             return None
         # Its sidecar is not asked, since the hash that it reports is that of another ConfigMap.
         ready = [await self._ask_pod(replace(pod, sidecar_url="")) for pod in pods if pod.ready]
@@ -117,14 +111,18 @@ class CollectorReader:
         local = [target for target in self.targets if target.candidate.node == pod.node]
         try:
             if pod.sidecar_url:
-                state = await self._with_status(state, through_proxy(self.reader, namespace, pod, pod.sidecar_url))
-        except FAILED_CALL as error:
+                state = await self._with_status(
+                    state, collector_api.through_proxy(self.reader, namespace, pod, pod.sidecar_url)
+                )
+        except collector_api.FAILED_CALL as error:
             self._note_failure(pod, error)
         try:
             if pod.api_url:
-                return await self._with_targets(state, through_proxy(self.reader, namespace, pod, pod.api_url), local)
+                return await self._with_targets(
+                    state, collector_api.through_proxy(self.reader, namespace, pod, pod.api_url), local
+                )
             self.reader.note("the scrapes: these collectors have no port prom-metrics that lists their targets")
-        except FAILED_CALL as error:
+        except collector_api.FAILED_CALL as error:
             self._note_failure(pod, error)
         return state
 
@@ -133,9 +131,9 @@ class CollectorReader:
             namespace = self.installation.options.operator_namespace
             self.reader.note(f"the collectors' answers: you may not get pods/proxy in {namespace}")
         else:
-            self.reader.note(f"the answers of {pod.name}: {cause_of(error)}")
+            self.reader.note(f"the answers of {pod.name}: {collector_api.cause_of(error)}")
 
-    async def _with_status(self, state: CollectorState, fetch: Fetch) -> CollectorState:
+    async def _with_status(self, state: CollectorState, fetch: collector_api.Fetch) -> CollectorState:
         answer, config = Probe.of(orjson.loads(await fetch("/status"))), self.installation.config
         held = answer.loaded if COLLECTORS[self.installation.options.collector].reports_loaded else answer.written
         state = replace(state, pods_error=answer.pods_error, unfiltered=answer.unfiltered)
@@ -145,25 +143,29 @@ class CollectorReader:
             return replace(state, behind=f"cannot load it: {answer.error}", refused_config=True)
         return replace(state, behind=f"has config {held[:12] or 'none'}, not {config.hash[:12]}") if config else state
 
-    async def _with_targets(self, state: CollectorState, fetch: Fetch, wanted: list[Target]) -> CollectorState:
+    async def _with_targets(
+        self, state: CollectorState, fetch: collector_api.Fetch, wanted: list[Target]
+    ) -> CollectorState:
         """The collector's config may be large, and so is read only to account for a missing target."""
         reply = orjson.loads(await fetch("/api/v1/targets?state=active"))
         active = dict(map(_read_target, reply["data"]["activeTargets"]))
         if not state.has_config and any(target.key not in active for target in wanted):
-            with suppress(*FAILED_CALL, BadConfig):
+            with suppress(*collector_api.FAILED_CALL, BadConfig):
                 text = orjson.loads(await fetch("/api/v1/status/config"))["data"]["yaml"]
                 state = replace(state, loaded=read_config({PROMETHEUS_KEY: text.encode()}))
-        with suppress(*FAILED_CALL):
+        with suppress(*collector_api.FAILED_CALL):
             for target in _a_few([each for each in wanted if active.get(each.key, TargetHealth()).state == "up"]):
                 await self._query_counts(fetch, target)
         return replace(state, targets=active)
 
-    async def _query_counts(self, fetch: Fetch, target: Target) -> None:
+    async def _query_counts(self, fetch: collector_api.Fetch, target: Target) -> None:
         matchers = ",".join(f"{name}={inline(value)}" for name, value in target.labels.items())
-        found = await query(fetch, f'{{__name__=~"scrape_samples_(scraped|post_metric_relabeling)",{matchers}}}')
+        found = await collector_api.query(
+            fetch, f'{{__name__=~"scrape_samples_(scraped|post_metric_relabeling)",{matchers}}}'
+        )
         counts = {labels["__name__"]: int(value) for labels, value in found if len(labels) == len(target.labels) + 1}
         if len(counts) == 2:
-            has_renamed = await query(fetch, f'count({{exported_namespace!="",{matchers}}})')
+            has_renamed = await collector_api.query(fetch, f'count({{exported_namespace!="",{matchers}}})')
             scraped, kept = counts["scrape_samples_scraped"], counts["scrape_samples_post_metric_relabeling"]
             self.samples[target.key] = SampleCounts(scraped, kept, frozenset(["namespace"] if has_renamed else []))
 

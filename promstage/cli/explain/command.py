@@ -7,19 +7,10 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.terminal.flags import (
-    CollectorUrls,
-    Format,
-    FormatFlag,
-    Kubeconfig,
-    KubeContext,
-    given_options,
-    namespace_flag,
-    with_options,
-)
+from promstage.cli.terminal import flags
 
 
-@with_options
+@flags.with_options
 def explain(
     options: Options,
     invocation: typer.Context,
@@ -27,16 +18,16 @@ def explain(
         list[str] | None, typer.Argument(metavar="KIND/NAME", help="A monitor, a pod, a workload or a node.")
     ] = None,
     namespace: Annotated[
-        str | None, namespace_flag("The namespace. The default is the context's, or `default` with -f.")
+        str | None, flags.namespace_flag("The namespace. The default is the context's, or `default` with -f.")
     ] = None,
     files: Annotated[
         list[Path] | None,
         typer.Option("--filename", "-f", help="Explain this file, folder, or - for standard input, with no cluster."),
     ] = None,
-    collector_url: CollectorUrls = None,
-    output: FormatFlag = Format.TEXT,
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
+    collector_url: flags.CollectorUrls = None,
+    output: flags.FormatFlag = flags.Format.TEXT,
+    kubeconfig: flags.Kubeconfig = None,
+    context: flags.KubeContext = None,
 ) -> None:
     """Tell why a monitor or a pod is, or is not, scraped.
 
@@ -52,8 +43,8 @@ def explain(
     from promstage.cli.terminal.printing import show
 
     async def in_cluster(reader: Reader) -> Explanation:
-        place, flags = checked_namespace(namespace or reader.client.namespace), given_options(invocation, options)
-        return await ClusterExplainer(reader, place, flags, collector_url or []).explain(subject)
+        place, given = checked_namespace(namespace or reader.client.namespace), flags.given_options(invocation, options)
+        return await ClusterExplainer(reader, place, given, collector_url or []).explain(subject)
 
     with exit_on_error():
         if files:

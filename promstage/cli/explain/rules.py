@@ -1,6 +1,6 @@
 """The links `evaluator` and `evaluation`, for an object that holds rules."""
 
-from monitoring.kinds.rules.statuses import EVALUATED
+from monitoring.kinds.statuses import EVALUATED
 from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.links import Chain, Link
 from promstage.cli.explain.observations import Observations

@@ -16,7 +16,7 @@ from monitoring.manifests.offline import render_bundle
 from monitoring.manifests.yaml_stream import Mapping
 from monitoring.outputs.context import RenderContext, ScrapeContext
 from monitoring.outputs.formats.prometheus3 import with_fallback_protocol
-from monitoring.outputs.nodes.config import ScrapeConfig
+from monitoring.outputs.nodes.output import ScrapeConfig
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered import Rendered

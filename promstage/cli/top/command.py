@@ -5,19 +5,10 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.terminal.flags import (
-    CollectorUrls,
-    Format,
-    FormatFlag,
-    Kubeconfig,
-    KubeContext,
-    given_options,
-    namespace_flag,
-    with_options,
-)
+from promstage.cli.terminal import flags
 
 
-@with_options
+@flags.with_options
 def top(
     options: Options,
     invocation: typer.Context,
@@ -26,16 +17,17 @@ def top(
         typer.Argument(metavar="[KIND/NAME]", help="A monitor, or `kubelet`. Shows its costliest metrics and labels."),
     ] = None,
     namespace: Annotated[
-        str | None, namespace_flag("Count only this namespace. With KIND/NAME, the default is the context's namespace.")
+        str | None,
+        flags.namespace_flag("Count only this namespace. With KIND/NAME, the default is the context's namespace."),
     ] = None,
     rows: Annotated[int, typer.Option(min=1, help="The number of rows in each table. JSON output has all rows.")] = 15,
     pages_per_job: Annotated[
         int, typer.Option(min=1, help="The number of a job's targets to read in each namespace.")
     ] = 3,
-    collector_url: CollectorUrls = None,
-    output: FormatFlag = Format.TEXT,
-    kubeconfig: Kubeconfig = None,
-    context: KubeContext = None,
+    collector_url: flags.CollectorUrls = None,
+    output: flags.FormatFlag = flags.Format.TEXT,
+    kubeconfig: flags.Kubeconfig = None,
+    context: flags.KubeContext = None,
 ) -> None:
     """Show series and samples per second, by namespace and by monitor.
 
@@ -56,8 +48,8 @@ def top(
 
     async def rank(reader: Reader) -> None:
         monitor = subject.key(place or reader.client.namespace) if subject else "".join(words or [])
-        flags = given_options(invocation, options)
-        request = TopRequest(place, monitor, flags, collector_url or [], pages_per_job, rows)
+        given = flags.given_options(invocation, options)
+        request = TopRequest(place, monitor, given, collector_url or [], pages_per_job, rows)
         show(await read_ranking(reader, request), output)
 
     read_cluster(kubeconfig, context, rank)

@@ -11,15 +11,7 @@ from kube.concurrently import for_each
 from monitoring.common.text import inline
 from monitoring.node.meta_labels import NAMESPACE, Labels
 from monitoring.scrape.targets import Target
-from promstage.cli.installation.collector_api import (
-    FAILED_CALL,
-    Fetch,
-    at_url,
-    cause_of,
-    collector_pods,
-    query,
-    through_proxy,
-)
+from promstage.cli.installation import collector_api
 from promstage.cli.installation.installation import Installation, scrape_outputs
 from promstage.cli.installation.metrics_page import UnreadablePage, read_page
 from promstage.cli.installation.reader import Reader
@@ -50,17 +42,17 @@ class Measurement:
         async with open_session() as session:
             for url in urls:
                 try:
-                    await self._ask(at_url(session, url))
-                except FAILED_CALL as error:
-                    self.reader.note(f"the counts of {url}: {cause_of(error)}")
+                    await self._ask(collector_api.at_url(session, url))
+                except collector_api.FAILED_CALL as error:
+                    self.reader.note(f"the counts of {url}: {collector_api.cause_of(error)}")
 
     async def ask_collectors(self, installation: Installation) -> None:
         """The chart's Prometheus is an agent, and answers no query. So all are asked only if the first answers."""
         namespace = installation.options.operator_namespace
         for output in scrape_outputs(installation.options):
-            pods = await collector_pods(self.reader.quiet(), namespace, output) or []
+            pods = await collector_api.collector_pods(self.reader.quiet(), namespace, output) or []
             ready = (pod for pod in pods if pod.ready and pod.api_url)
-            fetches = [through_proxy(self.reader, namespace, pod, pod.api_url) for pod in ready]
+            fetches = [collector_api.through_proxy(self.reader, namespace, pod, pod.api_url) for pod in ready]
             if fetches and await self._try(fetches[0]):
                 await for_each(fetches[1:], self._try_and_note, _AT_ONCE)
 
@@ -86,19 +78,19 @@ class Measurement:
         if self.keeps_series:
             group.series.append([_own_labels(each, target.labels) for each in page.series])
 
-    async def _try(self, fetch: Fetch) -> bool:
+    async def _try(self, fetch: collector_api.Fetch) -> bool:
         try:
             await self._ask(fetch)
-        except FAILED_CALL:
+        except collector_api.FAILED_CALL:
             return False
         return True
 
-    async def _try_and_note(self, fetch: Fetch) -> None:
+    async def _try_and_note(self, fetch: collector_api.Fetch) -> None:
         if not await self._try(fetch):
             self.reader.note("the counts of some collectors: they do not answer")
 
-    async def _ask(self, fetch: Fetch) -> None:
-        kept = {_identity(labels): int(value) for labels, value in await query(fetch, _KEPT_SAMPLES)}
+    async def _ask(self, fetch: collector_api.Fetch) -> None:
+        kept = {_identity(labels): int(value) for labels, value in await collector_api.query(fetch, _KEPT_SAMPLES)}
         for target in orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]:
             labels, groups = target["labels"], self._by_job.get(target["scrapePool"], {})
             group = groups.get(target["discoveredLabels"].get(NAMESPACE, ""))
@@ -111,9 +103,9 @@ class Measurement:
                 group.series.append(await _series_of(fetch, labels))
 
 
-async def _series_of(fetch: Fetch, target: Labels) -> list[Labels]:
+async def _series_of(fetch: collector_api.Fetch, target: Labels) -> list[Labels]:
     matchers = ",".join(f"{name}={inline(value)}" for name, value in target.items() if name in ("job", "instance"))
-    found = (labels for labels, _ in await query(fetch, f"{{{matchers}}}"))
+    found = (labels for labels, _ in await collector_api.query(fetch, f"{{{matchers}}}"))
     own = (each for each in found if each.get("metrics_path") == target.get("metrics_path"))
     return [_own_labels(each, target) for each in own if each.get("__name__") not in _ADDED_BY_PROMETHEUS]
 

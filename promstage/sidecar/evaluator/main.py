@@ -8,7 +8,7 @@ from promstage.sidecar.evaluator.alertmanager import Alertmanager
 from promstage.sidecar.evaluator.vmalert import CHECK_SECONDS, Vmalert
 from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.loop import TICK, Loop
-from promstage.sidecar.options import address, url
+from promstage.sidecar.options import address, new_parser, url
 from promstage.sidecar.server import serve
 
 
@@ -22,16 +22,16 @@ def main() -> int:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser("promstage-sidecar", description="Unpack the rules, and reload vmalert and Alertmanager.")
-    add, default = parser.add_argument, "default: %(default)s"
+    parser = new_parser("Unpack the rules, and reload vmalert and Alertmanager.")
+    add = parser.add_argument
     add("--collector", choices=["vmalert"], required=True)
-    add("--source", type=Path, default="/etc/secrets", help=f"the volume of rules, config and secrets; {default}")
-    add("--output", type=Path, default="/var/run/promstage", help=f"the folder that vmalert reads; {default}")
-    add("--evaluator-url", type=url, default="http://127.0.0.1:8880", help=f"the URL of vmalert; {default}")
+    add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
+    add("--output", type=Path, default="/var/run/promstage", help="the folder that vmalert reads")
+    add("--evaluator-url", type=url, default="http://127.0.0.1:8880", help="the URL of vmalert")
     add("--alertmanager-url", type=url, help="the URL of an Alertmanager in this pod, if there is one")
-    add("--alertmanager-source", type=Path, default="/etc/alertmanager/config.yaml", help=default)
-    add("--alertmanager-output", type=Path, default="/var/run/alertmanager/config.yaml", help=default)
-    add("--listen", type=address, default=":19091", help=f"for /status, /rules, /healthz and /readyz; {default}")
+    add("--alertmanager-source", type=Path, default="/etc/alertmanager/config.yaml", help="its config in the volume")
+    add("--alertmanager-output", type=Path, default="/var/run/alertmanager/config.yaml", help="the copy that it reads")
+    add("--listen", type=address, default=":19091", help="for /status, /rules, /healthz and /readyz")
     add("--once", action="store_true", help="write the files and exit")
     return parser
 

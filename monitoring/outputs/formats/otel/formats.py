@@ -17,7 +17,7 @@ from monitoring.outputs.formats.otel.pipeline import pipeline_text
 from monitoring.outputs.formats.otel.queues import queue_warnings
 from monitoring.outputs.formats.prometheus import stock_warnings, utf8_warnings
 from monitoring.outputs.formats.prometheus3 import respelling_warnings
-from monitoring.outputs.template import ConfigTemplate
+from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.models import OperatorConfig
 
 ALLOCATOR = "targetallocator"
