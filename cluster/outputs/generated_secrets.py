@@ -10,7 +10,7 @@ from kube.managed_object import ManagedObject
 from kube.resources import SECRETS, Json
 from monitoring.common.problems import Invalid, Problem
 from monitoring.credentials.gather import Secrets
-from monitoring.outputs.generated_secret import GeneratedSecret
+from monitoring.outputs.base import GeneratedSecret
 
 SOURCE_ANNOTATION = "promstage/source"
 

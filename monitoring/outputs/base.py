@@ -1,14 +1,15 @@
 """What an output declares. The stages know no more about an output than this."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from monitoring.credentials.references import ObjectName, SecretUse
+from monitoring.credentials.gather import Secrets
+from monitoring.credentials.references import ObjectName, SecretUse, Source
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.context import RenderContext
-from monitoring.outputs.generated_secret import GeneratedSecret
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig, compress
 from monitoring.settings.exports import Services
@@ -37,6 +38,19 @@ class Nouns(NamedTuple):
     output: str
     object: str = "monitor"
     entry: str = "job"
+
+
+@dataclass(frozen=True)
+class GeneratedSecret:
+    """`content` gives None when `source` does not exist, and the Secret then holds `default`.
+
+    It raises `Invalid` when the source is unusable. That only warns, and the Secret keeps what it has.
+    """
+
+    name: str
+    source: Source
+    content: Callable[[Secrets], Mapping[str, bytes] | None]
+    default: Mapping[str, bytes]
 
 
 class Output(ABC):

@@ -10,9 +10,8 @@ from monitoring.common.problems import Invalid
 from monitoring.common.values import has_variable
 from monitoring.credentials.references import ALERTMANAGER, COLLECTION, RULES_SECRET, ObjectName, SecretUse
 from monitoring.outputs.formats.base import CollectorFormat
-from monitoring.scrape.located_job import field_of
 from monitoring.scrape.models import TenantLimits
-from monitoring.scrape.notes import Notes
+from monitoring.scrape.notes import Notes, field_of
 from monitoring.settings.options import Options
 
 

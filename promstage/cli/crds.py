@@ -1,5 +1,6 @@
 """`promstage crds`."""
 
+import json
 import sys
 from typing import Annotated
 
@@ -19,9 +20,6 @@ def crds(
 
     from monitoring.kinds.crds import definitions, permissive_definitions
 
-    class WithoutAliases(yaml.CSafeDumper):
-        def ignore_aliases(self, data: object) -> bool:
-            return True
-
     chosen = permissive_definitions() if prometheus_operator else definitions()
-    yaml.dump_all(chosen, sys.stdout, WithoutAliases, sort_keys=False, width=120, explicit_start=True)
+    copied = json.loads(json.dumps(chosen))  # YAML would write an alias for each value that schemas share.
+    yaml.dump_all(copied, sys.stdout, yaml.CSafeDumper, sort_keys=False, width=120, explicit_start=True)

@@ -3,10 +3,9 @@
 import json
 import ssl
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+
+import urllib3
 
 from promstage.sandbox.errors import SandboxError
 
@@ -40,15 +39,12 @@ class Client:
         headers = {"Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json"}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
-        request = Request(self.url + path, None if body is None else json.dumps(body).encode(), headers, method=method)
-        # The empty ProxyHandler keeps loopback requests away from the user's HTTP_PROXY.
-        opener = build_opener(ProxyHandler({}), HTTPSHandler(context=self.tls))
+        content = None if body is None else json.dumps(body)
         try:
-            with opener.open(request, timeout=30) as reply:
-                return bytes(reply.read())
-        except HTTPError as error:
-            with error:
-                detail = error.read().decode(errors="replace")
-            raise RequestError(f"{method} {request.full_url}: {error.code} {detail}", error.code) from error
-        except (OSError, HTTPException) as error:
-            raise RequestError(f"{method} {request.full_url}: {error}") from error
+            with urllib3.PoolManager(ssl_context=self.tls, retries=False, timeout=30) as pool:
+                reply = pool.request(method, self.url + path, content, headers=headers)
+        except urllib3.exceptions.HTTPError as error:
+            raise RequestError(f"{method} {self.url}{path}: {error}") from error
+        if reply.status >= 300:
+            raise RequestError(f"{method} {self.url}{path}: {reply.status} {reply.data.decode()}", reply.status)
+        return reply.data

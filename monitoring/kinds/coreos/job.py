@@ -23,8 +23,7 @@ from monitoring.relabel.rule import LabelsRead, may_change
 from monitoring.relabel.spec import RelabelConfig
 from monitoring.relabel.warnings import metric_rule_warnings
 from monitoring.scrape.endpoint import warn_about_path
-from monitoring.scrape.located_job import LocatedJob
-from monitoring.scrape.notes import Notes
+from monitoring.scrape.notes import LocatedJob, Notes
 from monitoring.settings.annotated_pods import DEFAULT_INTERVAL, DEFAULT_TIMEOUT
 
 _DEFAULT_INTERVAL_MS, _DEFAULT_TIMEOUT_MS = milliseconds(DEFAULT_INTERVAL), milliseconds(DEFAULT_TIMEOUT)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from monitoring.common.problems import Invalid, Path, format_bytes, quote
 from monitoring.credentials.gather import MAX_VALUE_BYTES, Forbidden, Secrets
 from monitoring.credentials.references import ALERTMANAGER, SecretRef
-from monitoring.outputs.generated_secret import GeneratedSecret
+from monitoring.outputs.base import GeneratedSecret
 from monitoring.outputs.rules.settings import RuleSettings
 
 _AT: Path = ("managedAlertmanager", "configSecret")

@@ -17,7 +17,6 @@ from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.operator_config import settings_of
 from promstage.cli.installation.installation import Installation
-from promstage.cli.installation.live_monitors import read_services
 from promstage.cli.installation.monitors import current_condition, listed_kinds, manifests_of
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.errors import CommandError
@@ -101,7 +100,7 @@ def _with_creation_time(manifest: Manifest, stored: Manifest | None) -> Manifest
 async def _services(reader: Reader, outputs: list[Output], bundle: Bundle) -> list[Json]:
     """All Services when a source may select some, and otherwise those that the OperatorConfig names."""
     if any((kind.services or kind.of_service) and kind.is_read(bundle.settings) for kind in KINDS.values()):
-        if (services := await read_services(reader, "")) is None:
+        if (services := await reader.services("")) is None:
             raise CommandError("diff needs to list the services of the whole cluster, and you may not")
         return services
     found = [await reader.get(SERVICES, *name) for name in sorted({name for each in outputs for name in each.services})]

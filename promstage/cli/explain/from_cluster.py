@@ -22,11 +22,7 @@ from promstage.cli.explain.observations import Observations
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.live_monitors import (
-    latest_event,
     live_monitors,
-    published_keys,
-    published_monitor,
-    read_services,
 )
 from promstage.cli.installation.monitors import MonitorState, key_of_object, listed_kinds, role_of
 from promstage.cli.installation.reader import Reader
@@ -115,16 +111,16 @@ class ClusterExplainer:
 
     async def _failed_scrapes(self, monitor: MonitorState) -> Json | None:
         quiet = self.reader.quiet()
-        if not (failing := await latest_event(quiet, monitor, TARGETS_FAILING)):
+        if not (failing := await quiet.latest_event(monitor.obj, TARGETS_FAILING)):
             return None
-        recovered = await latest_event(quiet, monitor, TARGETS_RECOVERED)
+        recovered = await quiet.latest_event(monitor.obj, TARGETS_RECOVERED)
         return None if recovered and recovered["lastTimestamp"] >= failing["lastTimestamp"] else failing
 
     async def _evaluation(self, installation: Installation, monitor: MonitorState) -> Observations:
         namespace = installation.options.operator_namespace
         evaluator = await self.reader.get(DEPLOYMENTS, namespace, reader_of(RULES).workload.name)
         has_events = monitor.kind and monitor.kind.verdict == "event"
-        event = await latest_event(self.reader, monitor, "EvaluationFailed") if has_events else None
+        event = await self.reader.latest_event(monitor.obj, "EvaluationFailed") if has_events else None
         failure = f"{event.get('message')} (at {event.get('lastTimestamp')})" if event else ""
         return Observations(installation, None, evaluator=evaluator, failed_evaluation=failure)
 
@@ -148,10 +144,10 @@ class ClusterExplainer:
 
     async def _services(self, namespace: str, *, needs_all: bool) -> list[Json] | None:
         """Unless the monitor selects Services, they only improve the advice."""
-        everywhere = await read_services(self.reader.quiet(), "") if needs_all else None
+        everywhere = await self.reader.quiet().services("") if needs_all else None
         if everywhere is not None:
             return everywhere
-        return await read_services(self.reader if needs_all else self.reader.quiet(), namespace)
+        return await (self.reader if needs_all else self.reader.quiet()).services(namespace)
 
     async def _candidates_of(self, subject: KindAndName) -> list[Candidate]:
         if subject.kind == NODES.kind:
@@ -203,8 +199,8 @@ def _unlisted(installation: Installation, listed: list[MonitorState], namespace:
     """Monitors that were not listed, and the OperatorConfig's own jobs, are still known from the published config."""
     known = {each.key for each in listed}
     trusted = (installation.operator.settings or {}).get("sources", {}).get("trustedNamespaces", [])
-    stubs = (MonitorState(key, []) for key in published_keys(installation) if key not in known)
-    return [published_monitor(installation, each.key) for each in stubs if _may_reach(each, namespace, trusted)]
+    stubs = (MonitorState(key, []) for key in installation.published_keys() if key not in known)
+    return [installation.published_monitor(each.key) for each in stubs if _may_reach(each, namespace, trusted)]
 
 
 def _may_reach(monitor: MonitorState, namespace: str, trusted: list[str]) -> bool:

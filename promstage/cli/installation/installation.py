@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +10,7 @@ import orjson
 
 from cluster.outputs.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
 from kube.resources import CONFIG_MAPS, DEPLOYMENTS, Json
+from monitoring.kinds.base import Kind
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.formats.base import COLLECTOR
 from monitoring.outputs.formats.otel.formats import ALLOCATOR
@@ -18,6 +18,7 @@ from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.settings.options import Options
+from promstage.cli.installation.monitors import MonitorState, listed_kinds
 from promstage.cli.installation.operator_state import OperatorState, read_operator
 from promstage.cli.installation.parsed_config import ParsedConfig, files_of, read_config
 from promstage.cli.installation.reader import Reader
@@ -43,6 +44,22 @@ class Installation:
     def config(self) -> ParsedConfig | None:
         return self.configs.get(NODES)
 
+    def kinds_in_use(self) -> list[Kind]:
+        """The kinds whose source is on, or may be on."""
+        settings = self.operator.settings
+        return [kind for kind in listed_kinds() if settings is None or kind.is_read(settings)]
+
+    def published_monitor(self, key: str) -> MonitorState:
+        """A monitor as far as the published configs show it."""
+        names = {output: tuple(config.monitors.get(key, ())) for output, config in self.configs.items()}
+        jobs = {output: config.jobs_of(key) for output, config in self.configs.items()}
+        on_nodes = jobs.pop(NODES, [])
+        outputs = {output: each for output, each in names.items() if each}
+        return MonitorState(key, on_nodes, {}, outputs, [job for each in jobs.values() for job in each])
+
+    def published_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for config in self.configs.values() for key in config.monitors))
+
 
 async def find_options(reader: Reader, given: Mapping[str, Any]) -> dict[str, Any]:
     """The flags of the operator's Deployment, overridden by those that the user gave."""
@@ -58,11 +75,10 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
     """Flags come from the user first, then from the operator's Deployment, and then from its ConfigMap."""
     flags = await find_options(reader, given)
     namespace = Options(**flags).operator_namespace
-    read_config_map = partial(reader.quiet().get, CONFIG_MAPS, namespace, COLLECTOR)
-    stored = await read_config_map()
+    stored = await reader.quiet().get(CONFIG_MAPS, namespace, COLLECTOR)
     annotations = (stored or {}).get("metadata", {}).get("annotations", {})
     flags = _recorded_flags(annotations) | flags
-    operator = await read_operator(reader, Options(**flags), read_config_map)
+    operator = await read_operator(reader, Options(**flags))
     if operator.collector in COLLECTORS:
         flags.setdefault("collector", operator.collector)
     if stored is None:

@@ -4,48 +4,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from kube.resources import EVENTS, SERVICES, Json
-from monitoring.kinds.base import Kind
+from kube.resources import Json
 from monitoring.kinds.registry import KINDS
 from monitoring.manifests.bundle import Bundle
-from monitoring.outputs.nodes.settings import NODES
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
     MonitorState,
     assumed_sources,
     current_condition,
     key_of_object,
-    listed_kinds,
     manifests_of,
     operator_config_of,
     render_monitors,
 )
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.errors import CommandError
-
-
-def kinds_in_use(installation: Installation) -> list[Kind]:
-    """The kinds whose source is on, or may be on."""
-    settings = installation.operator.settings
-    return [kind for kind in listed_kinds() if settings is None or kind.is_read(settings)]
-
-
-def published_monitor(installation: Installation, key: str) -> MonitorState:
-    """A monitor as far as the published configs show it."""
-    names = {output: tuple(config.monitors.get(key, ())) for output, config in installation.configs.items()}
-    jobs = {output: config.jobs_of(key) for output, config in installation.configs.items()}
-    on_nodes = jobs.pop(NODES, [])
-    outputs = {output: each for output, each in names.items() if each}
-    return MonitorState(key, on_nodes, {}, outputs, [job for each in jobs.values() for job in each])
-
-
-def published_keys(installation: Installation) -> list[str]:
-    return list(dict.fromkeys(key for config in installation.configs.values() for key in config.monitors))
-
-
-async def read_services(reader: Reader, namespace: str) -> list[Json] | None:
-    """An empty `namespace` stands for all."""
-    return await reader.each(SERVICES, namespace, lambda obj: {"apiVersion": "v1", "kind": SERVICES.kind, **obj})
 
 
 async def live_monitors(
@@ -63,12 +36,6 @@ async def live_monitors(
         monitor = replace(local.pop(key), obj=obj) if key in local else MonitorState(key, [], obj, passed_over=cause)
         monitors.append(await _as_reported(reader, installation, monitor))
     return monitors if installation.configs else [*monitors, *local.values()]
-
-
-async def latest_event(reader: Reader, monitor: MonitorState, reason: str) -> Json | None:
-    about = f"involvedObject.uid={monitor.obj['metadata']['uid']},reason={reason}"
-    events = await reader.each(EVENTS, monitor.namespace, dict, fieldSelector=about) or []
-    return max(events, key=lambda each: each.get("lastTimestamp") or "", default=None)
 
 
 def _render(installation: Installation, objects: list[Json], services: Iterable[Json]) -> dict[str, MonitorState]:
@@ -94,7 +61,7 @@ async def _as_reported(reader: Reader, installation: Installation, local: Monito
     """What the operator has published and reported takes the place of what was rendered here."""
     monitor = local
     if installation.configs and local.outputs.keys() <= installation.configs.keys():
-        published = published_monitor(installation, local.key)
+        published = installation.published_monitor(local.key)
         outputs = dict.fromkeys(local.outputs, ()) | published.outputs
         monitor = replace(local, jobs=published.jobs, cluster_jobs=published.cluster_jobs, outputs=outputs)
     if local.kind and local.kind.verdict == "event":
@@ -124,7 +91,7 @@ async def _reported_rejection(reader: Reader, installation: Installation, monito
     has_jobs = monitor.jobs or monitor.cluster_jobs
     if (installation.configs and has_jobs) or (operator.operator_config and not operator.status.get("rejectedObjects")):
         return ""
-    if not (latest := await latest_event(reader, monitor, "MonitorRejected")):
+    if not (latest := await reader.latest_event(monitor.obj, "MonitorRejected")):
         return ""
     if installation.configs and not monitor.holds_rules:
         return str(latest.get("message", ""))

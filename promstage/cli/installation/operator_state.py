@@ -1,7 +1,6 @@
 """Whether an operator runs, and what it reports. A tenant learns both from the operator's Lease."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,7 +9,8 @@ import orjson
 
 from cluster.observed import resource_of
 from cluster.outputs.config_maps import HASH_ANNOTATION
-from kube.resources import LEASES, Json
+from kube.resources import CONFIG_MAPS, LEASES, Json
+from monitoring.outputs.formats.base import COLLECTOR
 from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG, settings_of
 from monitoring.settings.options import Options
 from promstage.cli.installation.reader import Reader
@@ -74,9 +74,7 @@ class OperatorState:
         return next((each for each in self.status.get("conditions", []) if each["type"] == type), {})
 
 
-async def read_operator(
-    reader: Reader, options: Options, read_config_map: Callable[[], Awaitable[Json | None]]
-) -> OperatorState:
+async def read_operator(reader: Reader, options: Options) -> OperatorState:
     """The collectors' ConfigMap may be large, and is read only when there is no Lease."""
     namespace, quiet = options.operator_namespace, reader.quiet()
     operator_config = await reader.get(resource_of(OPERATOR_CONFIG), options.public_namespace, CONFIG_NAME)
@@ -85,7 +83,7 @@ async def read_operator(
         cause = f"you may not get Lease {namespace}/{LEASE}, which the chart allows, so promstage may not be installed"
         return OperatorState(operator_config, {}, None, f"{cause}; if it is elsewhere, pass --operator-namespace")
     if not lease:
-        return _without_lease(operator_config, namespace, await read_config_map())
+        return _without_lease(operator_config, namespace, await quiet.get(CONFIG_MAPS, namespace, COLLECTOR))
     if await _is_held(quiet, lease):
         return OperatorState(operator_config, _summary(lease), True)
     since = lease.get("spec", {}).get("renewTime", "")[:19]

@@ -9,7 +9,7 @@ from typing import TypeVar
 from cluster.observed import resource_of
 from kube.client import KUBECTL_RETRIES, Client, connect
 from kube.errors import ApiError
-from kube.resources import Json, Resource
+from kube.resources import EVENTS, SERVICES, Json, Resource
 from monitoring.kinds.base import Kind
 from monitoring.kinds.registry import KINDS
 from promstage import __version__
@@ -60,6 +60,15 @@ class Reader:
         resource = resource_of(kind)
         names = {"apiVersion": resource.api_version, "kind": kind.name}
         return await self.each(resource, namespace if kind.namespaced else "", lambda obj: names | obj)
+
+    async def services(self, namespace: str) -> list[Json] | None:
+        """An empty `namespace` stands for all."""
+        return await self.each(SERVICES, namespace, lambda obj: {"apiVersion": "v1", "kind": SERVICES.kind, **obj})
+
+    async def latest_event(self, obj: Json, reason: str) -> Json | None:
+        about = f"involvedObject.uid={obj['metadata']['uid']},reason={reason}"
+        events = await self.each(EVENTS, obj["metadata"].get("namespace", ""), dict, fieldSelector=about) or []
+        return max(events, key=lambda each: each.get("lastTimestamp") or "", default=None)
 
     async def widest(self, resource: Resource, namespace: str, keep: Callable[[Json], T]) -> list[T] | None:
         """Lists in all namespaces or, when that is forbidden, in `namespace`."""

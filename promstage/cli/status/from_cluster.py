@@ -5,13 +5,12 @@ from functools import partial
 from cluster.observed import resource_of
 from kube.client import METADATA_LIST
 from kube.errors import ApiError
-from kube.resources import CONFIG_MAPS, Json
+from kube.resources import Json
 from monitoring.kinds.base import Kind
-from monitoring.outputs.formats.base import COLLECTOR
 from monitoring.settings.operator_config import CONFIG_NAME
 from monitoring.settings.options import Options
 from promstage.cli.installation.installation import Installation
-from promstage.cli.installation.live_monitors import kinds_in_use, live_monitors, read_services
+from promstage.cli.installation.live_monitors import live_monitors
 from promstage.cli.installation.monitors import current_condition, key_of_object, listed_kinds
 from promstage.cli.installation.operator_state import OperatorState, read_operator
 from promstage.cli.installation.reader import Reader
@@ -21,11 +20,10 @@ from promstage.cli.terminal.errors import CommandError
 
 async def read_overview(reader: Reader, options: Options, namespace: str | None) -> Overview:
     """`namespace` narrows the rejected objects to one tenant's."""
-    read_config_map = partial(reader.quiet().get, CONFIG_MAPS, options.operator_namespace, COLLECTOR)
-    operator = await read_operator(reader, options, read_config_map)
+    operator = await read_operator(reader, options)
     installation = Installation(options, operator, {})
     kinds = [kind for kind in listed_kinds() if kind.namespaced or not namespace]
-    in_use = [kind for kind in kinds_in_use(installation) if kind in kinds]
+    in_use = [kind for kind in installation.kinds_in_use() if kind in kinds]
     rejected = [] if _rejects_nothing(operator) else await _rejected(reader, installation, in_use, namespace)
     hints = [_hint(kind) for kind in kinds if kind not in in_use and await _has_objects(reader, kind, namespace or "")]
     name = f"{options.public_namespace}/{CONFIG_NAME}"
@@ -68,7 +66,7 @@ async def _rendered_rejections(
 ) -> list[Json]:
     """Render the objects that have no status of ours, for a user who cannot read the OperatorConfig's list."""
     objects = [obj for kind in kinds for obj in await reader.quiet().objects(kind, namespace) or []]
-    services = await read_services(reader.quiet(), namespace) if objects else None
+    services = await reader.quiet().services(namespace) if objects else None
     monitors = await live_monitors(reader, installation, objects, services or [])
     return [
         {"monitor": each.key, "reason": "Rejected", "message": each.rejection} for each in monitors if each.rejection

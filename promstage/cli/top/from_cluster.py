@@ -9,11 +9,7 @@ from monitoring.node.discovery import Candidate
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.live_monitors import (
-    kinds_in_use,
     live_monitors,
-    published_keys,
-    published_monitor,
-    read_services,
 )
 from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.installation.reader import Reader
@@ -62,14 +58,14 @@ async def read_ranking(reader: Reader, request: TopRequest) -> Ranking:
 
 async def _monitors(reader: Reader, installation: Installation, request: TopRequest) -> list[MonitorState]:
     if installation.configs:
-        keys = [key for key in published_keys(installation) if request.monitor in ("", key)]
-        monitors = [published_monitor(installation, key) for key in keys]
+        keys = [key for key in installation.published_keys() if request.monitor in ("", key)]
+        monitors = [installation.published_monitor(key) for key in keys]
     else:
         namespace, quiet = request.namespace or reader.client.namespace, reader.quiet()
-        kinds = kinds_in_use(installation)
+        kinds = installation.kinds_in_use()
         objects = [obj for kind in kinds for obj in await quiet.objects(kind, namespace) or []]
         reader.note(f"the monitors outside {namespace}: they are known from the published config alone")
-        monitors = await live_monitors(reader, installation, objects, await read_services(quiet, namespace) or [])
+        monitors = await live_monitors(reader, installation, objects, await quiet.services(namespace) or [])
         monitors = [each for each in monitors if request.monitor in ("", each.key) and not each.rejection]
     if request.monitor and not any(each.jobs or each.cluster_jobs for each in monitors):
         raise CommandError(f"{request.monitor} has no published job; check its name and -n, or run promstage explain")
