@@ -21,8 +21,6 @@ PAUSE_ANNOTATION = "promstage/paused"
 
 
 class Verdict(NamedTuple):
-    """Whether a monitor is accepted, as its first condition says."""
-
     status: str
     reason: str
     message: str

@@ -13,8 +13,6 @@ _STARTED_AT_ONCE = 16
 
 
 class SharedWatches(Generic[T]):
-    """The watches of one kind. Each runs while it has a listener."""
-
     def __init__(self, pool: WatchPool, resource: Resource, keep: Callable[[Json], T]) -> None:
         self._pool, self._resource, self._keep = pool, resource, keep
         self._watches: dict[Name, NamedWatch[T]] = {}

@@ -39,7 +39,6 @@ class Stage(Generic[P]):
 
 
 def transition_table(names: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Each row has a trigger, its source state and its destination state."""
     return [
         *(("begin", state, names[0]) for state in BETWEEN_PASSES),
         *(("pause", state, PAUSED) for state in BETWEEN_PASSES),
@@ -79,7 +78,6 @@ class Machine(Generic[P]):
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
-        """A new model, which starts idle."""
         progress = Progress(list(self._stages), self._backoff)
         self._machine.add_model(progress)
         try:

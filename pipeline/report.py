@@ -11,8 +11,6 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Step:
-    """One stage of one pass."""
-
     stage: str
     outcome: Outcome
     began_ns: int

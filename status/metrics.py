@@ -76,7 +76,6 @@ class Metrics:
             self._observe_published(record.published)
 
     def reset_output(self, output: str) -> None:
-        """Resets the gauges of an output that is not in use."""
         self._set_failed_stage(output, None)
         for state in ("accepted", "rejected"):
             self._objects.labels(output, state).set(0)

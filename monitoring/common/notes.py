@@ -8,8 +8,6 @@ from monitoring.common.regexes import FIXED_COST, MAX_COST, cost, loadable
 
 @dataclass
 class CheckNotes:
-    """The warnings of one resource, and the cost of its regexes."""
-
     warnings: list[Problem] = field(default_factory=list)
     instructions: int = 0
     regex_cost: int = 0

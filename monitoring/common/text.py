@@ -19,7 +19,6 @@ def inline(value: object) -> str:
 
 
 def non_empty(**fields: object) -> Json:
-    """The fields that are neither empty nor false."""
     return {name: value for name, value in fields.items() if value}
 
 
@@ -29,7 +28,6 @@ def mapping(fields: Json, indent: str = "") -> str:
 
 
 def item(fields: Json, indent: str = "") -> str:
-    """`fields` as an entry of a list."""
     return f"{indent}- {mapping(fields, indent + '  ')[len(indent) + 2 :]}"
 
 

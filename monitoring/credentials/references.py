@@ -93,7 +93,5 @@ class SecretUse:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SecretUser:
-    """A monitor that names Secrets, and the fields in which it does."""
-
     monitor: Monitor
     secrets: tuple[SecretUse, ...]

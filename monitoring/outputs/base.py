@@ -18,8 +18,6 @@ from monitoring.settings.options import Options
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectNames:
-    """The objects that an output is written to, in the operator's namespace."""
-
     app: str
     """The value of their label `app.kubernetes.io/name`."""
     config_maps: tuple[str, ...]
@@ -86,5 +84,4 @@ class Output(ABC):
         return compress(config)
 
     def printed(self, stored: StoredConfig) -> bytes:
-        """What `render` prints."""
         return b"---\n".join(each.file.text() for each in stored.files)

@@ -34,8 +34,6 @@ class RenderContext(ABC):
 
 @dataclass(frozen=True)
 class ScrapeContext(RenderContext):
-    """The context of an output whose entries are scrape jobs."""
-
     collector: CollectorFormat
     identity: dict[str, str]
     limits: TenantLimits

@@ -19,7 +19,6 @@ class ClientIdFile(str):
 
 
 def comments_for_sidecar(job: Json) -> str:
-    """The lines that go before the job's text."""
     reads_client_id = isinstance(job.get("oauth2", {}).get("client_id"), ClientIdFile)
     return _index_comment(job) + (f"{CLIENT_ID_COMMENT}\n" if reads_client_id else "")
 

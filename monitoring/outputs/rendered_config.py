@@ -102,7 +102,6 @@ class RenderedConfig:
         return (each for key, each in self.cache.rendered.items() if each.text and key not in self.left_out)
 
     def secret_refs(self) -> set[SecretRef]:
-        """The Secret keys that the accepted monitors read."""
         users = (each for key, each in self.cache.with_secrets.items() if key not in self.left_out)
         return {use.ref for each in users for use in each.secrets}
 

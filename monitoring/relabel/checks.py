@@ -23,7 +23,6 @@ _TEMPLATE = re.compile(r"(?!\d)(?:\w|\$(?=\w)|\$\{\w+\})+", re.ASCII)
 
 
 def checked_rules(configs: Sequence[RelabelConfig], at: Path, notes: CheckNotes) -> list[RelabelRule]:
-    """Read the rules as Prometheus and prometheus-operator do."""
     rules = [checked_rule(config.rule(keeps_empty=True), (*at, index), notes) for index, config in enumerate(configs)]
     check_growth(rules, at)
     return rules

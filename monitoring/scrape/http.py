@@ -93,7 +93,6 @@ def authorization_scheme(text: str, at: Path) -> str:
 
 
 def tls_options(server_name: str, skips_verify: bool, oldest: str, newest: str, at: Path) -> Json:
-    """The TLS settings that name no file."""
     for field, version in non_empty(minVersion=oldest, maxVersion=newest).items():
         check_one_of(version, TLS_VERSIONS, (*at, field))
     if newest and oldest > newest:

@@ -1,7 +1,9 @@
 """The flags that shape a config. `render` and the operator take the same ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
+from typing import Any
 
 
 class CollectorName(StrEnum):
@@ -10,22 +12,29 @@ class CollectorName(StrEnum):
     OTEL = "otel"
 
 
+def _flag(default: Any, help: str, **bounds: int) -> Any:
+    return field(default=default, metadata={"help": help, **bounds})
+
+
+_limit = partial(_flag, min=1)
+
+
 @dataclass(frozen=True)
 class Options:
-    collector: str = "google"
-    prometheus_version: int = 2
-    project_id: str = ""
-    location: str = ""
-    cluster: str = ""
-    operator_namespace: str = "gmp-system"
-    public_namespace: str = "gmp-public"
-    max_monitor_bytes: int = 256 * 2**10
-    max_namespace_jobs: int = 2000
-    max_namespace_rules: int = 1000
-    max_namespace_secrets: int = 200
-    max_namespace_regex_cost: int = 1_000_000
-    max_regex_cost: int = 3_000_000
-    max_config_bytes: int = 128 * 2**20
+    collector: str = _flag("google", "The collector that the config is for.")
+    prometheus_version: int = _flag(3, "The major version of stock Prometheus.", min=2, max=3)
+    project_id: str = _flag("", "The project_id label. Google's collector needs it.")
+    location: str = _flag("", "The location label.")
+    cluster: str = _flag("", "The cluster label. Set it here or in collection.externalLabels.")
+    operator_namespace: str = _flag("gmp-system", "The namespace of the collectors and their config.")
+    public_namespace: str = _flag("gmp-public", "The namespace of the OperatorConfig.")
+    max_monitor_bytes: int = _limit(256 * 2**10, "Largest size in bytes of one monitor's spec, and of its config.")
+    max_namespace_jobs: int = _limit(2000, "Largest number of jobs in one namespace.")
+    max_namespace_rules: int = _limit(1000, "Largest number of recording and alerting rules in one namespace.")
+    max_namespace_secrets: int = _limit(200, "Largest number of Secrets that one namespace's monitors may name.")
+    max_namespace_regex_cost: int = _limit(1_000_000, "Largest number of RE2 instructions in one namespace's regexes.")
+    max_regex_cost: int = _limit(3_000_000, "Largest number of RE2 instructions in the regexes of all monitors.")
+    max_config_bytes: int = _limit(128 * 2**20, "Largest size in bytes of the uncompressed config.")
 
     @property
     def scrapes_as_version_3(self) -> bool:

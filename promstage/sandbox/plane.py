@@ -5,7 +5,6 @@ import os
 import secrets
 import ssl
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -15,31 +14,31 @@ import trustme
 from promstage.sandbox.client import Client
 from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.ports import free_port
-from promstage.sandbox.processes import Process, Processes
+from promstage.sandbox.processes import Processes
 from promstage.sandbox.programs import program
 
 GROUPS = {"admin": ["system:masters"], "operator": ["system:masters"], "restricted": []}
 
 
-class ControlPlane:
+class ControlPlane(Processes):
     """A cluster with no controllers and no nodes. Its processes and its directory end with the `with` block."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._tokens = {user: secrets.token_hex() for user in GROUPS}
         self._port = free_port()
         self.url = f"https://127.0.0.1:{self._port}"
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.etcd_peer_url = f"http://127.0.0.1:{free_port()}"
+        self.ca_file, self.etcd_directory = self.directory / "ca.crt", self.directory / "etcd"
+        self._write_files()
+        self.api = Client(self.url, self.token("admin"), ssl.create_default_context(cafile=self.ca_file))
+        # These variables keep kubectl and all spawned programs away from the user's own cluster and settings.
+        self.env = {"KUBECONFIG": str(self.kubeconfig()), "KUBECACHEDIR": f"{self.directory}/cache", "KUBERC": "off"}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._processes = Processes()
-            stack.callback(self._processes.close)
-            self.directory = self._processes.directory
-            self.ca_file = self.directory / "ca.crt"
-            self.etcd_directory = self.directory / "etcd"
-            self._write_files()
-            self.api = Client(self.url, self.token("admin"), ssl.create_default_context(cafile=self.ca_file))
+            stack.callback(self.close)
             self.start_etcd()
             self.start_apiserver()
             self.await_ready("kube-apiserver", self._apiserver, lambda: self.api.answers("/api/v1/namespaces/default"))
@@ -47,7 +46,7 @@ class ControlPlane:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._processes.close()
+        self.close()
 
     def token(self, user: str) -> str:
         return self._tokens[user]
@@ -71,18 +70,10 @@ class ControlPlane:
     def kubectl(self, *args: str | Path, stdin: str | None = None) -> str:
         """Run kubectl as admin, and return what it prints."""
         argv = [program("kubectl"), *args]
-        done = subprocess.run(argv, input=stdin or "", env=os.environ | self._env(), capture_output=True, text=True)
+        done = subprocess.run(argv, input=stdin or "", env=os.environ | self.env, capture_output=True, text=True)
         if done.returncode:
             raise SandboxError(f"kubectl {' '.join(map(str, args))}: {done.stderr.strip()}")
         return done.stdout
-
-    def spawn(self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
-        """Start a program that logs to NAME.log and ends with the plane. `env` adds to this process's variables."""
-        return self._processes.spawn(name, argv, {**self._env(), **(env or {})})
-
-    def await_ready(self, name: str, child: Process, ready: Callable[[], bool]) -> None:
-        """Wait for a spawned program. If it exits or hangs, the error shows the end of its log."""
-        self._processes.await_ready(name, child, ready)
 
     def start_etcd(self) -> None:
         self._etcd = self.spawn("etcd", [program("etcd"), *self._etcd_flags()])
@@ -91,10 +82,6 @@ class ControlPlane:
     def start_apiserver(self) -> None:
         self._apiserver = self.spawn("kube-apiserver", [program("kube-apiserver"), *self._apiserver_flags()])
         self.await_ready("kube-apiserver", self._apiserver, lambda: self.api.answers("/readyz"))
-
-    def _env(self) -> dict[str, str]:
-        """These variables keep kubectl and all spawned programs away from the user's own cluster and settings."""
-        return {"KUBECONFIG": str(self.kubeconfig()), "KUBECACHEDIR": str(self.directory / "cache"), "KUBERC": "off"}
 
     def _write_files(self) -> None:
         authority = trustme.CA()

@@ -25,14 +25,15 @@ class Processes:
         self._leader = Popen(["cat"], stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
         reaper = ["sh", "-c", REAPER, "reaper", str(self._leader.pid), str(self.directory)]
         self._reaper = Popen(reaper, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+        self.env: dict[str, str] = {}
         self._children: list[Process] = []
 
-    def spawn(self, name: str, argv: Sequence[str | Path], env: Mapping[str, str]) -> Process:
+    def spawn(self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
+        """Start a program that logs to NAME.log. `env` adds to this process's variables, and to `self.env`."""
+        env = {**os.environ, **self.env, **(env or {})}
         with self._log(name).open("ab") as log:
             try:
-                child = Popen(
-                    argv, stdin=DEVNULL, stdout=log, stderr=log, env=os.environ | env, process_group=self._leader.pid
-                )
+                child = Popen(argv, stdin=DEVNULL, stdout=log, stderr=log, env=env, process_group=self._leader.pid)
             except OSError as error:
                 raise SandboxError(f"could not start {name}: {error}") from error
         self._children.append(child)

@@ -26,8 +26,6 @@ REFUSED = "Prometheus refused its last reload; its log has the cause"
 
 @dataclass(frozen=True)
 class PendingReload:
-    """A SIGHUP whose outcome has not been seen yet."""
-
     revision: Revision
     before: ReloadState
     # False if a reload of another revision may still be running, whose success would look like this one's.

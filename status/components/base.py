@@ -86,7 +86,6 @@ class Component:
         return await probe(session, pod)
 
     def health(self, counts: PodCounts) -> Health:
-        """The status, reason and message of its condition."""
         health = workload_health(self.watcher, self.workload, self.noun, counts)
         return self.pod_health(health, counts) if health.status == "True" else health
 

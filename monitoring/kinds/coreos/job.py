@@ -33,8 +33,6 @@ _ORIGINAL_JOB = "__tmp_prometheus_job_name"
 
 
 class JobMaker:
-    """Holds the settings that all jobs of one object share."""
-
     def __init__(self, monitor: Monitor, spec: Spec, context: ScrapeContext, notes: Notes) -> None:
         self.monitor, self.context, self.notes = monitor, context, notes
         self.http = Http(monitor, context.collector, notes)

@@ -83,8 +83,6 @@ class AttachMetadata(Model):
 
 
 class Spec(Model):
-    """The fields that apply to every job of an object."""
-
     sample_limit: int = 0
     target_limit: int = 0
     label_limit: int = 0
@@ -103,8 +101,6 @@ class Spec(Model):
 
 
 class Scrape(HttpClient):
-    """The fields that apply to one job."""
-
     interval: str = ""
     scrape_timeout: str = ""
     metric_relabelings: tuple[RelabelConfig, ...] = ()

@@ -44,7 +44,6 @@ class Prometheus(CollectorFormat):
 
 
 def stock_warnings(settings: GlobalSettings) -> list[Problem]:
-    """The warnings that apply to every collector except Google's."""
     collection = settings.config.collection
     warnings = filter_warnings(collection.filter)
     if not settings.destinations:

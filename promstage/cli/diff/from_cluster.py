@@ -64,7 +64,6 @@ async def _candidates(reader: Reader, namespace: str) -> CandidateIndex:
 async def _rule_changes(
     reader: Reader, installation: Installation, proposal: Proposal
 ) -> tuple[list[Difference], list[RuleChange]]:
-    """The differences in the evaluator's own config, and in the rules."""
     namespace = installation.options.operator_namespace
     if RULES not in proposal.outputs:  # With no rule object, the operator keeps another operator's files.
         return [], []

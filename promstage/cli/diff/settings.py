@@ -22,7 +22,6 @@ _MOST_WORDS = 5000
 
 
 def flattened(settings: Json) -> dict[str, Any]:
-    """Every value that is not a default, by its path."""
     return {format_path(path): value for path, value in _leaves(settings, ())}
 
 
@@ -41,7 +40,6 @@ def spelled_duration(text: object) -> str:
 
 
 def shown(path: str, value: Any) -> Any:
-    """The value without any credential."""
     if value is not None and _SECRET.search(path):
         return "(hidden)"
     is_url = isinstance(value, str) and path.endswith(("url", "endpoint"))

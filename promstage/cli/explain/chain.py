@@ -34,7 +34,6 @@ def explain_monitor(monitor: MonitorState, seen: Observations) -> Chain:
 
 
 def explain_candidates(candidates: list[Candidate], seen: Observations) -> list[Chain]:
-    """One chain for each monitor that selects any of these pods or nodes."""
     selecting = [monitor for monitor in seen.monitors if any(selects(monitor, each) for each in candidates)]
     narrowed = replace(seen, candidates=CandidateIndex(candidates), is_partial=False)
     chains = [explain_monitor(monitor, narrowed) for monitor in sorted(selecting, key=lambda each: each.key)]

@@ -88,7 +88,6 @@ class Observations:
 
     @property
     def limits(self) -> Json | None:
-        """The OperatorConfig's `collection.limits`."""
         settings = self.installation.operator.settings if self.installation else None
         return None if settings is None else dict(settings.get("collection", {}).get("limits", {}))
 

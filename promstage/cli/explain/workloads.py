@@ -105,7 +105,6 @@ def _pod(manifest: Json, kind: str, name: str, namespace: str) -> Json:
 
 
 def _added_labels(kind: str, owner: str) -> dict[str, str]:
-    """The labels that the workload's controller adds to its pods."""
     job = {"job-name": owner, "batch.kubernetes.io/job-name": owner}
     first = {"statefulset.kubernetes.io/pod-name": f"{owner}-0", "apps.kubernetes.io/pod-index": "0"}
     return {

@@ -98,7 +98,6 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
 
 
 def scrape_outputs(options: Options) -> list[str]:
-    """The names of the outputs whose entries are scrape jobs."""
     return [name for name, output in OUTPUTS.items() if isinstance(output(options, b"{}").context, ScrapeContext)]
 
 

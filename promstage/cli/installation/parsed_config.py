@@ -62,7 +62,6 @@ class ParsedConfig:
 
     @cached_property
     def monitors(self) -> dict[str, list[str]]:
-        """The names of each monitor's jobs, by its key."""
         return grouped(self.sources, monitor_of)
 
     @property

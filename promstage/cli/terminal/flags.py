@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import Field, asdict, fields
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -15,7 +15,6 @@ from monitoring.settings.options import CollectorName, Options
 
 
 def flag(name: str, help: str, *declarations: str, **more: Any) -> Any:
-    """A flag that is also the environment variable PROMSTAGE_NAME."""
     return typer.Option(*declarations, envvar=f"PROMSTAGE_{name.upper()}", help=help, show_envvar=False, **more)
 
 
@@ -54,45 +53,27 @@ CollectorUrls = Annotated[
     ),
 ]
 
-_LIMIT = {"min": 1}
-_OPTIONS: dict[str, tuple[type, str, dict[str, Any]]] = {
-    "collector": (CollectorName, "The collector that the config is for.", {}),
-    "prometheus_version": (int, "The major version of stock Prometheus.", {"min": 2, "max": 3}),
-    "project_id": (str, "The project_id label. Google's collector needs it.", {}),
-    "location": (str, "The location label.", {}),
-    "cluster": (str, "The cluster label. Set it here or in collection.externalLabels.", {}),
-    "operator_namespace": (str, "The namespace of the collectors and their config.", {}),
-    "public_namespace": (str, "The namespace of the OperatorConfig.", {}),
-    "max_monitor_bytes": (int, "Largest size in bytes of one monitor's spec, and of its rendered config.", _LIMIT),
-    "max_namespace_jobs": (int, "Largest number of jobs in one namespace.", _LIMIT),
-    "max_namespace_rules": (int, "Largest number of recording and alerting rules in one namespace.", _LIMIT),
-    "max_namespace_secrets": (int, "Largest number of Secrets that one namespace's monitors may name.", _LIMIT),
-    "max_namespace_regex_cost": (int, "Largest number of RE2 instructions in one namespace's regexes.", _LIMIT),
-    "max_regex_cost": (int, "Largest number of RE2 instructions in the regexes of all monitors.", _LIMIT),
-    "max_config_bytes": (int, "Largest size in bytes of the uncompressed config.", _LIMIT),
-}
-
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives `command` a flag for each field of `Options`, and passes them to it as `options`."""
 
     @wraps(command)
     def wrapper(**given: Any) -> None:
-        options = {name: given.pop(name) for name in _OPTIONS}
+        options = {name: given.pop(name) for name in asdict(Options())}
         command(options=Options(**{**options, "collector": str(options["collector"])}), **given)
 
     own = [each for name, each in inspect.signature(command).parameters.items() if name != "options"]
-    shared = [_parameter(field.name, field.default) for field in fields(Options)]
+    shared = map(_parameter, fields(Options))
     parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (*shared, *own)]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
 
 
-def _parameter(name: str, default: object) -> inspect.Parameter:
-    kind, help, more = _OPTIONS[name]
-    annotation = Annotated[kind, flag(name, help, **more)]  # type: ignore[valid-type]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+def _parameter(field: Field[Any]) -> inspect.Parameter:
+    kind = CollectorName if field.name == "collector" else field.type
+    annotation = Annotated[kind, flag(field.name, **field.metadata)]  # type: ignore[valid-type]
+    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation)
 
 
 def given_options(invocation: typer.Context, options: Options) -> dict[str, Any]:

@@ -36,7 +36,6 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def first_few(lines: Iterable[str]) -> list[str]:
-    """The first distinct lines, and then a count of the others."""
     distinct = list(dict.fromkeys(lines))
     more = len(distinct) - _MOST_LINES
     return distinct if more <= 1 else [*distinct[:_MOST_LINES], f"and {more} more"]
