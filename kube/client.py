@@ -60,7 +60,8 @@ class Client:
         while True:
             page = decode(await self.read("GET", f"{path}?{urlencode(query)}", accept=accept, seconds=_PAGE_SECONDS))
             yield page
-            if not (token := page["metadata"].get("continue")):
+            token = page["metadata"].get("continue")
+            if not token:
                 return
             query["continue"] = token
 

@@ -16,6 +16,6 @@ class Credential:
 
 def authorization(scheme: str, token: str) -> str:
     """The value of the Authorization header, or empty for an empty token."""
-    if not (token := token.strip()).isprintable():
+    if not token.strip().isprintable():
         raise NoCredentials("the token has a line break or another control character in it")
-    return token and f"{scheme} {token}"
+    return token.strip() and f"{scheme} {token.strip()}"

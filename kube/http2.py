@@ -123,10 +123,10 @@ def _check_status(headers: dict[str, str]) -> None:
 
 
 async def _body(queue: asyncio.Queue[events.Event | None]) -> AsyncIterator[bytes]:
-    while isinstance(event := await queue.get(), events.DataReceived):
+    while not isinstance(event := await queue.get(), events.StreamEnded):
+        if not isinstance(event, events.DataReceived):
+            raise _broken()
         yield event.data
-    if not isinstance(event, events.StreamEnded):
-        raise _broken()
 
 
 def _broken() -> ApiError:

@@ -106,10 +106,9 @@ class NamedWatch(Generic[T]):
 
     async def _list(self) -> str:
         """Returns the version to watch from, or "" after a failure."""
-        path, items = self._resource.path(self._namespace), list[Json]()
+        path = self._resource.path(self._namespace)
         try:
-            async for page in self._pool.client.pages(path, fieldSelector=f"metadata.name={self._name}"):
-                items += page["items"] or ()
+            pages = [page async for page in self._pool.client.pages(path, fieldSelector=f"metadata.name={self._name}")]
         except ApiError as error:
             self._fail(error)
             return ""
@@ -118,9 +117,10 @@ class NamedWatch(Generic[T]):
             logger.info("watching {} again", self._subject)
         self._health.record_success()
         self._was_read = self._health.was_granted = True
-        self._set(self._keep(items[0]) if items else None, has_error_changed=had_error)
+        kept = (self._keep(item) for page in pages for item in page["items"] or ())
+        self._set(next(kept, None), has_error_changed=had_error)
         self.tried.set()
-        return str(page["metadata"]["resourceVersion"])
+        return str(pages[-1]["metadata"]["resourceVersion"])
 
     async def _watch(self, version: str) -> None:
         """Returns when the object changes too often, or when a stream ends early."""

@@ -41,7 +41,8 @@ async def _refresh(config: Json) -> None:
     form = {"grant_type": "refresh_token", "refresh_token": config["refresh-token"], "client_id": config["client-id"]}
     if config.get("client-secret"):
         form["client_secret"] = config["client-secret"]
-    if not (issuer := config["idp-issuer-url"].rstrip("/")):
+    issuer = config["idp-issuer-url"].rstrip("/")
+    if not issuer:
         raise KeyError("idp-issuer-url")
     authority = {name: config.get(f"idp-{name}") for name in ("certificate-authority", "certificate-authority-data")}
     configuration, _ = await load(Cluster.model_validate({"server": issuer, **authority}), User())

@@ -119,7 +119,8 @@ class Watch(Generic[T]):
         listed: dict[str, T] = {}
         async for page in self._client.pages(self._path, self._accept[0], **self._selector):
             listed.update((_key(obj), self._trim(obj)) for obj in page.pop("items") or ())
-        return listed, page["metadata"]["resourceVersion"]
+            version = page["metadata"]["resourceVersion"]
+        return listed, version
 
     def _apply(self, change: str, obj: Json) -> None:
         self._set(_key(obj), None if change == "DELETED" else self._trim(obj))
@@ -130,7 +131,8 @@ class Watch(Generic[T]):
         return self._keep(obj)
 
     def _set(self, key: str, new: T | None) -> None:
-        if (old := self.items.get(key)) == new:
+        old = self.items.get(key)
+        if old == new:
             return
         if new is None:
             del self.items[key]

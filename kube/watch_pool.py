@@ -89,9 +89,10 @@ class WatchPool:
 
     async def _dial(self) -> Http2Connection | None:
         opened = await self.client.open_tls(["h2", "http/1.1"])
-        if opened and not (tls := opened[1].get_extra_info("ssl_object")):
+        tls = opened[1].get_extra_info("ssl_object") if opened else None
+        if opened and not tls:
             raise ApiError(0, "the API server closed the connection")
-        if not opened or tls.selected_alpn_protocol() != "h2":
+        if not opened or not tls or tls.selected_alpn_protocol() != "h2":
             self._has_http2 = False
             if opened:
                 opened[1].transport.abort()

@@ -100,7 +100,8 @@ def _cost_or_fault(regex: str) -> int | str:
     tokens = _TOKEN.findall(longest)
     if fault := _refused_by_go(tokens, len(longest)):
         return fault
-    if (effort := _effort(Counter(tokens), len(longest))) > MAX_COST:
+    effort = _effort(Counter(tokens), len(longest))
+    if effort > MAX_COST:
         return effort
     try:
         spent = max(effort, int(compiled(longest).programsize)) * (4 if NODE_NAME in regex else 1)
@@ -144,7 +145,8 @@ def _height(tokens: list[str], length: int) -> int:
     )
     # Flags and empty quotes between repeats let those pile up with no group: `a+(?s)?(?s)+`.
     nesting = 4 * depth + sum(token == r"\Q\E" or (token[0], token[-1]) == ("(", ")") for token in tokens)
-    if not (bars := tokens.count("|")):
+    bars = tokens.count("|")
+    if not bars:
         return nesting
     shareable = sum(token not in ("(", ")", "|", "?", r"\.") and token[-1] not in "*+" for token in tokens)
     return nesting + shareable + 2 * min(bars, isqrt(2 * length * (depth - 1)))

@@ -80,7 +80,8 @@ def _check_metadata(kind: ResourceType, metadata: Json) -> None:
 
 def check_names(kind: ResourceType, metadata: Json) -> None:
     for field, pattern in (("name", OBJECT_NAME), *([("namespace", DNS_LABEL)] if kind.namespaced else [])):
-        if (value := metadata.get(field)) is None:
+        value = metadata.get(field)
+        if value is None:
             raise Invalid(("metadata", field), "is required")
         if not isinstance(value, str):
             raise Invalid(("metadata", field), f"{quote(value)} must be text; put it in quotes")

@@ -36,7 +36,8 @@ def checked_rule(
     check_target: Callable[[str, Path], str] | None = None,
 ) -> RelabelRule:
     """Return the rule as the config must spell it. `check_target` replaces Prometheus's check of the target label."""
-    if (action := rule.action.lower()) not in actions:
+    action = rule.action.lower()
+    if action not in actions:
         raise Invalid((*at, "action"), f"{quote(rule.action)} is not one of {', '.join(actions)}")
     for name in rule.source_labels:
         check_label_name(name, (*at, "sourceLabels"))

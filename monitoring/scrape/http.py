@@ -68,13 +68,15 @@ class HttpSettings:
     def _secret(
         self, name: str, source: SecretSource | None, at: Path, content: Content = "text", pair: SecretRef | None = None
     ) -> Json:
-        if not (ref := self._ref(source, at)):
+        ref = self._ref(source, at)
+        if not ref:
             return {}
         self.notes.secrets.append(SecretUse(ref, (*at, "secret"), content, pair))
         return self.secret_field(name, ref)
 
     def _ref(self, source: SecretSource | None, at: Path) -> SecretRef | None:
-        if not source or not (secret := source.secret):
+        secret = source.secret if source else None
+        if not secret:
             return None
         if self.namespace and secret.namespace not in ("", self.namespace):
             cause = f"only Secrets of {self.namespace} can be read from here; put the Secret there, and leave this out"

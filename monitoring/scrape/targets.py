@@ -85,7 +85,8 @@ class ScrapeJob:
 
     def failed_filters(self, candidate: Candidate, topic: str) -> list[RelabelRule]:
         """The filters on one topic that drop `candidate`. Of its ports, the one that fails the fewest counts."""
-        if not (filters := self._on(candidate.node).filters(topic)):
+        filters = self._on(candidate.node).filters(topic)
+        if not filters:
             return []
         label_sets = candidate.label_sets() if topic == "port" else [candidate.meta_labels]
         return min(([rule for rule in filters if not rule.apply(labels)] for labels in label_sets), key=len)
@@ -99,7 +100,8 @@ class ScrapeJob:
             return []
         if candidate in self._made:
             return self._made[candidate]
-        if made := self._on(candidate.node)._targets(candidate):
+        made = self._on(candidate.node)._targets(candidate)
+        if made:
             self._made[candidate] = made
         return made
 

@@ -82,11 +82,11 @@ def refuse_duplicates(destinations: list[Destination]) -> None:
     """Prometheus loads no config with two remote writes that are equal, or that have the same name."""
     seen: dict[str, int] = {}
     for to in destinations:
-        if (earlier := seen.setdefault(f"named {to.name}" if to.name else _comparison_key(to), to.index)) == to.index:
-            continue
-        if to.name:
+        earlier = seen.setdefault(f"named {to.name}" if to.name else _comparison_key(to), to.index)
+        if earlier != to.index and to.name:
             raise Invalid(("exports", to.index, "name"), f"exports[{earlier}] has this name; choose another")
-        raise Invalid(("exports", to.index), f"repeats exports[{earlier}]; remove one of them, or give each a name")
+        if earlier != to.index:
+            raise Invalid(("exports", to.index), f"repeats exports[{earlier}]; remove one of them, or give each a name")
 
 
 def _comparison_key(to: Destination) -> str:

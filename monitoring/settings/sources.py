@@ -51,7 +51,8 @@ class EnabledSources:
 
 def read_sources(settings: bytes) -> EnabledSources:
     """`settings` is the JSON of the OperatorConfig's settings. Raises `Invalid`."""
-    if not (section := orjson.loads(settings).get("sources")):
+    section = orjson.loads(settings).get("sources")
+    if not section:
         return EnabledSources()
     sources = parse(Sources, compact(section), ("sources",))
     for index, name in enumerate(sources.trusted_namespaces):

@@ -2,7 +2,6 @@
 
 import gc
 import re
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
@@ -11,13 +10,7 @@ from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid
 from monitoring.settings.options import Options
 from promstage.cli.terminal.flags import CollectorUrls, Kubeconfig, flag, with_options
-from promstage.operator.settings import Address, RunSettings
-
-
-class LogFormat(StrEnum):
-    AUTO = "auto"
-    TEXT = "text"
-    JSON = "json"
+from promstage.operator.settings import Address, LogFormat, RunSettings
 
 
 def _seconds(text: str) -> float:
@@ -73,7 +66,7 @@ def run(
     ] = 0,
     log_format: Annotated[
         LogFormat, flag("log_format", "The log format. auto means text on a terminal, and JSON otherwise.")
-    ] = LogFormat.AUTO,
+    ] = "auto",
     webhook_addr: Ignored = "",
     cert_dir: Ignored = "",
     tls_cert_base64: Ignored = "",
@@ -101,6 +94,6 @@ def run(
         collector_urls=tuple(collector_url or ()),
         target_poll_seconds=target_poll_interval,
         log_level="debug" if verbosity > 0 else "info",
-        log_format=str(log_format),
+        log_format=log_format,
     )
     raise typer.Exit(operate(options, settings))

@@ -1,6 +1,7 @@
 """The ConfigMap `promstage`: settings that change with no restart."""
 
 from collections.abc import Callable
+from typing import get_args
 
 from loguru import logger
 
@@ -10,8 +11,8 @@ from kube.watch import Watch
 from monitoring.common.parse import unknown_field
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.values import check_one_of, check_url
-from promstage.operator.logs import FORMATS, LEVELS, configure_logs
-from promstage.operator.settings import RunSettings
+from promstage.operator.logs import LEVELS, configure_logs
+from promstage.operator.settings import LogFormat, RunSettings
 from status.reporter import Reporter
 
 NAME = "promstage"
@@ -29,7 +30,7 @@ class LiveSettings:
         self._values = dict(self._defaults)
         self._checks: dict[str, Callable[[str], str]] = {
             "logLevel": lambda value: check_one_of(value.lower(), LEVELS, ()),
-            "logFormat": lambda value: check_one_of(value.lower(), FORMATS, ()),
+            "logFormat": lambda value: check_one_of(value.lower(), get_args(LogFormat), ()),
             "stageHistograms": lambda value: _SWITCH[check_one_of(value.lower(), _SWITCH, ())],
             "tracingEndpoint": self._trace_to,
         }

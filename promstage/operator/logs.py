@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from loguru import Message
 
 LEVELS = ("debug", "info", "warning", "error")
-FORMATS = ("auto", "text", "json")
 _TEXT = "<dim>{time:HH:mm:ss.SSS}</> <level>{level: <7}</> <cyan>{extra[pass]: <8} {extra[stage]: <18}</> {message}"
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+LogFormat = Literal["auto", "text", "json"]
 
 
 class Address(NamedTuple):

@@ -20,12 +20,8 @@ MIRROR_INTERVAL = 0.2
 class Collector:
     """The collector of one node. Unlike the chart's agent, it runs in server mode, so that it can be queried."""
 
-    def __init__(
-        self, plane: ControlPlane, node: str, prometheus: Path | None = None, *, namespace: str = "gmp-system"
-    ) -> None:
-        self._plane = plane
-        self._node = node
-        self._prometheus = prometheus or program("prometheus")
+    def __init__(self, plane: ControlPlane, node: str, namespace: str = "gmp-system") -> None:
+        self._plane, self._node = plane, node
         self._directory = Path(tempfile.mkdtemp(prefix="collector-", dir=plane.directory))
         self._volume = self._directory / "volume"
         self._output = self._directory / "config.yaml"
@@ -37,12 +33,10 @@ class Collector:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._start_mirror(stack)
-            sidecar = self._spawn(stack, "sidecar", self._sidecar_argv())
+            sidecar = self._plane.spawn(f"sidecar-{self._node}", self._sidecar_argv(), {"NODE_NAME": self._node})
+            stack.callback(end, sidecar)
             self._plane.await_ready(f"sidecar-{self._node}", sidecar, self._output.exists)
-            prometheus = self._spawn(stack, "prometheus", self._prometheus_argv())
-            self._plane.await_ready(
-                f"prometheus-{self._node}", prometheus, lambda: Client(self.url).answers("/-/ready")
-            )
+            stack.callback(end, start_prometheus(self._plane, f"prometheus-{self._node}", self._output, self.url))
             self._stack = stack.pop_all()
         return self
 
@@ -65,11 +59,6 @@ class Collector:
             with suppress(RequestError):  # While the API server is down the volume stays as it is.
                 self._mirror.sync()
 
-    def _spawn(self, stack: ExitStack, name: str, argv: list[str]) -> Process:
-        child = self._plane.spawn(f"{name}-{self._node}", argv, {"NODE_NAME": self._node})
-        stack.callback(end, child)
-        return child
-
     def _sidecar_argv(self) -> list[str]:
         return [
             *(sys.executable, "-m", "promstage.sidecar"),
@@ -79,10 +68,11 @@ class Collector:
             f"--collector-url={self.url}",
         ]
 
-    def _prometheus_argv(self) -> list[str]:
-        return [
-            str(self._prometheus),
-            f"--config.file={self._output}",
-            f"--storage.tsdb.path={self._directory}/data",
-            f"--web.listen-address={self.url.removeprefix('http://')}",
-        ]
+
+def start_prometheus(plane: ControlPlane, name: str, config: Path, url: str, *flags: str) -> Process:
+    """Returns when it is ready at `url`. It keeps its data in the folder of `config`."""
+    own = [f"--config.file={config}", f"--storage.tsdb.path={config.parent}/data"]
+    own.append(f"--web.listen-address={url.removeprefix('http://')}")
+    process = plane.spawn(name, [program("prometheus"), *own, *flags])
+    plane.await_ready(name, process, lambda: Client(url).answers("/-/ready"))
+    return process

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 import typer
 
 from promstage.sandbox.client import Client
-from promstage.sandbox.collector import Collector
+from promstage.sandbox.collector import Collector, start_prometheus
 from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.plane import ControlPlane
 from promstage.sandbox.ports import free_port
@@ -92,7 +92,7 @@ class _Demo:
         _heading("All six stages have succeeded")
         _wait("a complete pass", lambda: self._status().get("stage") == "complete")
         _command("promstage status")
-        environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.kubeconfig())}
+        environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.admin_kubeconfig)}
         subprocess.run([*PROMSTAGE, "status"], env=environment, check=False)
 
     def show_failure_and_recovery(self) -> None:
@@ -110,7 +110,7 @@ class _Demo:
 
     def keep_running(self, collector: Collector) -> None:
         _heading("Still running. In another terminal:")
-        typer.echo(f"  export KUBECONFIG={shlex.quote(str(self._plane.kubeconfig()))}")
+        typer.echo(f"  export KUBECONFIG={shlex.quote(str(self._plane.admin_kubeconfig))}")
         typer.echo(f'  export PATH={shlex.quote(str(program("kubectl").parent))}:"$PATH"')
         typer.echo(f"The collector is at {collector.url}, the store at {self._store.url}. Ctrl-C stops everything.")
         with suppress(KeyboardInterrupt):
@@ -133,17 +133,10 @@ class _Demo:
 
 def _start_store(plane: ControlPlane) -> Client:
     """Start a Prometheus that only receives remote writes, in place of Mimir or Thanos."""
-    address, config = f"127.0.0.1:{free_port()}", plane.directory / "store.yaml"
+    url, config = f"http://127.0.0.1:{free_port()}", plane.directory / "store.yaml"
     config.write_text("{}")
-    flags = [
-        f"--config.file={config}",
-        f"--storage.tsdb.path={plane.directory}/store",
-        f"--web.listen-address={address}",
-    ]
-    process = plane.spawn("store", [program("prometheus"), *flags, "--web.enable-remote-write-receiver"])
-    store = Client(f"http://{address}")
-    plane.await_ready("store", process, lambda: store.answers("/-/ready"))
-    return store
+    start_prometheus(plane, "store", config, url, "--web.enable-remote-write-receiver")
+    return Client(url)
 
 
 def _without_settings() -> dict[str, str]:

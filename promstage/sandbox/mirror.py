@@ -22,7 +22,7 @@ SECRETS = b"/etc/secrets/"
 class Mirror:
     def __init__(self, plane: ControlPlane, namespace: str, volume: Path) -> None:
         self._api = plane.api
-        self._kubeconfig = plane.kubeconfig()
+        self._kubeconfig = plane.admin_kubeconfig
         self._namespace = namespace
         self._volume = volume
         self._files: dict[str, bytes] | None = None

@@ -17,24 +17,27 @@ from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
 from promstage.sandbox.programs import program
 
-GROUPS = {"admin": ["system:masters"], "operator": ["system:masters"], "restricted": []}
-
 
 class ControlPlane(Processes):
     """A cluster with no controllers and no nodes. Its processes and its directory end with the `with` block."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._tokens = {user: secrets.token_hex() for user in GROUPS}
+        self._token = secrets.token_hex()
         self._port = free_port()
         self.url = f"https://127.0.0.1:{self._port}"
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.etcd_peer_url = f"http://127.0.0.1:{free_port()}"
         self.ca_file, self.etcd_directory = self.directory / "ca.crt", self.directory / "etcd"
+        self.admin_kubeconfig = self.directory / "admin.kubeconfig"
         self._write_files()
-        self.api = Client(self.url, self.token("admin"), ssl.create_default_context(cafile=self.ca_file))
+        self.api = Client(self.url, self._token, ssl.create_default_context(cafile=self.ca_file))
         # These variables keep kubectl and all spawned programs away from the user's own cluster and settings.
-        self.env = {"KUBECONFIG": str(self.kubeconfig()), "KUBECACHEDIR": f"{self.directory}/cache", "KUBERC": "off"}
+        self.env = {
+            "KUBECONFIG": str(self.admin_kubeconfig),
+            "KUBECACHEDIR": f"{self.directory}/cache",
+            "KUBERC": "off",
+        }
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -47,25 +50,6 @@ class ControlPlane(Processes):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def token(self, user: str) -> str:
-        return self._tokens[user]
-
-    def kubeconfig(self, user: str = "admin", server: str | None = None) -> Path:
-        """A kubeconfig for `user`. `server` puts another address, such as a proxy's, in place of `url`."""
-        cluster = {"server": server or self.url, "certificate-authority": str(self.ca_file)}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "sandbox",
-            "clusters": [{"name": "sandbox", "cluster": cluster}],
-            "users": [{"name": user, "user": {"token": self.token(user)}}],
-            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": user}}],
-        }
-        path = self.directory / (f"{user}-{secrets.token_hex(4)}.kubeconfig" if server else f"{user}.kubeconfig")
-        if not path.exists():  # Writing it again would empty it under a program that is reading it.
-            path.write_text(json.dumps(config))
-        return path
 
     def kubectl(self, *args: str | Path, stdin: str | None = None) -> str:
         """Run kubectl as admin, and return what it prints."""
@@ -89,8 +73,14 @@ class ControlPlane(Processes):
         server = authority.issue_cert("127.0.0.1", "localhost")
         server.cert_chain_pems[0].write_to_path(self.directory / "server.crt")
         server.private_key_pem.write_to_path(self.directory / "server.key")
-        rows = (",".join([self.token(user), user, user, *groups]) + "\n" for user, groups in GROUPS.items())
-        (self.directory / "tokens.csv").write_text("".join(rows))
+        (self.directory / "tokens.csv").write_text(f"{self._token},admin,admin,system:masters\n")
+        config = {
+            "current-context": "sandbox",
+            "clusters": [{"name": "sandbox", "cluster": {"server": self.url, "certificate-authority": "ca.crt"}}],
+            "users": [{"name": "admin", "user": {"token": self._token}}],
+            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": "admin"}}],
+        }
+        self.admin_kubeconfig.write_text(json.dumps(config))
 
     def _etcd_flags(self) -> list[str]:
         return [

@@ -41,10 +41,10 @@ def get(account: Path, path: str, query: dict[str, str]) -> Iterator[HTTPRespons
 def read_list(reply: HTTPResponse) -> tuple[str, Iterator[Json]]:
     """Returns a list's resource version and items. Only one item is in memory at a time, as pods can be large."""
     reader, text = codecs.getreader("utf-8")(reply), ""
-    while not (match := _ITEMS.search(text)):
+    while not _ITEMS.search(text):
         text += _read_more(reader, text)
-    head = json.loads(text[: match.start()] + '"items":[]}')
-    return head["metadata"]["resourceVersion"], _items(reader, text[match.end() :])
+    head, rest = _ITEMS.split(text, maxsplit=1)
+    return json.loads(head + '"items":[]}')["metadata"]["resourceVersion"], _items(reader, rest)
 
 
 def _items(reader: codecs.StreamReader, text: str) -> Iterator[Json]:

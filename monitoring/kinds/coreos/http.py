@@ -86,7 +86,8 @@ class Http:
 
     def _client_id(self, source: models.SecretOrConfigMap, at: Path) -> str:
         """Prometheus cannot read a client ID from a file, so the sidecar writes it into a job's own `oauth2`."""
-        if not (ref := self._ref(source, at)):
+        ref = self._ref(source, at)
+        if not ref:
             raise Invalid(at, "is empty; name the key of a Secret or a ConfigMap")
         if any(str(part).endswith("SDConfigs") for part in at):
             raise Invalid(at, "a discovery cannot use oauth2; use authorization or basicAuth", "Unsupported")
@@ -127,7 +128,8 @@ class Http:
         return {f"{name}_file": own}
 
     def _key(self, name: str, key: _Key, at: Path, content: Content = "text", pair: SecretRef | None = None) -> Json:
-        if not (ref := self._ref(key, at)):
+        ref = self._ref(key, at)
+        if not ref:
             return {}
         self.notes.secrets.append(SecretUse(ref, at, content, pair))
         return self.collector.secret_field(name, ref)

@@ -42,8 +42,8 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
             "portNumber": endpoint.port_number,
             "targetPort": endpoint.target_port,
         }
-        field = next((name for name, port in ports.items() if port), "port")
-        if isinstance(port := ports[field], str) and port.isdecimal():
+        field, port = next((each for each in ports.items() if each[1]), ("port", ports["port"]))
+        if isinstance(port, str) and port.isdecimal():
             notes.warn((*at, field), f'"{port}" is read as a name, and no port can have it; use portNumber: {port}')
         filters = [*scope, *container_port_filter(port, (*at, field), notes)]
         filters += [NOT_FINISHED] if endpoint.filter_running else []

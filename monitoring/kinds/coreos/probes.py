@@ -63,7 +63,8 @@ class ProbeSpec(Spec, Scrape):
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     spec = read_spec(ProbeSpec, monitor, notes)
     maker, static, ingress = JobMaker(monitor, spec, context, notes), spec.targets.static_config, spec.targets.ingress
-    if not (targets := static or ingress):
+    targets = static or ingress
+    if not targets:
         raise Invalid(("spec", "targets"), "is empty; set staticConfig or ingress")
     if static and ingress:
         notes.warn(("spec", "targets", "ingress"), "is ignored beside staticConfig; give it a Probe of its own")

@@ -86,6 +86,6 @@ def _histograms(spec: Spec, options: Options) -> Json:
 
 def _bucket_factor(quantity: str) -> float:
     """A Kubernetes quantity, in which 1.1 is also written 1100m."""
-    if not (match := _QUANTITY.fullmatch(quantity)):
-        raise Invalid(("spec", "nativeHistogramMinBucketFactor"), f"{quote(quantity)} is not a number such as 1.1")
-    return float(f"{match[1]}e-{3 * ' mun'.index(match[2] or ' ')}")
+    if match := _QUANTITY.fullmatch(quantity):
+        return float(f"{match[1]}e-{3 * ' mun'.index(match[2] or ' ')}")
+    raise Invalid(("spec", "nativeHistogramMinBucketFactor"), f"{quote(quantity)} is not a number such as 1.1")

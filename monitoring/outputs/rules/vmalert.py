@@ -35,7 +35,8 @@ def _static_config(alertmanager: CheckedAlertmanager, found: Services, notes: No
     """vmalert accepts `authorization` and TLS versions in this file, and then ignores them."""
     spec, tls = alertmanager.spec, alertmanager.http.get("tls_config", {})
     _warn_of_ignored_fields(alertmanager, notes)
-    if not (port := _port(alertmanager, found, notes)):
+    port = _port(alertmanager, found, notes)
+    if not port:
         return None
     path = "/".join(filter(None, (spec.path_prefix.strip("/"), "api/v2/alerts")))
     return non_empty(
@@ -70,7 +71,8 @@ def _port(alertmanager: CheckedAlertmanager, found: Services, notes: Notes) -> i
         return wanted
     ports = spec.get("ports", [])
     matching = (each for field in ("name", "targetPort", "port") for each in ports if each.get(field) == wanted)
-    if not (port := next(matching, None)):
+    port = next(matching, None)
+    if not port:
         notes.warn((*alertmanager.at, "port"), f"Service {name} has no port {quote(wanted)}, so it gets no alerts")
         return None
     target = port.get("targetPort")

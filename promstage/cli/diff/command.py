@@ -23,7 +23,7 @@ def diff(
     namespace: Annotated[
         str | None, flags.namespace_flag("The namespace of manifests that name none. By default the context's.")
     ] = None,
-    output: flags.FormatFlag = flags.Format.TEXT,
+    output: flags.FormatFlag = "text",
     kubeconfig: flags.Kubeconfig = None,
     context: flags.KubeContext = None,
 ) -> None:

@@ -56,9 +56,9 @@ async def read_comparison(reader: Reader, paths: list[Path], given: str | None, 
 
 
 async def _candidates(reader: Reader, namespace: str) -> CandidateIndex:
-    if (pods := await reader.widest(PODS, namespace, Candidate.of_pod)) is None:
-        raise CommandError("diff compares the jobs on the cluster's pods, and you may not list any")
-    return CandidateIndex(pods + (await reader.each(NODES, "", Candidate.of_node) or []))
+    if (pods := await reader.widest(PODS, namespace, Candidate.of_pod)) is not None:
+        return CandidateIndex(pods + (await reader.each(NODES, "", Candidate.of_node) or []))
+    raise CommandError("diff compares the jobs on the cluster's pods, and you may not list any")
 
 
 async def _rule_changes(
@@ -67,7 +67,8 @@ async def _rule_changes(
     namespace = installation.options.operator_namespace
     if RULES not in proposal.outputs:  # With no rule object, the operator keeps another operator's files.
         return [], []
-    if (stored := await reader.get(CONFIG_MAPS, namespace, RULES_GENERATED)) is None:
+    stored = await reader.get(CONFIG_MAPS, namespace, RULES_GENERATED)
+    if stored is None:
         return [], []
     annotations = stored.get("metadata", {}).get("annotations", {})
     is_ours, before, after = HASH_ANNOTATION in annotations, files_of(stored), proposal.files(RULES)

@@ -45,7 +45,8 @@ async def stored_manifests(reader: Reader, installation: Installation, files: Bu
     configs = [*objects, *([files.config.obj] if files.config else [])]
     for kind in listed_kinds():
         if not kind.source or any(map(kind.is_read, configs)):
-            if (found := await reader.objects(kind, "")) is None:
+            found = await reader.objects(kind, "")
+            if found is None:
                 raise CommandError(f"diff needs to list the {kind.plural} of the whole cluster, and you may not")
             objects += ({"spec": {}, **obj} for obj in found)
     return manifests_of(objects)
@@ -100,9 +101,9 @@ def _with_creation_time(manifest: Manifest, stored: Manifest | None) -> Manifest
 async def _services(reader: Reader, outputs: list[Output], bundle: Bundle) -> list[Json]:
     """All Services when a source may select some, and otherwise those that the OperatorConfig names."""
     if any((kind.services or kind.of_service) and kind.is_read(bundle.settings) for kind in KINDS.values()):
-        if (services := await reader.services("")) is None:
-            raise CommandError("diff needs to list the services of the whole cluster, and you may not")
-        return services
+        if (services := await reader.services("")) is not None:
+            return services
+        raise CommandError("diff needs to list the services of the whole cluster, and you may not")
     found = [await reader.get(SERVICES, *name) for name in sorted({name for each in outputs for name in each.services})]
     return [each for each in found if each]
 

@@ -50,7 +50,8 @@ def _scrape_link(monitor: MonitorState, collectors: CollectorStates | None, seen
         return Link("scrape", "broken", "the cluster collector has no target of it", fix=fix), False
     up = sum(each.state == "up" for each in health.values())
     message = f"{up} of {counted(len(health), 'target')} up"
-    if not (down := [(key, each.error) for key, each in health.items() if each.state == "down"]):
+    down = [(key, each.error) for key, each in health.items() if each.state == "down"]
+    if not down:
         return Link("scrape", "ok" if up else "unknown", message), bool(up)
     (job, url, _), error = down[0]
     details = first_few(f"{instance}: {cause}" for (_, _, instance), cause in down)

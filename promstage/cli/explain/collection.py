@@ -65,7 +65,8 @@ def _lacks(collector: CollectorState, target: Target) -> bool:
         return collector.refused_config
     if target.key in collector.targets:
         return False
-    if not (loaded := collector.loaded):
+    loaded = collector.loaded
+    if not loaded:
         return bool(collector.behind or collector.pods_error)
     made = loaded.job(target.job).targets(target.candidate) if target.job in loaded.sources else []
     return target.key not in {each.key for each in made}

@@ -58,7 +58,8 @@ class CollectorReader:
         if config and not config.scrapes_by_node:
             reader.note("the collectors: the target allocator hands each target to any of them")
             return None
-        if (pods := await collector_api.collector_pods(reader, namespace, NODES)) is None:
+        pods = await collector_api.collector_pods(reader, namespace, NODES)
+        if pods is None:
             return None
         if not pods and operator.is_running is not False and operator.status.get("collectors", {}).get("ready"):
             reader.note("the collectors: the operator's are outside a DaemonSet; pass --collector-url to ask them")
@@ -79,7 +80,8 @@ class CollectorReader:
 
     async def ask_cluster_collector(self) -> CollectorStates | None:
         namespace = self.installation.options.operator_namespace
-        if (pods := await collector_api.collector_pods(self.reader, namespace, CLUSTER)) is None:
+        pods = await collector_api.collector_pods(self.reader, namespace, CLUSTER)
+        if pods is None:
             return None
         # Its sidecar is not asked, since the hash that it reports is that of another ConfigMap.
         ready = [await self._ask_pod(replace(pod, sidecar_url="")) for pod in pods if pod.ready]

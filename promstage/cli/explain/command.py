@@ -25,7 +25,7 @@ def explain(
         typer.Option("--filename", "-f", help="Explain this file, folder, or - for standard input, with no cluster."),
     ] = None,
     collector_url: flags.CollectorUrls = None,
-    output: flags.FormatFlag = flags.Format.TEXT,
+    output: flags.FormatFlag = "text",
     kubeconfig: flags.Kubeconfig = None,
     context: flags.KubeContext = None,
 ) -> None:

@@ -15,7 +15,8 @@ _WITHOUT_MESSAGE = {
 
 def check_exports(operator: OperatorState) -> Link | None:
     """None when there is no export. A tenant sees the condition's reason, and not its message."""
-    if not (condition := operator.condition(EXPORTS_HEALTHY)):
+    condition = operator.condition(EXPORTS_HEALTHY)
+    if not condition:
         return None
     if operator.is_running is False:
         return Link("export", "unknown", "no operator runs to report on the exports")

@@ -97,7 +97,8 @@ class ClusterExplainer:
 
     async def _with_collectors(self, installation: Installation, seen: Observations, follow: Follow) -> list[Chain]:
         chains = follow(seen)
-        if not (targets := [target for chain in chains for target, _ in chain.targets]):
+        targets = [target for chain in chains for target, _ in chain.targets]
+        if not targets:
             return chains
         collector_reader, urls = CollectorReader(self.reader, installation, targets), self.collector_urls
         collectors = await (collector_reader.ask_urls(urls) if urls else collector_reader.ask_daemonset())
@@ -111,7 +112,8 @@ class ClusterExplainer:
 
     async def _failed_scrapes(self, monitor: MonitorState) -> Json | None:
         quiet = self.reader.quiet()
-        if not (failing := await quiet.latest_event(monitor.obj, TARGETS_FAILING)):
+        failing = await quiet.latest_event(monitor.obj, TARGETS_FAILING)
+        if not failing:
             return None
         recovered = await quiet.latest_event(monitor.obj, TARGETS_RECOVERED)
         return None if recovered and recovered["lastTimestamp"] >= failing["lastTimestamp"] else failing
@@ -126,7 +128,8 @@ class ClusterExplainer:
 
     async def _named(self, resource: Resource, subject: KindAndName) -> Json:
         namespace, key = self.namespace if resource.namespaced else "", subject.key(self.namespace)
-        if (obj := await self.reader.get(resource, namespace, subject.name)) is None:
+        obj = await self.reader.get(resource, namespace, subject.name)
+        if obj is None:
             raise CommandError(f"you may not get {key}")
         if obj:
             return obj

@@ -86,7 +86,8 @@ def best_conclusion(chains: Iterable[Chain]) -> Conclusion:
 
 
 def warning_of(name: str, findings: Iterable[Finding]) -> Link | None:
-    if not (found := list(findings)):
+    found = list(findings)
+    if not found:
         return None
     messages, fixes = (dict.fromkeys(getattr(each, part) for each in found) for part in ("message", "fix"))
     details = first_few(each.detail for each in found)

@@ -39,7 +39,8 @@ def _link(monitor: MonitorState, installation: Installation) -> Link:
         fix = f"install promstage, or see why its operator is down: kubectl -n {options.operator_namespace} get pods"
         return Link("pipeline", "warning", operator.liveness, details, fix)
     caveat = [f"whether an operator runs is unknown: {operator.liveness}"] if operator.is_running is None else []
-    if not (status := operator.status):
+    status = operator.status
+    if not status:
         return Link("pipeline", "unknown", operator.why_no_status, caveat)
     stage, message = status.get("stage"), status.get("lastMessage", "")
     if stage == PAUSED:

@@ -44,7 +44,8 @@ def check_scrapes(
 
 def reported_failure(monitor: MonitorState, seen: Observations) -> Link | None:
     """It is only a warning, since an Event can outlive its cause."""
-    if not (event := seen.failed_scrapes):
+    event = seen.failed_scrapes
+    if not event:
         return None
     job = (monitor.jobs or monitor.cluster_jobs)[0]
     fix = fix_for_error(event["message"].rpartition('": ')[2], "", job, seen.limits)

@@ -70,7 +70,8 @@ def candidate_of(manifest: Json) -> Candidate | None:
     if kind not in (*_KINDS, "Node") or manifest["apiVersion"].rpartition("/")[0] not in _GROUPS:
         return None
     meta = parse(_Metadata, compact(manifest["metadata"]), ("metadata",))
-    if not (name := meta.name or meta.generate_name):
+    name = meta.name or meta.generate_name
+    if not name:
         raise Invalid(("metadata", "name"), "is required")
     if kind == "Node":
         status = {"daemonEndpoints": {"kubeletEndpoint": {"Port": 10250}}}

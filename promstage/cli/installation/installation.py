@@ -87,7 +87,8 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
     if not stored:
         hint = "if the operator is elsewhere, pass --operator-namespace"
         reader.note(f"ConfigMap {namespace}/{COLLECTOR}: it does not exist; {hint}")
-    if (config := await _main_config(reader, stored)) is None:
+    config = await _main_config(reader, stored)
+    if config is None:
         return Installation(Options(**flags), operator, {})
     is_ours = HASH_ANNOTATION in annotations
     # Google's operator takes these from the cloud's metadata, so that only its config shows them.

@@ -1,24 +1,17 @@
 """The monitors of a cluster, each with its published jobs and with the operator's verdict on it."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 from kube.resources import Json
-from monitoring.kinds.registry import KINDS
-from monitoring.manifests.bundle import Bundle
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
     MonitorState,
-    assumed_sources,
     current_condition,
     key_of_object,
-    manifests_of,
-    operator_config_of,
-    render_monitors,
+    render_objects,
 )
 from promstage.cli.installation.reader import Reader
-from promstage.cli.terminal.errors import CommandError
 
 
 async def live_monitors(
@@ -28,7 +21,7 @@ async def live_monitors(
 
     Read `objects` before `installation`: the operator writes a monitor's status after the config.
     """
-    local = _render(installation, objects, services)
+    local = render_objects(objects, services, installation.operator.settings, installation.options)
     monitors = []
     for obj in objects:
         key = key_of_object(obj)
@@ -36,25 +29,6 @@ async def live_monitors(
         monitor = replace(local.pop(key), obj=obj) if key in local else MonitorState(key, [], obj, passed_over=cause)
         monitors.append(await _as_reported(reader, installation, monitor))
     return monitors if installation.configs else [*monitors, *local.values()]
-
-
-def _render(installation: Installation, objects: list[Json], services: Iterable[Json]) -> dict[str, MonitorState]:
-    """An invalid OperatorConfig is reported by the stages. Here, the defaults then take its place."""
-    options, settings = installation.options, installation.operator.settings
-    if settings is None:
-        settings = {"sources": assumed_sources()}
-    listed = [obj for obj in objects if not KINDS[obj["kind"]].of_service]
-
-    def render(fields: Iterable[str]) -> dict[str, MonitorState]:
-        config = operator_config_of({name: settings[name] for name in fields if name in settings}, options)
-        bundle = Bundle("", options.public_namespace, manifests_of(listed) | config)
-        bundle.others = list(manifests_of(services).values())
-        return render_monitors(bundle, options)
-
-    for fields in (("collection", "sources"), ("sources",)):
-        with suppress(CommandError):
-            return render(fields)
-    return render(())
 
 
 async def _as_reported(reader: Reader, installation: Installation, local: MonitorState) -> MonitorState:
@@ -91,7 +65,8 @@ async def _reported_rejection(reader: Reader, installation: Installation, monito
     has_jobs = monitor.jobs or monitor.cluster_jobs
     if (installation.configs and has_jobs) or (operator.operator_config and not operator.status.get("rejectedObjects")):
         return ""
-    if not (latest := await reader.latest_event(monitor.obj, "MonitorRejected")):
+    latest = await reader.latest_event(monitor.obj, "MonitorRejected")
+    if not latest:
         return ""
     if installation.configs and not monitor.holds_rules:
         return str(latest.get("message", ""))

@@ -1,6 +1,7 @@
 """A monitor with its jobs, and with the reason why it is rejected or has warnings."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from monitoring.build.render import entries_of
@@ -116,6 +117,25 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
         if key not in monitors:
             monitors[key] = MonitorState(key, [], bundle.manifests[key].obj, passed_over=why_passed_over(obj, sources))
     return dict(sorted(monitors.items()))
+
+
+def render_objects(
+    objects: list[Json], services: Iterable[Json], settings: Json | None, options: Options
+) -> dict[str, MonitorState]:
+    """An invalid OperatorConfig is reported by the stages. Here, the defaults then take its place."""
+    known = {"sources": assumed_sources()} if settings is None else settings
+    listed = [obj for obj in objects if not KINDS[obj["kind"]].of_service]
+
+    def render(fields: Iterable[str]) -> dict[str, MonitorState]:
+        config = operator_config_of({name: known[name] for name in fields if name in known}, options)
+        bundle = Bundle("", options.public_namespace, manifests_of(listed) | config)
+        bundle.others = list(manifests_of(services).values())
+        return render_monitors(bundle, options)
+
+    for fields in (("collection", "sources"), ("sources",)):
+        with suppress(CommandError):
+            return render(fields)
+    return render(())
 
 
 def current_condition(monitor: Json) -> Json | None:

@@ -36,7 +36,8 @@ class OperatorState:
     @property
     def status(self) -> Json:
         """Empty when the status is about an earlier generation. The Lease's summary has no messages."""
-        if not (config := self.operator_config):
+        config = self.operator_config
+        if not config:
             return dict(self.summary.get("status", {}))
         status: Json = config.get("status", {})
         return status if status.get("observedGeneration") == config["metadata"]["generation"] else {}
@@ -58,9 +59,9 @@ class OperatorState:
 
     @property
     def has_target_status(self) -> bool | None:
-        if (settings := self.settings) is None:
-            return None
-        return bool(settings.get("features", {}).get("targetStatus", {}).get("enabled"))
+        if (settings := self.settings) is not None:
+            return bool(settings.get("features", {}).get("targetStatus", {}).get("enabled"))
+        return None
 
     @property
     def why_no_status(self) -> str:

@@ -116,7 +116,8 @@ def _read_file(config: ParsedConfig, key: str, text: str) -> None:
 
 def _cut_jobs(text: str) -> tuple[str, list[str]]:
     """Splits off the text of each job whose first field is its name. The rest is returned first."""
-    if not (first := _FIRST_JOB.search(text)):
+    first = _FIRST_JOB.search(text)
+    if not first:
         return text, []
     parts = re.split(rf"(?m)^({first[1]}- job_name: .*\n?(?:{first[1]} .*\n?|\n)*+)", text)
     return "".join(parts[::2]), parts[1::2]

@@ -20,7 +20,8 @@ async def print_changes(read: Callable[[], Awaitable[Overview]], output: str) ->
         began = monotonic()
         try:
             overview, last_error = await read(), ""
-            if (text := as_json(overview, indent=None) if output == "json" else as_text(overview)) != shown:
+            text = as_json(overview, indent=None) if output == "json" else as_text(overview)
+            if text != shown:
                 print(text if output == "json" else _with_separator(text, is_first=not shown), flush=True)
             shown, pause = text, (monotonic() - began) * 5
         except ApiError as error:

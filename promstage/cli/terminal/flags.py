@@ -4,10 +4,9 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import Field, asdict, fields
-from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -22,14 +21,9 @@ Kubeconfig = Annotated[
     Path | None,
     flag("kubeconfig", "A kubeconfig file. By default $KUBECONFIG, ~/.kube/config, or the pod's service account."),
 ]
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
-FormatFlag = Annotated[Format, typer.Option("--output", "-o", help="Print the answer as text or as JSON.")]
+FormatFlag = Annotated[
+    Literal["text", "json"], typer.Option("--output", "-o", help="Print the answer as text or as JSON.")
+]
 KubeContext = Annotated[str | None, flag("context", "The context of the kubeconfig to use.", "--context")]
 
 

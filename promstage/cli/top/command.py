@@ -25,7 +25,7 @@ def top(
         int, typer.Option(min=1, help="The number of a job's targets to read in each namespace.")
     ] = 3,
     collector_url: flags.CollectorUrls = None,
-    output: flags.FormatFlag = flags.Format.TEXT,
+    output: flags.FormatFlag = "text",
     kubeconfig: flags.Kubeconfig = None,
     context: flags.KubeContext = None,
 ) -> None:

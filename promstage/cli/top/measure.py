@@ -96,9 +96,9 @@ class Measurement:
             group = groups.get(target["discoveredLabels"].get(NAMESPACE, ""))
             if len(groups) == 1 and not any(each.targets for each in groups.values()):
                 (group,) = groups.values()
-            if group is None or (count := kept.get(_identity(labels))) is None:
+            if group is None or _identity(labels) not in kept:
                 continue
-            group.counts.append(count if target["health"] == "up" else 0)
+            group.counts.append(kept[_identity(labels)] if target["health"] == "up" else 0)
             if self.keeps_series and target["health"] == "up" and len(group.series) < self.pages_per_job:
                 group.series.append(await _series_of(fetch, labels))
 

@@ -80,7 +80,8 @@ class Vmalert:
         failures: dict[str, list[dict[str, str]]] = {}
         not_run = set()
         for group in self._all_groups():
-            if not (key := loaded and loaded.objects.get(Path(group["file"]).name)):
+            key = loaded and loaded.objects.get(Path(group["file"]).name)
+            if not key:
                 continue
             failing = (rule for rule in group["rules"] if rule["lastError"])
             failures.setdefault(key, []).extend(
