@@ -11,22 +11,11 @@ from monitoring.credentials.references import SecretRef
 from monitoring.limits.fairness import Rejections
 from monitoring.limits.sizes import WARN_AT, nearly_full
 from monitoring.outputs.cache import RenderCache
+from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
-
-
-@dataclass(frozen=True)
-class ConfigTemplate:
-    """One key of a ConfigMap. With `holds_jobs`, the monitors' entries go between `head` and `tail`."""
-
-    config_map: str
-    key: str
-    head: str
-    tail: str = ""
-    holds_jobs: bool = True
-    reads_gzip: bool = True
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import MonitorStatus
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.context import RenderContext
+from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.registry import OUTPUTS
-from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig
+from monitoring.outputs.rendered_config import RenderedConfig
 from promstage.cli.main import main
 from status.components.base import Component
 from status.components.registry import COMPONENTS

@@ -10,13 +10,24 @@ from monitoring.common.problems import Path, Problem
 from monitoring.common.text import item
 from monitoring.credentials.references import SecretRef, SecretUse
 from monitoring.outputs.job_index import comments_for_sidecar
-from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.exports import Destination
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.options import Options
 
 COLLECTOR = "collector"
 """The name of the DaemonSet, and of the ConfigMap that it mounts."""
+
+
+@dataclass(frozen=True)
+class ConfigTemplate:
+    """One key of a ConfigMap. With `holds_jobs`, the monitors' entries go between `head` and `tail`."""
+
+    config_map: str
+    key: str
+    head: str
+    tail: str = ""
+    holds_jobs: bool = True
+    reads_gzip: bool = True
 
 
 @dataclass(frozen=True)

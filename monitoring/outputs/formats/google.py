@@ -7,9 +7,8 @@ from monitoring.common.models import Json
 from monitoring.common.problems import Problem
 from monitoring.common.text import inline, non_empty
 from monitoring.credentials.references import SecretRef, SecretUse
-from monitoring.outputs.formats.base import CollectorFormat, GlobalSettings
+from monitoring.outputs.formats.base import CollectorFormat, ConfigTemplate, GlobalSettings
 from monitoring.outputs.formats.prometheus import prometheus_template, remote_write, utf8_warnings
-from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.filters import filter_warnings
 from monitoring.settings.models import OperatorConfig
 

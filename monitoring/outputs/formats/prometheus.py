@@ -5,8 +5,7 @@ from monitoring.common.problems import Invalid, Path, Problem
 from monitoring.common.text import item, mapping, non_empty
 from monitoring.common.values import NODE_NAME
 from monitoring.outputs.formats import prometheus3
-from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, GlobalSettings
-from monitoring.outputs.rendered_config import ConfigTemplate
+from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, ConfigTemplate, GlobalSettings
 from monitoring.settings.filters import filter_warnings, write_rules
 
 # For its web page, Prometheus remembers every target that each job drops. Above this many jobs that costs too much

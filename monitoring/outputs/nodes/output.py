@@ -7,11 +7,11 @@ from monitoring.credentials.references import COLLECTION
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, GlobalSettings
+from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, ConfigTemplate, GlobalSettings
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES, ScrapeSettings, read_settings
 from monitoring.outputs.quotas import within_limits
-from monitoring.outputs.rendered_config import ConfigTemplate, Counts, RenderedConfig
+from monitoring.outputs.rendered_config import Counts, RenderedConfig
 from monitoring.settings.exports import Services
 from monitoring.settings.kubelet import kubelet_warnings
 from monitoring.settings.options import Options

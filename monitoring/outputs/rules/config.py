@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from monitoring.common.problems import Problem, format_bytes
 from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
 from monitoring.limits.sizes import STORED_LIMIT, WARN_AT
+from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
-from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig, RenderedFile
+from monitoring.outputs.rendered_config import RenderedConfig, RenderedFile
 from monitoring.outputs.rules.files import RULES_GENERATED, rule_file
 from monitoring.outputs.stored_config import StoredConfig, StoredFile
 

@@ -6,9 +6,10 @@ from weakref import WeakKeyDictionary
 import orjson
 
 from monitoring.common.monitor import Monitor
+from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
-from monitoring.outputs.rendered_config import ConfigTemplate, RenderedFile
+from monitoring.outputs.rendered_config import RenderedFile
 from monitoring.outputs.rules.context import GROUP_START, escaped
 
 RULES_GENERATED = "rules-generated"

@@ -7,7 +7,8 @@ from monitoring.credentials.references import RULES_SECRET
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
-from monitoring.outputs.rendered_config import ConfigTemplate, RenderedConfig
+from monitoring.outputs.formats.base import ConfigTemplate
+from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules import google, vmalert
 from monitoring.outputs.rules.config import RuleConfig, over_rule_quota, store
 from monitoring.outputs.rules.context import RULES

@@ -8,7 +8,7 @@ from monitoring.common.problems import Invalid, Path, Problem
 from monitoring.common.text import item, mapping, non_empty
 from monitoring.common.values import NODE_NAME
 from monitoring.credentials.references import Content, SecretUse
-from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, GlobalSettings
+from monitoring.outputs.formats.base import COLLECTOR, CollectorFormat, ConfigTemplate, GlobalSettings
 from monitoring.outputs.formats.otel.allocator import allocator_settings, client_settings
 from monitoring.outputs.formats.otel.escaping import check_expandable, escaped
 from monitoring.outputs.formats.otel.filtering import suffix_warnings
@@ -17,7 +17,6 @@ from monitoring.outputs.formats.otel.pipeline import pipeline_text
 from monitoring.outputs.formats.otel.queues import queue_warnings
 from monitoring.outputs.formats.prometheus import stock_warnings, utf8_warnings
 from monitoring.outputs.formats.prometheus3 import respelling_warnings
-from monitoring.outputs.rendered_config import ConfigTemplate
 from monitoring.settings.models import OperatorConfig
 
 ALLOCATOR = "targetallocator"
