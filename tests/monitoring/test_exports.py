@@ -9,7 +9,7 @@ from tests.monitoring.build import GOOGLE, config_of, failure, secret
 STORE = ObjectName("gmp-public", "store")
 PORTS = [{"name": "web", "port": 80, "targetPort": 9090}, {"name": "grpc", "port": 81, "targetPort": "grpc"}]
 APPLICATION = {"tenantID": "example.com", "clientID": "00000000-0000-0000-0000-000000000001", "clientSecret": secret()}
-ALWAYS = {"queue_config": {"retry_on_http_429": True}, "follow_redirects": False}
+ALWAYS = {"queue_config": {"retry_on_http_429": True}, "follow_redirects": False, "send_native_histograms": True}
 REPEATS = "[1]: repeats exports[0]; remove one of them, or give each a name"
 
 

@@ -33,6 +33,7 @@ def test_a_plain_pod_job_has_these_settings():
         "scrape_interval": "30s",
         "scrape_timeout": "30s",
         "honor_timestamps": False,
+        "fallback_scrape_protocol": "PrometheusText0.0.4",
         "kubernetes_sd_configs": [
             {"role": "pod", "selectors": [{"role": "pod", "field": "spec.nodeName=$(NODE_NAME)"}]}
         ],
@@ -52,6 +53,7 @@ def test_a_node_job_uses_the_service_account():
         "tls_config": {"ca_file": f"{ACCOUNT}/ca.crt", "insecure_skip_verify": True},
         "follow_redirects": False,
         "honor_timestamps": False,
+        "fallback_scrape_protocol": "PrometheusText0.0.4",
         "kubernetes_sd_configs": NODE_DISCOVERY,
     }
 

@@ -7,20 +7,26 @@ import pytest
 from tests.monitoring.build import GOOGLE, STOCK, config_of, load, package, relabeling, rendered, settings
 from tests.monitoring.series import filtering
 
-VERSION_3 = replace(STOCK, prometheus_version=3)
+VERSION_2, VERSION_3 = (replace(STOCK, prometheus_version=major) for major in (2, 3))
 OTEL = replace(STOCK, collector="otel")
 UTF8 = {"collection": {"utf8Names": True}, "exports": [{"url": "http://store"}]}
 
 
 @pytest.mark.parametrize(
     ("options", "config", "scheme"),
-    [(VERSION_3, {}, "legacy"), (VERSION_3, UTF8, None), (STOCK, {}, None), (STOCK, UTF8, None), (GOOGLE, UTF8, None)],
+    [
+        (VERSION_3, {}, "legacy"),
+        (VERSION_3, UTF8, None),
+        (VERSION_2, {}, None),
+        (VERSION_2, UTF8, None),
+        (GOOGLE, UTF8, None),
+    ],
 )
 def test_only_version_3_is_told_to_keep_the_old_names(options, config, scheme):
     assert config_of([], config, options)["global"].get("metric_name_validation_scheme") == scheme
 
 
-@pytest.mark.parametrize(("options", "warned"), [(VERSION_3, False), (STOCK, True), (GOOGLE, True), (OTEL, True)])
+@pytest.mark.parametrize(("options", "warned"), [(VERSION_3, False), (VERSION_2, True), (GOOGLE, True), (OTEL, True)])
 def test_utf8_names_are_warned_of_where_they_have_no_effect(options, warned):
     paths = [warning.path for warning in package([], UTF8, options).config.warnings]
     assert paths == [("collection", "utf8Names")] * warned
@@ -47,7 +53,7 @@ def test_a_rule_that_still_matches_is_not_warned_of(regex):
 
 
 def test_version_2_and_other_labels_are_not_warned_of():
-    assert warnings("a;5", STOCK) + warnings("a;5", GOOGLE) + warnings("a;500", labels=["__name__", "code"]) == []
+    assert warnings("a;5", VERSION_2) + warnings("a;5", GOOGLE) + warnings("a;500", labels=["__name__", "code"]) == []
 
 
 def test_a_filter_for_a_whole_quantile_is_warned_of():
@@ -55,10 +61,10 @@ def test_a_filter_for_a_whole_quantile_is_warned_of():
     assert [each.path for each in package([], config, VERSION_3).config.warnings] == [
         ("collection", "filter", "matchOneOf", 1)
     ]
-    assert not package([], config, STOCK).config.warnings
+    assert not package([], config, VERSION_2).config.warnings
 
 
-@pytest.mark.parametrize(("options", "sent"), [(VERSION_3, True), (STOCK, None), (GOOGLE, None)])
+@pytest.mark.parametrize(("options", "sent"), [(VERSION_3, True), (VERSION_2, None), (GOOGLE, None)])
 def test_version_3_exports_the_native_histograms_that_a_job_scrapes(options, sent):
     [export] = config_of([], {"exports": [{"url": "http://store"}]}, options)["remote_write"]
     assert export.get("send_native_histograms") == sent

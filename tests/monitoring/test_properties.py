@@ -41,7 +41,9 @@ def test_any_text_stays_text(text):
     rule = {"targetLabel": "a", "replacement": f"x{text}"}
     monitor = pods({"path": text, "params": {key: [text]}, "basicAuth": {"username": text}, "metricRelabeling": [rule]})
     config = config_of([monitor], {"collection": {"externalLabels": {"a": text}}})
-    assert config["global"]["external_labels"]["a"] == text
+    # Prometheus 3 reads $$ as $, and the sidecar has filled in the node's name by then.
+    escaped = "$(NODE_NAME)".join(part.replace("$", "$$") for part in text.split("$(NODE_NAME)"))
+    assert config["global"]["external_labels"]["a"] == escaped
     assert config["scrape_configs"] == [
         job(pods())
         | {"metrics_path": text, "params": {key: [text]}, "basic_auth": {"username": text}}
