@@ -4,9 +4,10 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.kube.comparing")
 
+from promstage.sandbox.programs import INSTALLED, PROGRAMS, program  # noqa: E402
 from tests.kube.identities import Authority  # noqa: E402
 from tests.support.plane import AuditedPlane  # noqa: E402
-from tests.support.programs import RELEASES  # noqa: E402
+from tests.support.programs import PROMETHEUS_3, RELEASES  # noqa: E402
 from tests.support.world import World, install_crds  # noqa: E402
 
 
@@ -45,6 +46,18 @@ def world(shared_plane):
 def prometheus_release(request):
     """Runs a test once on each supported version of Prometheus."""
     return request.param
+
+
+@pytest.fixture(scope="module", params=[2, pytest.param(3, marks=pytest.mark.programs)], ids="prometheus{}".format)
+def sandbox_flags(request, tmp_path_factory):
+    """The operator's flags for the sandbox's collector: first the demo's Prometheus 2, and then the chart's 3."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == 3:
+            folder = tmp_path_factory.mktemp("bin")
+            for name in PROGRAMS:
+                (folder / name).symlink_to(PROMETHEUS_3.server if name == "prometheus" else program(name))
+            patch.setenv(INSTALLED, str(folder))
+        yield "--collector=prometheus", f"--prometheus-version={request.param}"
 
 
 @pytest.fixture

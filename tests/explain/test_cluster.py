@@ -89,13 +89,13 @@ def mount(world):
 
 
 @pytest.fixture(scope="module")
-def cluster(shared_plane):
+def cluster(shared_plane, sandbox_flags):
     with ExitStack() as stack:
         world, app = World(shared_plane), stack.enter_context(SampleServer())
         stack.callback(world.empty)
         stack.callback(world.close)
         world.create(operator_config(**TARGET_STATUS), daemonset("prometheus"), *monitors(app.port))
-        world.start("--collector=prometheus", "--target-poll-interval=0.5s")
+        world.start(*sandbox_flags, "--target-poll-interval=0.5s")
         start_pods(world, app.port)
         start_node(world, "node-a", app.port, pool="cpu")
         grant(world, "shop", "pods", "podmonitorings")

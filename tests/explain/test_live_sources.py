@@ -60,7 +60,7 @@ def test_the_kinds_of_prometheus_operator(world):
 
 
 @pytest.mark.usefixtures("with_crds")
-def test_a_failed_scrape_reaches_the_status_and_the_tenant(world):
+def test_a_failed_scrape_reaches_the_status_and_the_tenant(world, sandbox_flags):
     def scrape_link():
         tenant = world.plane.kubeconfig("restricted")
         return links(answer("explain", "servicemonitor/web", "-n", "shop", kubeconfig=tenant))["scrape"]
@@ -78,7 +78,7 @@ def test_a_failed_scrape_reaches_the_status_and_the_tenant(world):
         Collector(world.plane, "node-a") as collector,
     ):
         start_pod(world, pod("web-0", app.port, port_name="http"))
-        world.start("--collector=prometheus", f"--collector-url={collector.url}", "--target-poll-interval=0.2s")
+        world.start(*sandbox_flags, f"--collector-url={collector.url}", "--target-poll-interval=0.2s")
         [failing] = until(lambda: world.status().get("failingObjects"))
         assert "404" in failing.pop("lastError")
         assert failing == {"object": "ServiceMonitor/shop/web", "activeTargets": 1, "failedTargets": 1}

@@ -12,11 +12,11 @@ def explain(world):
     return answer("explain", "podmonitoring/web", "-n", "shop", kubeconfig=world.plane.kubeconfig())
 
 
-def test_collectors_that_only_the_operator_knows_are_unseen_not_missing(world):
+def test_collectors_that_only_the_operator_knows_are_unseen_not_missing(world, sandbox_flags):
     world.create(operator_config(features={"targetStatus": {"enabled": True}}), web := monitor("web"))
     with SampleServer() as sample, Collector(world.plane, "node-1") as collector:
         create_pod(world.plane, sample.port, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
-        world.start("--collector=prometheus", f"--collector-url={collector.url}", "--target-poll-interval=0.2s")
+        world.start(*sandbox_flags, f"--collector-url={collector.url}", "--target-poll-interval=0.2s")
         world.await_status(lambda status: status.get("collectors", {}).get("ready") == 1)
         until(lambda: world.get(web).get("status", {}).get("targets") == {"active": 1, "unhealthy": 0})
         explanation = explain(world)

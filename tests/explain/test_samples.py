@@ -39,7 +39,7 @@ class Pages(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def cluster(shared_plane):
+def cluster(shared_plane, sandbox_flags):
     with ExitStack() as stack:
         world, app = World(shared_plane), stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Pages))
         stack.callback(world.empty)
@@ -56,7 +56,7 @@ def cluster(shared_plane):
             monitor("agent", "", interval="2s"),
             rules(alert("up == 0")),
         )
-        operator = world.start("--collector=prometheus")
+        operator = world.start(*sandbox_flags)
         proxy = stack.enter_context(PodProxy(shared_plane))
         for namespace, names in PODS.items():
             for name in names:

@@ -203,7 +203,7 @@ def test_the_kubelet_jobs_are_reported_with_target_status_off(world, sidecar):
     assert not condition(world.await_status(lambda status: "kubeletTargets" not in status), "KubeletsScraped")
 
 
-def test_target_status_follows_a_real_prometheus(world):
+def test_target_status_follows_a_real_prometheus(world, sandbox_flags):
     def endpoints(monitor):
         return world.get(monitor).get("status", {}).get("endpointStatuses", [])
 
@@ -213,7 +213,9 @@ def test_target_status_follows_a_real_prometheus(world):
     with SampleServer() as sample, Collector(world.plane, "node-1") as collector:
         create_pod(world.plane, sample.port, name="web-0", namespace="shop", node="node-1", labels={"app": "web"})
         dead = f"http://127.0.0.1:{free_port()}"
-        world.start(STOCK, f"--collector-url={collector.url}", f"--collector-url={dead}", "--target-poll-interval=0.2s")
+        world.start(
+            *sandbox_flags, f"--collector-url={collector.url}", f"--collector-url={dead}", "--target-poll-interval=0.2s"
+        )
         status = await_collectors(world, "CollectorsNotReady")
         assert status["stages"][1]["message"].startswith(f"1 of 2 collectors ready; {dead} is not ready")
 
