@@ -27,7 +27,7 @@ operatorConfig:
 evaluator:
   enabled: true
 
-# It discards alerts until you give it a receiver: see docs/rules.md.
+# It discards alerts until you give it a receiver: see docs/store.md.
 alertmanager:
   enabled: true
 

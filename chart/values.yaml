@@ -165,7 +165,7 @@ store:
   tolerations: []
   affinity: {}
 
-# vmalert, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/rules.md.
+# vmalert, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/store.md.
 evaluator:
   enabled: false
   queryUrl: ""  # the URL without /api/v1/query; the built-in store when empty

@@ -16,7 +16,7 @@ Pair = tuple[ScrapeJob, Candidate]
 
 @dataclass(frozen=True)
 class Link:
-    """docs/troubleshooting.md lists the names, in their order."""
+    """docs/tenants.md lists the names, in their order."""
 
     name: str
     result: LinkResult
