@@ -20,6 +20,16 @@ def render_with(*flags: str, chart: Path = CHART) -> dict[str, Object]:
     return {f"{each['kind']}/{each['metadata']['name']}": each for each in yaml.safe_load_all(done.stdout) if each}
 
 
+def test_a_value_that_is_left_blank_works_or_is_refused_by_its_name() -> None:
+    """Helm deletes a key that has no value, and with it the chart's default."""
+    values = yaml.safe_load((CHART / "values.yaml").read_text())
+    nested = [f"{name}.{key}" for name, section in values.items() if isinstance(section, dict) for key in section]
+    for key in (*values, *nested):
+        done = helm("template", str(CHART), COMPLETE, "--set=cluster=test", f"--set={key}=null")
+        is_explained = "execution error at" in done.stderr or "specifications of the schema" in done.stderr
+        assert done.returncode == 0 or (is_explained and key.rpartition(".")[2] in done.stderr), (key, done.stderr)
+
+
 def test_the_file_switches_on_what_is_otherwise_off() -> None:
     default, complete = render(), render_with(COMPLETE)
 

@@ -18,7 +18,7 @@ spec:
       maxUnavailable: {{ $values.maxUnavailable }}
   template:
     metadata:
-      labels: {{- merge (fromYaml $labels) $values.podLabels | toYaml | nindent 8 }}
+      labels: {{- merge (fromYaml $labels) ($values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with $values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -1,4 +1,4 @@
-{{- range uniq .Values.secretAccess.named }}
+{{- range uniq (.Values.secretAccess.named | default list) }}
 {{- $kind := lower (.kind | default "Secret") }}
 {{- $role := print "promstage:" $kind ":" .name }}
 ---

@@ -44,8 +44,8 @@ spec:
       app.kubernetes.io/name: promstage-store
   template:
     metadata:
-      labels: {{- merge (fromYaml $labels) $values.podLabels | toYaml | nindent 8 }}
-      annotations: {{- merge (dict "promstage/config-hash" (sha256sum $config)) $values.podAnnotations | toYaml | nindent 8 }}
+      labels: {{- merge (fromYaml $labels) ($values.podLabels | default dict) | toYaml | nindent 8 }}
+      annotations: {{- merge (dict "promstage/config-hash" (sha256sum $config)) ($values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 300
