@@ -2,14 +2,16 @@
 
 import os
 import re
-from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from promstage.sidecar.collectors import COLLECTORS
 
 _OUTPUT = "/var/run/promstage/config.yaml"
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_WATCH_HELP = "watch this ConfigMap and this node's pods, and write only the jobs that may have a target here"
 
 
 def parse_options() -> Namespace:
@@ -24,13 +26,13 @@ def parse_options() -> Namespace:
     return options
 
 
-def new_parser(description: str) -> ArgumentParser:
-    return ArgumentParser("promstage-sidecar", description=description, formatter_class=ArgumentDefaultsHelpFormatter)
+def add_flag(parser: ArgumentParser, name: str, help: str, default: object = None, **more: Any) -> None:
+    parser.add_argument(name, default=default, help=help if default is None else f"{help}; default: {default}", **more)
 
 
 def _parser() -> ArgumentParser:
-    parser = new_parser("Unpack the collector's config, and reload it by SIGHUP.")
-    add = parser.add_argument
+    parser = ArgumentParser("promstage-sidecar", description="Unpack the collector's config, and reload it by SIGHUP.")
+    add = partial(add_flag, parser)
     add_seconds = partial(add, type=_seconds, metavar="SECONDS")
     add("--collector", choices=list(map(str, COLLECTORS)), default="prometheus", help="the kind of collector")
     add("--source", type=Path, default="/etc/secrets", help="the volume of config and secrets")
@@ -40,10 +42,9 @@ def _parser() -> ArgumentParser:
     add("--once", action="store_true", help="write the output and exit")
     add_seconds("--min-reload-interval", default=2, help="the shortest time between two reloads")
     add_seconds("--wait-for-collector", default=0, help="after SIGTERM, the longest wait for the collector to exit")
-    add = parser.add_argument_group("writing only the jobs that may have a target on this node").add_argument
-    add("--watch", type=_config_map, metavar="NAMESPACE/NAME", help="watch this ConfigMap and this node's pods")
-    add("--keep-jobs", type=_seconds, default=600, metavar="SECONDS", help="how long a job stays after its last pod")
-    add("--service-account", type=Path, default=_SERVICE_ACCOUNT, help="the folder with the token and ca.crt")
+    add("--watch", _WATCH_HELP, type=_config_map, metavar="NAMESPACE/NAME")
+    add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
+    add("--service-account", type=Path, default=_SERVICE_ACCOUNT, help="with --watch, the folder of token and ca.crt")
     return parser
 
 

@@ -19,7 +19,8 @@ def status(
 ) -> None:
     """Show the stages, the outputs, the collectors, the exports and the rejected objects.
 
-    Exits 1 when an output is not published, an export fails or no operator runs, and 2 when nothing can be read.
+    Exits 1 when an output is not published, an export fails or no operator runs. Collectors that are not ready do not
+    count. Exits 2 when nothing can be read.
     """
     from monitoring.common.text import non_empty
     from promstage.cli.installation.installation import find_options

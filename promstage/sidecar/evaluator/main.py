@@ -2,13 +2,14 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from promstage.sidecar.evaluator.alertmanager import Alertmanager
 from promstage.sidecar.evaluator.vmalert import CHECK_SECONDS, Vmalert
 from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.loop import TICK, Loop
-from promstage.sidecar.options import address, new_parser, url
+from promstage.sidecar.options import add_flag, address, url
 from promstage.sidecar.server import serve
 
 
@@ -22,9 +23,9 @@ def main() -> int:
 
 
 def _parser() -> ArgumentParser:
-    parser = new_parser("Unpack the rules, and reload vmalert and Alertmanager.")
-    add = parser.add_argument
-    add("--collector", choices=["vmalert"], required=True)
+    parser = ArgumentParser("promstage-sidecar", description="Unpack the rules, and reload vmalert and Alertmanager.")
+    add = partial(add_flag, parser)
+    add("--collector", choices=["vmalert"], required=True, help="vmalert, for the rule evaluator's pod")
     add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
     add("--output", type=Path, default="/var/run/promstage", help="the folder that vmalert reads")
     add("--evaluator-url", type=url, default="http://127.0.0.1:8880", help="the URL of vmalert")
