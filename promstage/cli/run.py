@@ -79,7 +79,7 @@ def run(
     Each flag is also an environment variable: --project-id is PROMSTAGE_PROJECT_ID. The webhook and certificate
     flags of Google's operator are accepted and ignored.
     """
-    gc.disable()  # Collecting garbage only slows the imports. `operate` turns it on again.
+    gc.disable()  # Collecting garbage only slows the imports. The operator turns it on again.
     from promstage.operator.main import operate
 
     settings = RunSettings(

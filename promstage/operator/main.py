@@ -20,7 +20,6 @@ from promstage.operator.settings import RunSettings
 def operate(options: Options, settings: RunSettings) -> int:
     """Returns the exit code. A loop that dies ends the process, so that Kubernetes restarts it."""
     configure_logs(settings.log_level, settings.log_format)
-    configure_memory()
     code = 0
     try:
         asyncio.run(_until_signalled(options, settings))
@@ -45,5 +44,6 @@ async def _until_signalled(options: Options, settings: RunSettings) -> None:
 async def _run(options: Options, settings: RunSettings) -> None:
     async with connect(settings.kubeconfig, f"promstage/{__version__}") as client, asyncio.TaskGroup() as tasks:
         logger.info("promstage {} for --collector={}", __version__, options.collector)
+        configure_memory()  # `connect` has made the last of the imports.
         tasks.create_task(collect_garbage())
         await Operator(client, options, settings, tasks).run()
