@@ -104,7 +104,8 @@ def test_a_field_becomes_its_setting(fields, settings):
 @pytest.mark.parametrize(("fields", "setting"), VERSION_3)
 def test_a_field_of_prometheus_3_rejects_its_monitor_on_version_2(fields, setting):
     assert setting in central(scrape_config(**fields), prometheus_version=3).job
-    assert f"spec.{next(iter(fields))}: needs Prometheus 3" in central(scrape_config(**fields)).errors[0]
+    on_version_2 = central(scrape_config(**fields), prometheus_version=2)
+    assert f"spec.{next(iter(fields))}: needs Prometheus 3" in on_version_2.errors[0]
 
 
 def test_googles_collector_reads_secrets_itself_and_has_no_sidecar_for_a_client_id():

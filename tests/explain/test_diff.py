@@ -135,7 +135,7 @@ def test_taking_over_shows_what_differs_in_effect_alone(world):
 def test_the_flags_come_from_the_deployment_wherever_it_is(world):
     labels = {"app.kubernetes.io/name": "promstage"}
     args = ["run", "--collector", "prometheus", "--operator-namespace=ops", "--public-namespace=pub"]
-    env = [{"name": "PROMSTAGE_CLUSTER", "value": "east"}]
+    env = [{"name": "PROMSTAGE_CLUSTER", "value": "east"}, {"name": "PROMSTAGE_PROMETHEUS_VERSION", "value": "2"}]
     template = {"spec": {"containers": [{"name": "operator", "image": "promstage", "args": args, "env": env}]}}
     spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, **template}}
     deployment = resource("apps/v1", "Deployment", "ops", "promstage", spec=spec)
