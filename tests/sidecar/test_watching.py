@@ -94,9 +94,9 @@ def test_the_init_container_and_otel_get_their_own_jobs_too(world, node, pod):
 
 
 def test_only_a_change_to_this_nodes_file_reloads_it(world, node, pod, prometheus_release):
-    web = app_pod("web")
+    web, options = app_pod("web"), prometheus_release.options
     world.create(web)
-    config_hash = node.publish(MONITORS)
+    config_hash = node.publish(MONITORS, options)
     pod.start_sidecar(*node.flags)
     start_prometheus(pod, binary=prometheus_release.server, agent=prometheus_release.agent_flag)
     pod.await_status(loaded=config_hash)
@@ -104,9 +104,9 @@ def test_only_a_change_to_this_nodes_file_reloads_it(world, node, pod, prometheu
     world.kubectl("-n", "shop", "delete", "pod", "web", "--force")
     world.create(app_pod("web", name="next"))
     pod.publish(b"", secret_other_token_value=b"unused")
-    pod.await_status(loaded=node.publish([*MONITORS[:2], app_monitor("search", path="/foreign")]))
+    pod.await_status(loaded=node.publish([*MONITORS[:2], app_monitor("search", path="/foreign")], options))
     assert len(pod.signals()) == signals
-    pod.await_status(loaded=node.publish([app_monitor("web", path="/own")]))
+    pod.await_status(loaded=node.publish([app_monitor("web", path="/own")], options))
     assert "/own" in pod.running_config()
     assert len(pod.signals()) == signals + 1
 
