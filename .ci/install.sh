@@ -10,7 +10,7 @@ installed=(catatonit iproute2 iptables libdevmapper1.02.1 libseccomp2 mmdebstrap
 unpacked=(containerd docker.io prometheus-blackbox-exporter runc)
 # Debian 12's VictoriaMetrics takes no OTLP.
 unpacked_from_debian_13=(victoria-metrics)
-conda_forge=(actionlint coredns etcd kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34)
+conda_forge=(actionlint coredns etcd kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34 seaweedfs)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -54,7 +54,7 @@ conda_create() {
 install_from_conda_forge() {
   conda_create conda "${conda_forge[@]}"
   conda_create helm3 kubernetes-helm=3.19
-  ln -sf "$tools"/conda/bin/{actionlint,coredns,etcd,helm,kube*} "$tools/bin/"
+  ln -sf "$tools"/conda/bin/{actionlint,coredns,etcd,helm,kube*,weed} "$tools/bin/"
   ln -sf "$tools/helm3/bin/helm" "$tools/bin/helm3"
 }
 

@@ -165,22 +165,43 @@ store:
   tolerations: []
   affinity: {}
 
-# vmalert, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/store.md.
+# Thanos Rule, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/rules.md.
 evaluator:
   enabled: false
-  queryUrl: ""  # the URL without /api/v1/query; the built-in store when empty
-  writeUrl: ""  # the whole URL for remote write; the built-in store when empty
-  resultsLimit: 10000  # a rule with more results fails
+  replicas: 1  # each one evaluates every rule
+  queryOffset: 15s  # rules read the samples of this long ago, which have had time to reach the store
+  # For a store of your own. With neither URL, the evaluator uses the built-in store.
+  queryUrl: ""  # the URL without /api/v1/query
+  writeUrl: ""  # the whole URL for remote write
+  tenant: ""  # sent to both as the header X-Scope-OrgID
+  credentials: {}  # for both: bearerTokenFile, or username and passwordFile; caFile; certFile and keyFile
   secrets: []  # Secrets of the operator's namespace, mounted in /etc/evaluator/NAME, also for Alertmanager
+  resultsLimit: 10000  # a rule with more results fails; 0 means no limit
+  limits:
+    timeout: 30s  # for one rule's query
+    series: 500000  # that one selector may read from the built-in store
+    samples: 100000000  # likewise
+    namespaceShare: 0.5  # seconds of query time for each second, for the rules of one namespace
+  # With the built-in store, each evaluator keeps recorded series and the state of alerts on a volume.
+  persistence:
+    enabled: true  # when false, they last as long as the pod
+    size: 10Gi
+    storageClass: ""
   image:
-    repository: victoriametrics/vmalert
-    tag: ""  # vmalert of files/versions.yaml
+    repository: quay.io/thanos/thanos
+    tag: ""  # thanos of files/versions.yaml
     pullPolicy: IfNotPresent
-  extraArgs: []
+  extraArgs: []  # of thanos rule
   env: []
   resources:
-    requests: {cpu: 20m, memory: 64Mi}
+    requests: {cpu: 20m, memory: 128Mi}
     limits: {memory: 1Gi}
+  queryResources:  # of the evaluator's own Thanos Query
+    requests: {cpu: 20m, memory: 128Mi}
+    limits: {memory: 2Gi}
+  sidecarResources:
+    requests: {cpu: 10m, memory: 64Mi}
+    limits: {memory: 512Mi}
   podAnnotations: {}
   podLabels: {}
   priorityClassName: ""
@@ -188,22 +209,34 @@ evaluator:
   tolerations: []
   affinity: {}
 
-# An Alertmanager in the evaluator's pod.
+# Alertmanager, which gets the alerts of every evaluator. See docs/alertmanager.md.
 alertmanager:
   enabled: false
+  replicas: 1  # several form a cluster, which shares silences and sends each notification once
   config: {}  # becomes the Secret `alertmanager` in the public namespace; leave it empty to write that yourself
+  templates: {}  # notification templates by file name, such as slack.tmpl; they go into the same Secret
+  secrets: []  # Secrets of the operator's namespace, mounted in /etc/alertmanager/secrets/NAME
   image:
-    repository: prom/alertmanager
+    repository: quay.io/prometheus/alertmanager
     tag: ""  # alertmanager of files/versions.yaml
     pullPolicy: IfNotPresent
   persistence:
-    enabled: true  # when false, silences last as long as the pod
+    enabled: true  # when false, silences last as long as the pods
     size: 1Gi
     storageClass: ""
   extraArgs: []
   resources:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 512Mi}
+  sidecarResources:
+    requests: {cpu: 5m, memory: 48Mi}
+    limits: {memory: 256Mi}
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: []
+  affinity: {}
 
 sidecar:
   resources:

@@ -14,7 +14,7 @@ class Images:
     prometheus2: str = f"prom/prometheus:{VERSIONS['prometheus2']}"
     prometheus3: str = f"prom/prometheus:{VERSIONS['prometheus3']}"
     otelcol: str = f"otel/opentelemetry-collector-contrib:{VERSIONS['otelcol']}"
-    vmalert: str = f"victoriametrics/vmalert:{VERSIONS['vmalert']}"
+    thanos: str = f"quay.io/thanos/thanos:{VERSIONS['thanos']}"
     alertmanager: str = f"prom/alertmanager:{VERSIONS['alertmanager']}"
     # The chart does not install these two. The offline cluster has Debian's packages of the same versions.
     victoria_metrics: str = "victoriametrics/victoria-metrics:v1.112.0"

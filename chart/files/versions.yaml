@@ -3,5 +3,5 @@
 prometheus2: v2.53.4
 prometheus3: v3.13.5
 otelcol: 0.166.0
-vmalert: v1.151.0
-alertmanager: v0.28.1
+thanos: v0.42.5
+alertmanager: v0.35.0

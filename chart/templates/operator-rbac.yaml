@@ -78,8 +78,7 @@ rules:
     resourceNames: [collector]
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [deployments]
-    resourceNames: [collector-cluster, rule-evaluator]
+    resources: [deployments, statefulsets]
     verbs: [list, watch]
   {{- if eq .Values.collector "google" }}
   - apiGroups: [apps]

@@ -36,14 +36,16 @@ build_prometheus2() {
 
 build_alertmanager() {
   copy_module "github.com/prometheus/alertmanager@$tag"
+  # The module embeds its web UI, which npm builds. The tests use only the API.
+  mkdir -p ui/app/dist/{elm,mantine}
+  touch ui/app/dist/{elm,mantine}/index.html
   build_prometheus_style VERSION ./cmd/alertmanager
 }
 
-build_vmalert() {
-  local module=github.com/VictoriaMetrics/VictoriaMetrics
-  copy_module "$module@$tag"
-  # This module has no file with its version.
-  go_build -ldflags "-s -w -X $module/lib/buildinfo.Version=vmalert-$tag" -o "$out/" ./app/vmalert
+build_thanos() {
+  export GOTOOLCHAIN=go1.27.3
+  copy_module "github.com/thanos-io/thanos@$tag"
+  build_prometheus_style VERSION -tags netgo,slicelabels -gcflags 'github.com/thanos-io/...=-dwarf=false' ./cmd/thanos
 }
 
 # copy_module MODULE@VERSION: as the main module, it is built with its own go.sum and its own replace directives.

@@ -1,38 +1,3 @@
-{{/* What the evaluator, Alertmanager and the store share. */}}
-
-{{- define "promstage.storeUrl" }}http://promstage-store.{{ .Values.namespaces.operator }}.svc:9090{{ end }}
-
-{{/* Takes a list: the root context, the claim's name and its `persistence` values. */}}
-{{- define "promstage.claim" -}}
-{{- $root := first . -}}
-{{- $values := last . -}}
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: {{ index . 1 }}
-  namespace: {{ $root.Values.namespaces.operator | quote }}
-  labels: {{- include "promstage.labels" (list $root (index . 1)) | nindent 4 }}
-  annotations:
-    helm.sh/resource-policy: keep
-spec:
-  accessModes: [ReadWriteOnce]
-  {{- with $values.storageClass }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests: {storage: {{ quote $values.size }}}
-{{- end }}
-
-{{/* Takes a list: the claim's name and its `persistence` values. */}}
-{{- define "promstage.dataVolume" -}}
-- name: data
-  {{- if (last .).enabled }}
-  persistentVolumeClaim: {claimName: {{ first . }}}
-  {{- else }}
-  emptyDir: {}
-  {{- end }}
-{{- end }}
-
 {{/* Takes the evaluator's values. */}}
 {{- define "promstage.extraSecretMounts" -}}
 {{- range $index, $name := .secrets }}

@@ -1,0 +1,3 @@
+{{/* How the other components reach the built-in store. */}}
+
+{{- define "promstage.storeUrl" }}http://promstage-store.{{ .Values.namespaces.operator }}.svc:9090{{ end }}
