@@ -88,3 +88,19 @@ volumeMounts:
   - {name: data, mountPath: /var/lib/alertmanager}
   {{- include "promstage.extraSecretMounts" .Values.evaluator | indent 2 }}
 {{- end }}
+
+{{/* With the built-in store, each evaluator keeps its results itself. With another store, it writes them there. */}}
+{{- define "promstage.evaluatorKeepsResults" -}}
+{{- with .Values.evaluator }}{{ if and .enabled (not .queryUrl) (not .writeUrl) }}true{{ end }}{{ end }}
+{{- end }}
+
+{{/* A JSON list of the gRPC addresses at which the evaluators serve the results that they keep. */}}
+{{- define "promstage.evaluatorEndpoints" -}}
+{{- $addresses := list }}
+{{- if include "promstage.evaluatorKeepsResults" . }}
+{{- range until (int .Values.evaluator.replicas) }}
+{{- $addresses = append $addresses (printf "rule-evaluator-%d.rule-evaluator.%s.svc:10901" . $.Values.namespaces.operator) }}
+{{- end }}
+{{- end }}
+{{- toJson $addresses }}
+{{- end }}

@@ -59,7 +59,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [collection, rules, alertmanager]
+    resourceNames: [collection, rules, alertmanager, promstage-ca, promstage-tls-alertmanager, promstage-tls-evaluator]
     verbs: [get, list, watch, update]
   - apiGroups: [""]
     resources: [configmaps]
