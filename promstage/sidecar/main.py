@@ -6,6 +6,7 @@ import sys
 import time
 from argparse import Namespace
 from contextlib import suppress
+from importlib import import_module
 from threading import Thread
 
 from promstage.sidecar.cluster_view import ClusterView
@@ -18,14 +19,16 @@ from promstage.sidecar.reloader import Reloader
 from promstage.sidecar.server import serve
 from promstage.sidecar.writer import Writer, Written
 
+# The sidecars of these pods use libraries, which a node's sidecar must not load.
+_OTHER_PODS = ("evaluator", "alertmanager")
+
 
 def main() -> int:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))  # The output is replaced atomically: nothing is left to finish.
-    if "--collector=vmalert" in sys.argv:
-        from promstage.sidecar.evaluator.main import main as run_for_evaluator
-
-        return run_for_evaluator()
+    for pod in _OTHER_PODS:
+        if f"--collector={pod}" in sys.argv:
+            return int(import_module(f"promstage.sidecar.{pod}.main").main())
     options = parse_options()
     key = options.collector.config_key
     cluster = options.watch and ClusterView(
