@@ -1,6 +1,5 @@
 """The rule files, their limits, and the evaluators' configs."""
 
-import json
 import random
 import subprocess
 from dataclasses import replace
@@ -35,13 +34,12 @@ def test_long_names_still_give_distinct_keys_that_a_config_map_takes():
 
 
 def test_text_that_a_reloader_would_expand_stays_text():
-    obj = rules(alert(annotations={"run": r"echo $(HOME) \%{PATH}"}))
+    obj = rules(alert(annotations={"run": "echo $(HOME)"}))
 
     text = files(build(obj))["rules__shop__web.yaml"]
 
     assert "$(" not in text
-    assert "%{" not in text
-    assert first_rule(obj)["annotations"] == {"run": r"echo $(HOME) \%{PATH}"}
+    assert first_rule(obj)["annotations"] == {"run": "echo $(HOME)"}
 
 
 def test_a_namespace_over_its_limit_loses_its_newest_objects():
@@ -127,19 +125,6 @@ def test_googles_evaluator_gets_its_project_its_key_and_every_alertmanager():
         "timeout": "30s",
         "kubernetes_sd_configs": discovery,
     }
-
-
-@pytest.mark.parametrize(
-    ("port", "address", "expected"), [(9093, "10.0.0.1", 80), ("web", "10.0.0.1", 80), ("web", "None", 9093)]
-)
-def test_vmalert_sends_to_the_port_that_leads_to_the_pods(port, address, expected):
-    service = {"clusterIP": address, "ports": [{"name": "web", "port": 80, "targetPort": 9093}]}
-
-    stored = build(config=alerting(ALERTMANAGER | {"port": port}), services={ObjectName("ops", "main"): service})
-
-    entry = {"targets": [f"https://main.ops.svc:{expected}/am/api/v2/alerts"], "tls_config": HTTP["tls_config"]}
-    entry["bearer_token_file"] = HTTP["authorization"]["credentials_file"]
-    assert json.loads(files(stored)["config.yaml"]) == {"static_configs": [entry], "timeout": "30000ms"}
 
 
 def test_a_missing_alertmanager_warns_and_the_rules_are_published():

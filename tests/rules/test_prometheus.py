@@ -222,7 +222,7 @@ TEMPLATE_WORDS = [
 def test_prometheus_parses_every_template_that_is_accepted(prometheus_release, tmp_path):
     texts = [*TEMPLATES, *mutations(TEMPLATES, TEMPLATE_WORDS, 15000 * ROUNDS)]
 
-    results = accepted(lambda text: scoped_template(text, scoper(prometheus_release.major), frozenset(), ()), texts)
+    results = accepted(lambda text: scoped_template(text, scoper(prometheus_release.major), ()), texts)
 
     assert results.keys() >= set(TEMPLATES)
     assert len(results) > 500

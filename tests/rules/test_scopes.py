@@ -116,15 +116,26 @@ def test_the_scope_only_narrows_a_prometheus_rule():
 def test_the_fields_of_a_prometheus_rule_are_kept_or_warned_of():
     entry = alert(1, keep_firing_for="5m", labels={"team": "b"}, annotations=None)
     obj = rules(entry, kind="PrometheusRule", labels={"team": "a", "tier": "1"}, limit=9, interval="5ms")
-    obj["spec"]["groups"][0]["query_offset"] = "1m"
 
     labels = {"cluster": "clu", "namespace": "shop", "team": "b", "tier": "1"}
     rule = {"alert": "Down", "expr": "1", "keep_firing_for": "5m", "labels": labels}
     assert groups(obj) == [{"name": "main", "interval": "1s", "limit": 9, "rules": [rule]}]
-    assert [each.partition(":")[0] for each in warnings(obj)] == [
-        "spec.groups[0].interval",
-        "spec.groups[0].query_offset",
-    ]
+    assert [each.partition(":")[0] for each in warnings(obj)] == ["spec.groups[0].interval"]
+
+
+@pytest.mark.parametrize("offset", ["1m", "0s"])
+def test_a_query_offset_is_written_for_a_stock_collector(offset):
+    obj = rules(kind="PrometheusRule", query_offset=offset)
+
+    assert groups(obj)[0]["query_offset"] == offset
+    assert warnings(obj) == []
+
+
+def test_a_query_offset_is_left_out_with_a_warning_for_googles_evaluator():
+    obj = rules(kind="PrometheusRule", query_offset="1m")
+
+    assert "query_offset" not in groups(obj, options=GOOGLE)[0]
+    assert warnings(obj, options=GOOGLE)[0].startswith("spec.groups[0].query_offset: has no effect")
 
 
 def test_the_scope_follows_the_labels_that_the_collectors_write():
@@ -146,7 +157,6 @@ def annotated(template, **how):
         ("{{ if $value }}a", "column 4: this if is never closed; add {{ end }}"),
         ("{{ $labels.app-name }}", 'column 11: cannot read ".app-name"'),
         ('{{ define "a" }}{{ end }}', "column 4: named templates are not supported"),
-        ('{{ graphLink "up" }}', 'column 4: the evaluator, vmalert, has no function "graphLink"'),
         ("{{ query \"a{namespace='bank'}\" }}", 'column 10: in this query, this object reads only namespace="shop"'),
         ("{{ query $labels.q }}", "column 4: a query that is built at run time cannot be held to this namespace"),
         ('{{ printf "%s" "up" | query }}', "column 23: a query that is built at run time"),

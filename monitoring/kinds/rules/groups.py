@@ -10,7 +10,7 @@ from monitoring.common.problems import Invalid, Path, format_bytes, quote
 from monitoring.common.text import inline, non_empty
 from monitoring.common.values import check_keys, check_label_name, check_not_negative
 from monitoring.kinds.rules import models
-from monitoring.kinds.rules.templates.scoping import NOT_IN_VMALERT, scoped_template
+from monitoring.kinds.rules.templates.scoping import scoped_template
 from monitoring.outputs.rules.context import RuleContext
 from monitoring.promql.scoping import Scoper
 from monitoring.promql.syntax import SourceError
@@ -49,11 +49,17 @@ class GroupRenderer:
         if interval and milliseconds(interval, at) < milliseconds(_SHORTEST_INTERVAL, at):
             self.scoper.notes.warn((*at, "interval"), f"is raised to {_SHORTEST_INTERVAL}, the shortest allowed")
             interval = _SHORTEST_INTERVAL
-        if _duration(group.query_offset, (*at, "query_offset")):
-            self.scoper.notes.warn((*at, "query_offset"), "has no effect; put an offset in the expressions")
+        query_offset = self._query_offset(group.query_offset, (*at, "query_offset"))
         if group.partial_response_strategy:
             self.scoper.notes.warn((*at, "partial_response_strategy"), "has no effect, as it is for Thanos Ruler")
-        return non_empty(interval=interval, limit=check_not_negative(group.limit, (*at, "limit")))
+        limit = check_not_negative(group.limit, (*at, "limit"))
+        return non_empty(interval=interval, query_offset=query_offset, limit=limit)
+
+    def _query_offset(self, text: str, at: Path) -> str:
+        """An offset of zero is kept, since it overrides the evaluator's default."""
+        if _duration(text, at) and self.context.is_google:
+            self.scoper.notes.warn(at, "has no effect with Google's evaluator; put an offset in the expressions")
+        return "" if self.context.is_google else text
 
     def _named(self, rule: models.PrometheusRule, group_labels: dict[str, str], at: Path) -> Json:
         """Puts the rule's name in its rejection, since an index is hard to count out in a long file."""
@@ -98,10 +104,10 @@ class GroupRenderer:
         return dict(sorted((labels | scope.labels).items()))
 
     def _templates(self, templates: dict[str, str], at: Path) -> dict[str, str]:
-        unsupported, scoped = frozenset() if self.context.is_google else NOT_IN_VMALERT, {}
+        scoped = {}
         for name, template in sorted(templates.items()):
             with _located(template, (*at, name)):
-                scoped[name] = scoped_template(template, self.scoper, unsupported, (*at, name))
+                scoped[name] = scoped_template(template, self.scoper, (*at, name))
         return scoped
 
     @staticmethod

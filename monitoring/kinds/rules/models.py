@@ -62,7 +62,7 @@ class PrometheusGroup(Model):
     rules: list[PrometheusRule] = optional("Its rules, which are evaluated in order.", list)
     labels: dict[str, str] = optional("Labels set on the results of all its rules.", dict)
     limit: int = optional("A rule with more results than this fails.", 0)
-    query_offset: str = optional("Has no effect.", "", alias="query_offset")
+    query_offset: str = optional("How far in the past its rules are evaluated.", "", alias="query_offset")
     partial_response_strategy: str = optional("Has no effect.", "", alias="partial_response_strategy")
 
 

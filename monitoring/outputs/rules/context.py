@@ -1,6 +1,5 @@
 """What a rule file's text depends on, apart from its object, and how that text is laid out."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -32,24 +31,14 @@ class RuleContext(RenderContext):
                 f"  {name}: {inline(value)}\n" for name, value in group.items() if name not in ("name", "rules")
             )
             head = f"{GROUP_START}{escaped(group['name'])}\n{''.join(settings)}  rules:\n"
-            for index, rule in enumerate(group["rules"] if self.is_google else _distinct(group["rules"])):
+            for index, rule in enumerate(group["rules"]):
                 yield f"{group_index:06}/{index:06}", f"{'' if index else head}  - {_rule_text(rule)}\n"
 
 
 def escaped(value: object) -> str:
-    """Google's reloader expands `$(NAME)` in a file's text, and vmalert `%{NAME}`. YAML's escapes hide both."""
-    return inline(value).replace("$(", r"\u0024(").replace("%{", r"\u0025{")
+    """Google's reloader expands `$(NAME)` in a file's text. A YAML escape hides it."""
+    return inline(value).replace("$(", r"\u0024(")
 
 
 def _rule_text(rule: Json) -> str:
     return "\n    ".join(f"{name}: {escaped(value)}" for name, value in rule.items())
-
-
-def _distinct(rules: list[Json]) -> Iterator[Json]:
-    """vmalert refuses two rules of a group with equal name, expression and labels. A comment makes them differ."""
-    seen = Counter[str]()
-    for rule in rules:
-        text = f"{rule['expr']}{'recording' if 'record' in rule else 'alerting'}{rule.get('record') or rule['alert']}"
-        text += "".join(f"{name}{value}\xff" for name, value in rule.get("labels", {}).items())
-        seen[text] += 1
-        yield rule if seen[text] == 1 else rule | {"expr": f"{rule['expr']} # {seen[text]}"}
