@@ -143,6 +143,10 @@ otel:
 # One Prometheus that receives the collectors' samples, and that the evaluator queries. See docs/store.md.
 store:
   enabled: false
+  replicas: 1  # 1, or 3 and more, which keep three copies of each sample
+  objectStorage:
+    secret: ""  # a Secret of the operator's namespace with a Thanos bucket config
+    key: objstore.yml
   image:
     repository: prom/prometheus
     tag: ""  # prometheus3 of files/versions.yaml
