@@ -1,12 +1,13 @@
-"""Stage 1: read the Secrets that the config names, and refresh their copies in the Secret that the collectors mount."""
+"""Stage 1: renew the pods' certificates, read the Secrets that the config names, and refresh their mounted copies."""
 
-from pipeline.outcomes import Failed, Outcome, Succeeded
-from stages.current_pass import Pass
+from pipeline.outcomes import Failed, Outcome
+from stages.current_pass import Pass, succeeded_unless
 from status.wording import counted
 
 
 async def copy_credentials(run: Pass) -> Outcome:
     """Makes the `Credentials`. A monitor's key is first copied in `apply`, once the monitor is known to be accepted."""
+    warnings = await run.certificates.renew() if run.output.is_main else []  # The other outputs may have no passes.
     references, copied_keys = run.builder.references, run.objects.copied_keys
     await run.loop.in_slices(run.builder.read_references())
     granted_before = await copied_keys.inherited(run.output.name, references.request.uses())
@@ -16,4 +17,4 @@ async def copy_credentials(run: Pass) -> Outcome:
     await copied_keys.refresh(run.output.name, credentials)
     if credentials.problem:
         return Failed(credentials.problem.reason, str(credentials.problem))
-    return Succeeded(f"read {counted(len(credentials.values), 'key')} for {copied_keys}", credentials)
+    return succeeded_unless(warnings, f"read {counted(len(credentials.values), 'key')} for {copied_keys}", credentials)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cluster.certificates.secrets import CertificateSecrets
 from cluster.inputs import Snapshot
 from cluster.outputs.objects import OutputObjects
 from cluster.referenced import ReferencedObjects
@@ -24,6 +25,7 @@ class Pass:
     builder: Builder
     referenced: ReferencedObjects
     objects: OutputObjects
+    certificates: CertificateSecrets
     readers: Sequence[Component]
     verdicts: Verdicts
     events: Events

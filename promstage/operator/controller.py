@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from time import monotonic
 
+from cluster.certificates.secrets import CertificateSecrets
 from cluster.damping import Damper
 from cluster.referenced import ReferencedObjects
 from kube.errors import ApiError
@@ -23,9 +24,15 @@ from status.wording import timestamp
 
 class Controller:
     def __init__(
-        self, output: type[Output], components: Sequence[Component], context: ComponentContext, tasks: asyncio.TaskGroup
+        self,
+        output: type[Output],
+        components: Sequence[Component],
+        context: ComponentContext,
+        certificates: CertificateSecrets,
+        tasks: asyncio.TaskGroup,
     ) -> None:
         self._inputs, self._objects = context.inputs.of_output[output.name], context.objects[output.name]
+        self._certificates = certificates
         self._readers = [each for each in components if output.name in each.outputs]
         self._builder, self._damper, self._reporter = Builder(output, context.options), Damper(), context.reporter
         self.referenced = ReferencedObjects(context.client, tasks, self._inputs.trigger.fire)
@@ -63,7 +70,15 @@ class Controller:
         snapshot, events = self._inputs.snapshot(), self._reporter.events
         self._builder.update(snapshot.settings, self._damper.admit(snapshot.changes, monotonic()))
         return Pass(
-            snapshot, self._builder, self.referenced, self._objects, self._readers, self.verdicts, events, self.loop
+            snapshot,
+            self._builder,
+            self.referenced,
+            self._objects,
+            self._certificates,
+            self._readers,
+            self.verdicts,
+            events,
+            self.loop,
         )
 
     async def _one_pass(self, machine: Machine[Pass], progress: Progress, pass_id: str) -> float:

@@ -1,9 +1,11 @@
 """The operator's parts, wired together, and its turns as leader and standby."""
 
 import asyncio
+from functools import partial
 
 from loguru import logger
 
+from cluster.certificates.secrets import CertificateSecrets
 from cluster.inputs import Inputs
 from cluster.outputs.objects import watch_outputs
 from kube.backoff import Backoff
@@ -53,7 +55,11 @@ class Operator:
         )
         self._components = [component(context) for component in COMPONENTS]
         self._component_watches = [watch for each in self._components for watch in each.watches]
-        self._controllers = [Controller(output, self._components, context, tasks) for output in OUTPUTS.values()]
+        main = [name for name, output in OUTPUTS.items() if output.is_main]
+        certificates = CertificateSecrets(client, self._namespace, tasks, partial(self._inputs.start_passes, main))
+        self._controllers = [
+            Controller(output, self._components, context, certificates, tasks) for output in OUTPUTS.values()
+        ]
         writer.sections = sections_of(self._components)
         for watch in (*self._component_watches, LiveSettings(client, self._namespace, settings, self._reporter).watch):
             tasks.create_task(watch.run())
