@@ -32,7 +32,7 @@ class CollectorMetrics(Collector):
         lag = GaugeMetricFamily("promstage_export_lag_seconds", "Longest wait of a queued sample.", labels=by_export)
         dropped = CounterMetricFamily("promstage_export_dropped_samples", "Samples that were lost.", labels=by_export)
         retried = CounterMetricFamily("promstage_export_retried_samples", "Samples sent again.", labels=by_export)
-        for export in (each for each in self._exports.health if each.reports):
+        for export in (each for each in self._exports.summaries if each.reports):
             for state in STATES:
                 collectors.add_metric([export.name, state], sum(each.state == state for each in export.reports))
             lag.add_metric([export.name], max(each.lag for each in export.reports))

@@ -1,6 +1,6 @@
 """Makes the OperatorConfig's status from the latest record of each output. It does no I/O."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cluster.observed import PAUSE_ANNOTATION
 from kube.resources import Json
@@ -8,8 +8,9 @@ from monitoring.common.text import non_empty
 from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import COMPLETE, PAUSED, WAITING
 from pipeline.outcomes import Failed, Warned
+from status.healthy import HEALTHY, healthy, worst_of_each_type
 from status.record import MAX_LISTED_OBJECTS, Published, Record
-from status.sections import Condition, Section
+from status.sections import Condition, Section, SectionValues
 from status.wording import safe
 
 _PAUSED_MESSAGE = (
@@ -17,10 +18,12 @@ _PAUSED_MESSAGE = (
 )
 Records = Mapping[str, Record | None]
 """The latest record of each output: None while it is not in use, and no entry before its first pass has ended."""
+Reports = Mapping[Section, SectionValues | None]
+"""What each section says now: None while it knows nothing yet."""
 
 
 def compose(
-    main: Record, others: Records, sections: Sequence[Section], stage_names: Sequence[str], previous: Json, now: str
+    main: Record, others: Records, reports: Reports, stage_names: Sequence[str], previous: Json, now: str
 ) -> Json:
     """Whatever is not known yet, such as the config after a failed first pass, stays as it is in `previous`."""
     generation = main.config.generation if main.config else 0
@@ -28,20 +31,48 @@ def compose(
     status["stages"] = _dated(_stages(main, stage_names), previous.get("stages", []), "name", "result", now)
     status |= _published_fields(main.published) if main.published else _kept(previous, "monitors", "config", "exports")
     status |= non_empty(outputs=_outputs(others, previous), rejectedObjects=_rejected(main, others, previous))
-    conditions = [_ready(main), *_kstatus_conditions(main)]
-    for name, output in OUTPUTS.items():
-        if record := others.get(name):
-            conditions.append(_ready(record))
-        elif name not in others and not output.is_main:
-            conditions += _kept_conditions(previous, output.condition)
-    for section in sections:
-        values = section.current()
+    for section, values in reports.items():
         status |= values.fields if values else _kept(previous, *section.fields)
-        conditions += values.conditions if values else _kept_conditions(previous, *section.conditions)
+    parts = worst_of_each_type(_conditions_of_parts(others, reports, previous))
+    conditions = [_ready(main), *_kstatus_conditions(main), _healthy(parts, others, reports, previous), *parts]
     entries = [
         {**each._asdict(), "message": safe(each.message), "observedGeneration": generation} for each in conditions
     ]
     return {**status, "conditions": _dated(entries, previous.get("conditions", []), "type", "status", now)}
+
+
+def health_types(sections: Iterable[Section]) -> set[str]:
+    """The types of the conditions that make up Healthy: those of the further outputs, and of the components."""
+    of_sections = {type for section in sections if section.health == "counts" for type in section.conditions}
+    return of_sections | {output.condition for output in OUTPUTS.values() if not output.is_main}
+
+
+def _conditions_of_parts(others: Records, reports: Reports, previous: Json) -> Iterator[Condition]:
+    """The outputs come first, so that theirs are the messages that show while all is well.
+
+    The previous condition stands in for a source that knows nothing yet, since that source may have caused it.
+    """
+    for name, output in OUTPUTS.items():
+        if record := others.get(name):
+            yield _ready(record)
+        elif name not in others and not output.is_main:
+            yield from _kept_conditions(previous, output.condition)
+    for section, values in reports.items():
+        yield from values.conditions if values else _kept_conditions(previous, *section.conditions)
+
+
+def _healthy(parts: Sequence[Condition], others: Records, reports: Reports, previous: Json) -> Condition:
+    """It can stay True while a new leader waits for a first report, but it cannot become True."""
+    types = health_types(reports)
+    unchecked = {type for section in reports if section.health == "unchecked" for type in section.conditions}
+    awaited = {output.condition for name, output in OUTPUTS.items() if name not in others}
+    awaited |= {type for section, values in reports.items() if not values for type in section.conditions}
+    was_true = any(each.status == "True" for each in _kept_conditions(previous, HEALTHY))
+    return healthy(
+        counted=[each for each in parts if each.type in types],
+        unchecked=[each.type for each in parts if each.type in unchecked - types],
+        awaited=[] if was_true else sorted(awaited & types),
+    )
 
 
 def _stage_fields(record: Record) -> Json:

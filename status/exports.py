@@ -77,7 +77,7 @@ class ExportsSection(Section):
     conditions = (EXPORTS_HEALTHY,)
 
     def __init__(self, watchers: Sequence[WorkloadWatcher], writer: StatusWriter, events: Events) -> None:
-        self.health: list[ExportSummary] = []
+        self.summaries: list[ExportSummary] = []
         self.dropped, self.retried = Counter[str](), Counter[str]()
         self._watchers, self._writer, self._events = watchers, writer, events
         self._last_reports: dict[tuple[str, str], tuple[float, ExportReport]] = {}
@@ -92,7 +92,7 @@ class ExportsSection(Section):
                 if self.current() != before:
                     self._writer.refresh()
         finally:
-            self.health, self._last_reports = [], {}
+            self.summaries, self._last_reports = [], {}
 
     def current(self) -> SectionValues | None:
         names = self._writer.export_names
@@ -100,8 +100,8 @@ class ExportsSection(Section):
             return None
         self._update(names, monotonic())
         self._raise_events()
-        entries = [each.entry() for each in self.health]
-        self._values = SectionValues(non_empty(exportHealth=entries), [_condition(self.health)] if entries else [])
+        entries = [each.entry() for each in self.summaries]
+        self._values = SectionValues(non_empty(exportHealth=entries), [_condition(self.summaries)] if entries else [])
         return self._values
 
     def _update(self, names: Sequence[str], now: float) -> None:
@@ -120,7 +120,7 @@ class ExportsSection(Section):
         self._last_reports = {key: each for key, each in kept.items() if key[0] in by_export}
         for (label, _), (_, report) in self._last_reports.items():
             by_export[label].append(report)
-        self.health = [ExportSummary(*each) for each in by_export.items()]
+        self.summaries = [ExportSummary(*each) for each in by_export.items()]
 
     def _reports(self) -> Iterator[tuple[str, ExportReport]]:
         """Each report with a key for its collector. A pod that replaces another on the same node has the same key."""
@@ -132,8 +132,8 @@ class ExportsSection(Section):
     def _raise_events(self) -> None:
         about = self._writer.config_reference
         before = self._announced
-        self._announced = {each.name: (each.state, each.answer) for each in self.health if each.affected}
-        for export in self.health:
+        self._announced = {each.name: (each.state, each.answer) for each in self.summaries if each.affected}
+        for export in self.summaries:
             if about and export.affected and before.get(export.name) != self._announced[export.name]:
                 self._events.warning(about, "ExportFailing", export.fault(), export.name)
             elif about and export.state == "sending" and export.name in before:

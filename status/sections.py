@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kube.resources import Json
 
@@ -24,11 +24,15 @@ class Section(ABC):
     fields: Sequence[str] = ()
     """The names of the status fields that it may write."""
     conditions: Sequence[str] = ()
-    """The types of the conditions that it may write."""
+    """The types of the conditions that it may write. If others write the same type, the status shows the worst."""
+    health: Literal["counts", "unchecked", "unrelated"] = "counts"
+    """What its conditions mean for Healthy. They are `unchecked` where the installation can never report on them."""
+    outputs: Sequence[str] = ()
+    """It is not asked before each of these outputs has had a pass."""
 
     @abstractmethod
     def current(self) -> SectionValues | None:
-        """None when it knows nothing yet. Its fields and conditions then stay as they are."""
+        """None when it knows nothing yet. Its fields then stay as they are, and its conditions for two minutes."""
 
     async def run(self) -> None:
         """Keeps `current` up to date while this replica leads. It never returns."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Sequence
+from time import monotonic
 
 from loguru import logger
 
@@ -11,19 +12,25 @@ from kube.backoff import Backoff
 from kube.client import JSON_PATCH, Client, json_patch
 from kube.errors import ApiError
 from kube.resources import Json, ObjectReference
-from status.compose import compose
+from status.compose import Records, Reports, compose
 from status.record import Record
-from status.sections import Section
+from status.sections import Condition, Section, SectionValues
 from status.summary import summary
 from status.wording import timestamp
 
 # The pause before a write lets the config's own write reach its watchers first, and joins quick changes into one.
 _SETTLE_SECONDS = 0.05
+# While a section knows nothing, its previous conditions stay for this long. Then they become Unknown.
+_KEEP_SECONDS = 120
 
 
 class StatusWriter:
+    """`latest` is the status that this leader has composed last, even if there is no OperatorConfig to hold it."""
+
     def __init__(self, client: Client, stage_names: Sequence[str]) -> None:
         self.sections: list[Section] = []
+        self.latest: Json = {}
+        self._silent_since: dict[Section, float] = {}
         self._client, self._stage_names = client, stage_names
         self._main: Record | None = None
         self._others: dict[str, Record | None] = {}
@@ -75,7 +82,7 @@ class StatusWriter:
         return status.get("observedGeneration") == config.generation and status.get("stageStatus") == "success"
 
     def summary(self, collector: str) -> str:
-        return summary(collector, self._main, (self._observed and self._observed.status) or {})
+        return summary(collector, self._main, self.latest or (self._observed and self._observed.status) or {})
 
     async def run(self) -> None:
         backoff = Backoff(0.5, 8)
@@ -95,28 +102,46 @@ class StatusWriter:
                     await asyncio.sleep(backoff.next(error.retry_after))
         finally:
             self._main, self._others = None, {}  # Another replica may lead and report before this one leads again.
+            self.latest, self._silent_since = {}, {}
 
     async def _write(self) -> None:
         if self._unread and self._unread.version not in self._own_versions:
             self._stored = self._unread.status
         self._unread, main, others = None, self._main, dict(self._others)
+        if main and not main.config:
+            self._compose(main, others, self.latest)
         if not (main and main.config and self._observed and self._observed.spec.reference == main.config.reference):
             return
         reference, generation = main.config.reference, self._observed.spec.generation
         if main.config.generation > generation:  # The record is from before an etcd restore, and a new pass is due.
             return
-        if any(
-            each and each.config != main.config for each in others.values()
-        ):  # That output is about to report again.
-            return
+        if any(each and each.config != main.config for each in others.values()):
+            return  # That output is about to report again.
         path = reference.resource.path(reference.namespace, reference.name, "status")
         if self._stored is None and not await self._read(path):
+            self._compose(main, others, self.latest)
             return
-        status = compose(main, others, self.sections, self._stage_names, self._stored or {}, timestamp())
+        status = self._compose(main, others, self._stored or {})
         if status != self._stored:
             patch = json_patch(reference.uid, generation, {"/status": status})
             self._own_versions.append((await self._client.write("PATCH", path, patch, JSON_PATCH))["resourceVersion"])
             self._stored = status
+
+    def _compose(self, main: Record, others: Records, previous: Json) -> Json:
+        reports: Reports = {each: self._ask(each, {main.output.name, *others}, previous) for each in self.sections}
+        self.latest = compose(main, others, reports, self._stage_names, previous, timestamp())
+        return self.latest
+
+    def _ask(self, section: Section, reported_outputs: set[str], previous: Json) -> SectionValues | None:
+        values = section.current() if reported_outputs.issuperset(section.outputs) else None
+        if values:
+            self._silent_since.pop(section, None)
+        elif monotonic() - self._silent_since.setdefault(section, monotonic()) > _KEEP_SECONDS:
+            stale = [each["type"] for each in previous.get("conditions", []) if each["type"] in section.conditions]
+            message = f"the operator has had no report for {_KEEP_SECONDS} s"
+            fields = {name: previous[name] for name in section.fields if name in previous}
+            return SectionValues(fields, [Condition(type, "Unknown", "NotReported", message) for type in stale])
+        return values
 
     async def _read(self, path: str) -> bool:
         current = await self._client.get(path)

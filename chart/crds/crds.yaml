@@ -3100,6 +3100,9 @@ spec:
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Healthy
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Healthy")].status
     - name: Monitors
       type: integer
       jsonPath: .status.monitors.accepted
@@ -4381,7 +4384,7 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: '`Ready`, `Reconciling`, `Stalled`, `CollectorsReady`, and more.'
+                description: '`Ready`, `Healthy`, one for each component, and more.'
                 items:
                   properties:
                     type:
@@ -4430,6 +4433,9 @@ spec:
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Healthy
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Healthy")].status
     - name: Monitors
       type: integer
       jsonPath: .status.monitors.accepted
@@ -4963,7 +4969,7 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: '`Ready`, `Reconciling`, `Stalled`, `CollectorsReady`, and more.'
+                description: '`Ready`, `Healthy`, one for each component, and more.'
                 items:
                   properties:
                     type:

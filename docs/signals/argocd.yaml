@@ -16,6 +16,12 @@ data:
         health.status = "Degraded"
       end
     end
+    -- A component also fails while it rolls out, and Degraded would then fail the sync.
+    for _, condition in ipairs(status.conditions or {}) do
+      if health.status == "Healthy" and condition.type == "Healthy" and condition.status == "False" then
+        health = {status = "Progressing", message = condition.message}
+      end
+    end
     return health
   resource.customizations.health.monitoring.googleapis.com_PodMonitoring: &monitor |
     local status = obj.status or {}

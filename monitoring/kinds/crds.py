@@ -49,6 +49,7 @@ def _of_operator_config() -> Json:
         _column("Stage", ".status.stage"),
         _column("Stage status", ".status.stageStatus"),
         _column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
+        _column("Healthy", '.status.conditions[?(@.type=="Healthy")].status'),
         _column("Monitors", ".status.monitors.accepted", "integer"),
         _column("Rejected", ".status.monitors.rejected", "integer"),
         _AGE,

@@ -102,4 +102,4 @@ class OperatorStatus(Model):
     export_health: list[ExportHealth] = optional("Whether the samples of each export arrive.")
     collectors: CollectorCounts = optional("The collectors.")
     kubelet_targets: list[KubeletJobHealth] = optional("With `kubeletScraping`; see the condition `KubeletsScraped`.")
-    conditions: list[ConfigCondition] = optional("`Ready`, `Reconciling`, `Stalled`, `CollectorsReady`, and more.")
+    conditions: list[ConfigCondition] = optional("`Ready`, `Healthy`, one for each component, and more.")

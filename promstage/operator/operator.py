@@ -25,6 +25,7 @@ from status.components.base import ComponentContext
 from status.components.registry import COMPONENTS
 from status.components.section import sections_of
 from status.events import Events
+from status.health_metrics import HealthMetrics
 from status.metrics import Metrics
 from status.reporter import Reporter
 from status.summary import LEASE, SUMMARY_ANNOTATION
@@ -61,6 +62,7 @@ class Operator:
             Controller(output, self._components, context, certificates, tasks) for output in OUTPUTS.values()
         ]
         writer.sections = sections_of(self._components)
+        self._metrics.registry.register(HealthMetrics(writer))
         for watch in (*self._component_watches, LiveSettings(client, self._namespace, settings, self._reporter).watch):
             tasks.create_task(watch.run())
 

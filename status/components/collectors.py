@@ -103,6 +103,8 @@ class NodeCollector(_Collector):
         """The exports and the failed scrapes are those of all collectors."""
         collectors, reporter = [each for each in components if isinstance(each, _Collector)], self.context.reporter
         exports = ExportsSection([each.watcher for each in collectors], reporter.writer, reporter.events)
+        if not self.sidecar or self.watcher.outside:
+            exports.health = "unchecked"
         reporter.metrics.registry.register(CollectorMetrics(self.watcher, exports))
         return [
             self._kubelet,

@@ -5,6 +5,7 @@ from time import monotonic
 
 from cluster.workloads.watcher import PodCounts
 from kube.backoff import Backoff
+from monitoring.outputs.registry import OUTPUTS
 from status.components.base import Component
 from status.components.health import Health
 from status.sections import Condition, Section, SectionValues
@@ -17,10 +18,11 @@ def sections_of(components: Sequence[Component]) -> list[Section]:
 
 
 class HealthSection(Section):
-    """The condition that some components share. It is absent while none of them is in use."""
+    """The condition that some components share. It is absent while none of them is expected to run."""
 
     def __init__(self, components: Sequence[Component]) -> None:
         self.fields, self.conditions = components[0].fields, (components[0].condition,)
+        self.outputs = [name for each in components for name in each.outputs]
         self._components = components
         self._shown: SectionValues | None = None
         self._state: object = None
@@ -30,10 +32,12 @@ class HealthSection(Section):
         """A new config, reason or error shows at once. While only the counts change, they show ever more rarely."""
         if not all(each.watcher.probed.is_set() for each in self._components):
             return None
-        counted = {each: each.watcher.counts() for each in self._components if each.is_in_use}
+        counted = {each: each.watcher.counts() for each in self._components if _is_expected(each)}
         in_use = {each: counts for each, counts in counted.items() if counts}
-        if len(in_use) < len(counted):
-            return None
+        if unreadable := [each.watcher.workload_watch.error for each in counted if each not in in_use]:
+            return SectionValues(
+                {}, [Condition(self.conditions[0], "Unknown", "WorkloadUnreadable", str(unreadable[0]))]
+            )
         if not in_use:
             return SectionValues({}, [])
         condition = Condition(self.conditions[0], *_health(in_use))
@@ -46,6 +50,15 @@ class HealthSection(Section):
             return self._shown
         self._shown, self._held_until = values, monotonic() + self._pause.next()
         return values
+
+
+def _is_expected(component: Component) -> bool:
+    """Any tenant can give an output content, so only the reader of the main output is at fault when it is missing."""
+    if any(OUTPUTS[name].is_main for name in component.outputs):
+        return component.is_in_use
+    workload = component.watcher.workload_watch.one
+    is_scaled_down = workload and not workload.desired and component.workload in component.scaled
+    return bool(workload) and not is_scaled_down and component.is_in_use
 
 
 def _health(in_use: Mapping[Component, PodCounts]) -> Health:

@@ -29,6 +29,7 @@ class KubeletSection(Section):
 
     fields = (_FIELD,)
     conditions = (KUBELETS_SCRAPED,)
+    health = "unrelated"  # A kubelet is a target, and not a component.
 
     def __init__(self, collectors: WorkloadWatcher, seconds: float, on_change: Callable[[], None]) -> None:
         self._collectors, self._seconds, self._on_change = collectors, seconds, on_change

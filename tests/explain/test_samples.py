@@ -176,8 +176,9 @@ def test_a_failing_export_and_then_no_operator(cluster):
     assert (still["verdict"], results(still)["pipeline"]) == ("scraped", "warning")
 
     failing = {"type": "ExportsHealthy", "status": "False", "reason": "SamplesDropped", "message": "export main: 401"}
-    conditions = world.status()["conditions"]
-    world.patch(OPERATOR_CONFIG, "status", status={"conditions": [*conditions, conditions[0] | failing]})
+    unhealthy = {"type": "Healthy", "status": "False", "message": "ExportsHealthy is False: export main: 401"}
+    ready = world.status()["conditions"][0]
+    world.patch(OPERATOR_CONFIG, "status", status={"conditions": [ready, ready | unhealthy, ready | failing]})
     world.patch(LEASE, spec={"holderIdentity": lease["spec"]["holderIdentity"], "leaseDurationSeconds": 3600})
     explanation, status = as_admin(cluster, *words), as_admin(cluster, "status")
     assert (explanation["exit"], explanation["verdict"]) == (1, "not exported")

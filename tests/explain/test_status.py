@@ -10,6 +10,7 @@ from pathlib import Path
 from promstage.sandbox.programs import program
 from tests.explain.commands import answer, grant, monitor, run
 from tests.support.objects import OPERATOR_CONFIG, operator_config
+from tests.support.workloads import ready_collectors
 from tests.support.world import PROMSTAGE, until
 
 INVALID = {"metricRelabeling": [{"action": "drop", "sourceLabels": ["a"], "regex": "(?!\x1b[2J)"}]}
@@ -18,10 +19,17 @@ INVALID = {"metricRelabeling": [{"action": "drop", "sourceLabels": ["a"], "regex
 def test_a_healthy_operator_with_rejected_monitors(world):
     world.create(operator_config(), monitor(), monitor("bad", **INVALID), monitor("worse", "infra", **INVALID))
     operator, kubeconfig = world.start(), world.plane.kubeconfig()
-    config = world.await_status(lambda status: "collectors" in status)["config"]
+    world.await_status(lambda status: "collectors" in status)
+    unhealthy = run("status", kubeconfig=kubeconfig)
+    assert unhealthy.exit_code == 1
+    assert unhealthy.stdout.startswith("OperatorConfig gmp-public/config: ready, but CollectorsReady is false\n")
+    assert "CollectorsReady False DaemonSet gmp-system/collector does not exist" in " ".join(unhealthy.stdout.split())
 
+    ready_collectors(world)
+    config = world.await_healthy()["config"]
     shown = answer("status", kubeconfig=kubeconfig)
-    assert (shown["exit"], shown["ready"], shown["stage"], len(shown["stages"])) == (0, True, "complete", 6)
+    assert (shown["exit"], shown["ready"], shown["healthy"], shown["failing"]) == (0, True, True, [])
+    assert (shown["stage"], len(shown["stages"])) == ("complete", 6)
     assert shown["config"] == config | {"limitBytes": 2**20, "freeBytes": 2**20 - config["storedBytes"]}
     assert [each["monitor"] for each in shown["rejected"]] == ["PodMonitoring/infra/worse", "PodMonitoring/shop/bad"]
     assert answer("status", "-n", "shop", kubeconfig=kubeconfig)["rejected"] == shown["rejected"][1:]
@@ -29,9 +37,9 @@ def test_a_healthy_operator_with_rejected_monitors(world):
     env = {"PATH": str(Path(sys.executable).parent), "KUBECONFIG": str(kubeconfig), "KUBERC": "off"}
     text = subprocess.check_output([program("kubectl"), "promstage", "status"], env=os.environ | env, text=True)
     rows = [" ".join(line.split()) for line in text.splitlines()]
-    assert rows[0] == "OperatorConfig gmp-public/config: ready"
+    assert rows[0] == "OperatorConfig gmp-public/config: ready and healthy"
     assert "config render success 1 monitor accepted, 2 rejected" in rows
-    assert "Collectors DaemonSet gmp-system/collector does not exist" in rows
+    assert any(row.startswith("CollectorsReady True 1 of 1 collectors are ready") for row in rows)
     assert rows[-2] == "PodMonitoring/shop/bad (ScrapeConfigError)"
     assert rows[-1].startswith(r'spec.endpoints[0].metricRelabeling[0].regex: "(?!\x1b[2J)" is not a regex')
     assert "(99% free)" in text

@@ -39,10 +39,10 @@ def test_kubectl_can_wait_for_ready_and_shows_the_columns(world):
     world.create(operator_config(), pod_monitoring())
     world.start()
     world.kubectl("-n", "gmp-public", "wait", "--for=condition=Ready", "--timeout=60s", "operatorconfig/config")
-    world.await_status()
+    world.await_healthy("False")  # There are no collectors.
     head, row = world.kubectl("-n", "gmp-public", "get", "operatorconfig").splitlines()
-    assert " ".join(head.split()) == "NAME STAGE STAGE STATUS READY MONITORS REJECTED AGE"
-    assert row.split()[:6] == ["config", "complete", "success", "True", "1", "0"]
+    assert " ".join(head.split()) == "NAME STAGE STAGE STATUS READY HEALTHY MONITORS REJECTED AGE"
+    assert row.split()[:7] == ["config", "complete", "success", "True", "False", "1", "0"]
 
 
 def test_the_outputs_bear_their_labels(world):

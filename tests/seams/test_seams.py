@@ -12,6 +12,7 @@ from tests.collectors.servers import serving
 from tests.rules.objects import alert, rules
 from tests.support.invariants import condition
 from tests.support.objects import operator_config, pod_monitoring, resource, secret
+from tests.support.workloads import ready_collectors
 from tests.support.world import IDENTITY, install_crds, until
 
 MADE_UP = [sys.executable, Path(__file__).with_name("made_up.py")]
@@ -86,14 +87,16 @@ def test_a_made_up_component_is_checked_against_its_outputs_probed_and_annotated
     world.modules.append("tests.seams.made_up")
     install_made_up_crds(world)
     world.create(operator_config(), pod_monitoring())
+    ready_collectors(world)
     apply(world, note("a", "hello"))
     world.start(fresh=True)
-    assert await_condition(world, "PrinterReady", "StatefulSetMissing")["status"] == "False"
-    assert "so nothing is printed" in condition(world.status(), "BoardReady")["message"]
+    assert "so nothing is printed" in await_condition(world, "BoardReady", "ConfigPublished")["message"]
+    assert condition(world.status(), "PrinterReady") is None
     with serving(lambda _: (None, json.dumps(paper).encode())) as server:
         _, pod = run_stateful_set(world, "printer", server.port)
         assert await_condition(world, "PrinterReady", "PrintersRunning")["status"] == "True"
         until(lambda: "printer does not mount ConfigMap board" in condition(world.status(), "BoardReady")["message"])
+        await_condition(world, "Healthy", "ComponentsWork")
         assert status_command() == (0, [])
 
         # A change of either output makes the kubelet refresh the pod's volumes.

@@ -34,7 +34,11 @@ def conditions(**statuses):
     ("kind", "status", "health"),
     [
         ("OperatorConfig", {"observedGeneration": -1}, "Progressing"),
-        ("OperatorConfig", conditions(Ready="True", CollectorsReady="False"), "Healthy"),
+        ("OperatorConfig", conditions(Ready="True", Healthy="True"), "Healthy"),
+        ("OperatorConfig", conditions(Healthy="False", Ready="True"), "Progressing"),
+        # A later sync wave may hold the first monitor, without which ExportsHealthy stays Unknown.
+        ("OperatorConfig", conditions(Ready="True", Healthy="Unknown"), "Healthy"),
+        ("OperatorConfig", conditions(Ready="False", Stalled="True", Healthy="False"), "Degraded"),
         ("OperatorConfig", {**conditions(Ready="True"), "observedGeneration": 1}, "Progressing"),
         ("OperatorConfig", conditions(Ready="False", Reconciling="True"), "Progressing"),
         ("OperatorConfig", conditions(Ready="False", Stalled="True"), "Degraded"),

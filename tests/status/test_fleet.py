@@ -53,7 +53,7 @@ def test_a_collector_that_cannot_see_new_pods_is_not_ready():
     ("size", "probe", "is_needed", "reason"),
     [
         (None, NEW, False, "ConfigLoaded"),
-        (None, NEW, True, "DeploymentMissing"),
+        (None, NEW, True, "ConfigLoaded"),  # Any tenant can make a monitor that needs it.
         (1, OLD, True, "ConfigNotLoaded"),
         (1, NEW, True, "ConfigLoaded"),
     ],
@@ -63,7 +63,7 @@ def test_the_collectors_of_a_deployment_count_when_they_are_in_use(size, probe, 
     deployment.need("cluster", is_needed)
     fields, [condition] = HealthSection([fleet(NodeCollector, 3), deployment]).current()
     assert condition.reason == reason
-    assert (fields["collectors"]["loaded"], "deployments" in fields["collectors"]) == (3, is_needed)
+    assert (fields["collectors"]["loaded"], "deployments" in fields["collectors"]) == (3, bool(size))
     assert ("collector-cluster" in condition.message) == (condition.status == "False")
 
 

@@ -1,6 +1,8 @@
 """What must hold of every status that the OperatorConfig ever has."""
 
 STAGES = ["credentials secret", "daemonset check", "config render", "compression", "apply", "status patch"]
+# Any other condition is a component's or a further output's, and counts towards Healthy.
+_NOT_COMPONENTS = {"Ready", "Reconciling", "Stalled", "Healthy", "KubeletsScraped"}
 
 
 def condition(status, type):
@@ -18,6 +20,7 @@ def check_status(obj):
     assert ("attempts" in status) == ("nextRetryTime" in status) == (status["stageStatus"] == "failed")
     _check_stages(status)
     _check_conditions(status)
+    _check_healthy(status)
 
 
 def _check_stages(status):
@@ -39,6 +42,7 @@ def _check_conditions(status):
         assert each["reason"].isalpha()
         assert each["message"]
         assert each["lastTransitionTime"]
+    assert len({each["type"] for each in status["conditions"]}) == len(status["conditions"])
     assert not (reconciling and stalled)
     assert all(each["status"] == "True" for each in (reconciling, stalled) if each)
     if status["stage"] in ("status patch", "complete"):
@@ -52,3 +56,18 @@ def _check_conditions(status):
     else:
         assert (ready["status"], stalled) == ("Unknown", None)
         assert reconciling
+
+
+def _check_healthy(status):
+    healthy = condition(status, "Healthy")
+    components = [each for each in status["conditions"] if each["type"] not in _NOT_COMPONENTS]
+    # Collectors with no sidecar can never report on the exports, which then do not count.
+    exports = condition(status, "ExportsHealthy") or {}
+    is_unchecked = exports.get("reason") == "NotReported" and "ExportsHealthy is" not in healthy["message"]
+    faults = [each for each in components if each["status"] != "True" and not (each is exports and is_unchecked)]
+    assert (healthy["status"] == "False") == any(each["status"] == "False" for each in faults)
+    assert all(f"{each['type']} is {each['status']}" in healthy["message"] for each in faults)
+    if healthy["status"] == "True":
+        assert not faults
+        assert condition(status, "CollectorsReady")
+        assert is_unchecked == ("cannot check ExportsHealthy" in healthy["message"])

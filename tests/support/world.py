@@ -138,6 +138,9 @@ class World:
     def await_failure(self, stage, attempts=2):
         return self.await_status(lambda status: status["attempts"] >= attempts, stage=stage, result="failed")
 
+    def await_healthy(self, healthy="True"):
+        return self.await_status(lambda status: condition(status, "Healthy")["status"] == healthy)
+
     def await_summary(self):
         """Waits until the Lease has the OperatorConfig's stage. Tenants read it there, up to one renewal later."""
 

@@ -1,1 +1,1 @@
-"""`promstage status`: the stages, the outputs, the collectors and the rejected objects."""
+"""`promstage status`: the stages, the outputs, the components and the rejected objects."""

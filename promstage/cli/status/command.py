@@ -17,10 +17,10 @@ def status(
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,
 ) -> None:
-    """Show the stages, the outputs, the collectors, the exports and the rejected objects.
+    """Show the stages, the outputs, the components, the exports and the rejected objects.
 
-    Exits 1 when an output is not published, an export fails or no operator runs. Collectors that are not ready do not
-    count. Exits 2 when nothing can be read.
+    Exits 1 unless an operator runs, the conditions Ready and Healthy are True, and no other is False. Exits 2 when
+    nothing can be read.
     """
     from monitoring.common.text import non_empty
     from promstage.cli.installation.installation import find_options
@@ -36,6 +36,6 @@ def status(
             await print_changes(lambda: read_overview(reader.quiet(), options, namespace), output)
         overview = await read_overview(reader, options, namespace)
         show(overview, output)
-        return int(overview.ready is False or bool(overview.failing))
+        return 0 if overview.ready and overview.healthy and not overview.failing else 1
 
     raise typer.Exit(read_cluster(kubeconfig, context, report))

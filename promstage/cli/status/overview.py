@@ -10,12 +10,12 @@ from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import PAUSED
 from promstage.cli.installation.operator_state import TARGET_STATUS_SETTING, OperatorState
 from promstage.cli.terminal.printing import table, unseen_lines
-from status.components.collectors import COLLECTORS_READY
+from status.healthy import HEALTHY
 from status.wording import counted
 
 _SHOWN_OBJECTS = 20
 # The headline and the stages show these.
-_STAGE_CONDITIONS = ("Ready", "Reconciling", "Stalled")
+_STAGE_CONDITIONS = ("Ready", "Reconciling", "Stalled", HEALTHY)
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,23 @@ class Overview:
         return self.operator.is_ready if self.operator.status or self.operator.operator_config else None
 
     @property
+    def healthy(self) -> bool | None:
+        """None when it is unknown, as it is once the operator has stopped."""
+        is_current = self.operator.is_running is not False
+        return (
+            {"True": True, "False": False}.get(self.operator.condition(HEALTHY).get("status", ""))
+            if is_current
+            else None
+        )
+
+    @property
     def failing(self) -> list[str]:
-        """The conditions besides Ready that make the command exit 1."""
-        false = (each["type"] for each in self.operator.status.get("conditions", []) if each["status"] == "False")
-        return [each for each in false if each not in (*_STAGE_CONDITIONS, COLLECTORS_READY)]
+        """The conditions that are False, apart from Ready and Healthy."""
+        return [each["type"] for each in self._components if each["status"] == "False"]
+
+    @property
+    def _components(self) -> list[Json]:
+        return [each for each in self.operator.status.get("conditions", []) if each["type"] not in _STAGE_CONDITIONS]
 
     @property
     def absence(self) -> str:
@@ -56,6 +69,7 @@ class Overview:
         return {
             "operatorConfig": self.name,
             "ready": self.ready,
+            "healthy": self.healthy,
             "failing": self.failing,
             **status,
             "rejected": self.rejected,
@@ -75,6 +89,8 @@ class Overview:
         if stages := self.operator.status.get("stages"):
             rows = [(each["name"], each["result"], each.get("message", "")) for each in stages]
             yield from ("", *table([("STAGE", "RESULT", "MESSAGE"), *rows]))
+        if self._components:
+            yield from ("", *table([("CONDITION", "STATUS", "MESSAGE"), *map(_condition_row, self._components)]))
         if totals := list(self._totals()):
             yield from ("", *table(totals))
         if self.hints:
@@ -89,14 +105,21 @@ class Overview:
         status, is_ready = self.operator.status, self.operator.is_ready
         if not status:
             return self.operator.why_no_status
-        failing = "".join(f", but {each} is false" for each in self.failing)
         if is_ready and status.get("stageStatus") == "success":
-            return ("was ready" if self.absence else "ready") + failing
+            return "was ready" if self.absence else f"ready{self._health()}"
         stage = PAUSED if status.get("stage") == PAUSED else f"{status.get('stage')}: {status.get('stageStatus')}"
         retry = (
             f" (attempt {status['attempts']}, next at {status.get('nextRetryTime')})" if "attempts" in status else ""
         )
         return f"{'ready' if is_ready else 'not ready'}, {stage}{retry}"
+
+    def _health(self) -> str:
+        if self.healthy and not self.failing:
+            return " and healthy"
+        faults = [
+            f"{each['type']} is {each['status'].lower()}" for each in self._components if each["status"] != "True"
+        ]
+        return f", but {' and '.join(faults) or 'its health is not known yet'}"
 
     def _totals(self) -> Iterator[tuple[str, str]]:
         status = self.operator.status
@@ -110,24 +133,26 @@ class Overview:
             yield f"Output {output['name']}", f"{counts}; {_size(output.get('config', {}))}"
         health = status.get("exportHealth", [])
         for index, export in enumerate(status.get("exports", [])):
-            yield "Export", export.get("url", "") + (f" ({_health(health[index])})" if index < len(health) else "")
-        for condition in status.get("conditions", []):
-            yield from _condition_rows(condition, status)
+            yield (
+                "Export",
+                export.get("url", "") + (f" ({_export_state(health[index])})" if index < len(health) else ""),
+            )
+        yield from _collector_rows(status.get("collectors", {}))
         if status and self.operator.has_target_status is False:
             yield "Target status", f"off; to show tenants their failed scrapes, set {TARGET_STATUS_SETTING}: true"
 
 
-def _condition_rows(condition: Json, status: Json) -> Iterator[tuple[str, str]]:
-    text = condition.get("message") or condition.get("reason", "")
-    if condition["type"] == COLLECTORS_READY:
-        collectors = status.get("collectors", {})
-        yield "Collectors", text + (f" (version {collectors['version']})" if collectors.get("version") else "")
-        if "mostJobs" in collectors:
-            unfiltered = collectors.get("unfiltered")
-            fallen_back = f"; {counted(unfiltered, 'collector')} fell back to every job" if unfiltered else ""
-            yield "Jobs on a node", f"at most {collectors['mostJobs']}{fallen_back}"
-    elif condition["type"] not in _STAGE_CONDITIONS:
-        yield condition["type"], f"{condition['status']}: {text}"
+def _condition_row(condition: Json) -> tuple[str, str, str]:
+    return condition["type"], condition["status"], condition.get("message") or condition.get("reason", "")
+
+
+def _collector_rows(collectors: Json) -> Iterator[tuple[str, str]]:
+    if collectors.get("version"):
+        yield "Collectors", f"version {collectors['version']}"
+    if "mostJobs" in collectors:
+        unfiltered = collectors.get("unfiltered")
+        fallen_back = f"; {counted(unfiltered, 'collector')} fell back to every job" if unfiltered else ""
+        yield "Jobs on a node", f"at most {collectors['mostJobs']}{fallen_back}"
 
 
 def _counts(counts: Json, noun: str) -> str:
@@ -145,7 +170,7 @@ def _free_bytes(config: Json) -> int:
     return int(STORED_LIMIT - config.get("storedBytes", 0))
 
 
-def _health(export: Json) -> str:
+def _export_state(export: Json) -> str:
     affected = (
         f" on {export['affected']} of {counted(export.get('collectors', 0), 'collector')}"
         if export.get("affected")
