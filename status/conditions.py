@@ -16,6 +16,7 @@ from status.events import Events
 from status.sections import Condition
 from status.wording import safe, timestamp
 
+MONITOR_REJECTED = "MonitorRejected"
 CONCURRENCY = 6
 # This many failures in a row mean an outage. Writing the rest of the backlog would then only add load.
 _OUTAGE = 12
@@ -106,7 +107,7 @@ class Conditions:
         elif written:
             observed.verdict, observed.since = verdict, status["conditions"][0]["lastTransitionTime"]
         if written and verdict.status == "False":
-            self._events.warning(reference_to(monitor), "MonitorRejected", verdict.message)
+            self._events.warning(reference_to(monitor), MONITOR_REJECTED, verdict.message)
 
     def _outage_score(self, key: str, error: ApiError) -> int:
         """A policy or webhook may refuse one namespace alone, so a monitor's first refusal is no sign of an outage."""

@@ -56,7 +56,7 @@ class Events:
         digest = sha256(f"{event.subject.uid}/{event.reason}/{topic}".encode()).hexdigest()
         name = f"{event.subject.name[:200].rstrip('.-')}.{digest[:16]}"
         if name in self._waiting:
-            event.times += self._waiting[name].times
+            event.times += self._waiting.pop(name).times  # The order shows whether a failure or its end is the later.
         elif len(self._waiting) >= _MOST_KEPT:
             del self._waiting[next(iter(self._waiting))]
         self._waiting[name] = event

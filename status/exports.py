@@ -84,6 +84,10 @@ class ExportsSection(Section):
         self._announced: dict[str, tuple[str, str]] = {}
         self._values: SectionValues | None = None
 
+    def take_over(self, previous: Json) -> None:
+        failing = (each for each in previous.get("exportHealth", []) if each.get("affected"))
+        self._announced = {each["name"]: (each["state"], each.get("answer", "")) for each in failing}
+
     async def run(self) -> None:
         try:
             while True:
@@ -131,12 +135,13 @@ class ExportsSection(Section):
 
     def _raise_events(self) -> None:
         about = self._writer.config_reference
-        before = self._announced
-        self._announced = {each.name: (each.state, each.answer) for each in self.summaries if each.affected}
+        names = {each.name for each in self.summaries}
+        self._announced = {name: fault for name, fault in self._announced.items() if name in names}
         for export in self.summaries:
-            if about and export.affected and before.get(export.name) != self._announced[export.name]:
+            if about and export.affected and self._announced.get(export.name) != (export.state, export.answer):
+                self._announced[export.name] = (export.state, export.answer)
                 self._events.warning(about, "ExportFailing", export.fault(), export.name)
-            elif about and export.state == "sending" and export.name in before:
+            elif about and export.state == "sending" and self._announced.pop(export.name, None):
                 self._events.normal(about, "ExportRecovered", f"export {export.name} sends its samples again")
 
 

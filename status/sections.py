@@ -34,6 +34,9 @@ class Section(ABC):
     def current(self) -> SectionValues | None:
         """None when it knows nothing yet. Its fields then stay as they are, and its conditions for two minutes."""
 
+    def take_over(self, previous: Json) -> None:  # noqa: B027
+        """A new leader passes in the status that it found, so that a failure which has ended since gets its Event."""
+
     async def run(self) -> None:
         """Keeps `current` up to date while this replica leads. It never returns."""
         await asyncio.Future()

@@ -3,12 +3,14 @@
 from cluster.inputs import OutputInputs
 from cluster.observed import Verdict, reference_to
 from kube.client import Client
+from kube.resources import ObjectReference
 from monitoring.kinds.registry import KINDS
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.rendered_config import RenderedConfig
-from status.conditions import Conditions, verdict_of
+from status.conditions import MONITOR_REJECTED, Conditions, verdict_of
 from status.events import Events
 
+MONITOR_ACCEPTED = "MonitorAccepted"
 # A condition that somebody else changed is repaired this much later, so two operators undo each other slowly.
 _REPAIR_SECONDS = 15
 
@@ -21,6 +23,12 @@ class Verdicts:
         self._trigger, inputs.on_status_change = inputs.trigger, self._repair
         self._left_out: Rejections = {}
         self._absence = ""
+        self.has_judged = False
+
+    def reference(self, key: str) -> ObjectReference | None:
+        """None unless this output has the object."""
+        observed = self._monitors.get(key)
+        return reference_to(observed.monitor) if observed else None
 
     def _has_condition(self, key: str) -> bool:
         """Only the first output of a kind writes its objects' conditions. The others use Events."""
@@ -36,7 +44,7 @@ class Verdicts:
         moved = [key for key, _ in config.left_out.items() ^ self._left_out.items()]
         if absence and not self._absence:
             moved += (key for key in config.cache.rendered if not self._has_condition(key))
-        self._left_out, self._absence = config.left_out, absence
+        self._left_out, self._absence, self.has_judged = config.left_out, absence, True
         for key in (*moved, *config.cache.take_changed()):
             if self._has_condition(key) or key not in self._monitors:
                 self.conditions.enqueue([key])
@@ -55,7 +63,7 @@ class Verdicts:
         verdict, about = verdict_of(config, key), reference_to(config.cache.rendered[key].monitor)
         if verdict.status == "False":
             self.rejected_objects[key] = verdict
-            self._events.warning(about, "MonitorRejected", verdict.message)
+            self._events.warning(about, MONITOR_REJECTED, verdict.message)
         elif verdict.message:
             self._events.warning(about, "MonitorWarning", verdict.message.removeprefix("warning: "))
         if self._absence and verdict.status == "True":

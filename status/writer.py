@@ -128,6 +128,8 @@ class StatusWriter:
             self._stored = status
 
     def _compose(self, main: Record, others: Records, previous: Json) -> Json:
+        for section in () if self.latest else self.sections:
+            section.take_over(previous)
         reports: Reports = {each: self._ask(each, {main.output.name, *others}, previous) for each in self.sections}
         self.latest = compose(main, others, reports, self._stage_names, previous, timestamp())
         return self.latest

@@ -21,6 +21,7 @@ from promstage.operator.live import LiveSettings
 from promstage.operator.servers import check, exposition, serving
 from promstage.operator.settings import RunSettings
 from stages.order import STAGE_NAMES, STAGES
+from status.accepted import AcceptedSection
 from status.components.base import ComponentContext
 from status.components.registry import COMPONENTS
 from status.components.section import sections_of
@@ -61,7 +62,8 @@ class Operator:
         self._controllers = [
             Controller(output, self._components, context, certificates, tasks) for output in OUTPUTS.values()
         ]
-        writer.sections = sections_of(self._components)
+        accepted = AcceptedSection([each.verdicts for each in self._controllers], self._reporter.events)
+        writer.sections = [*sections_of(self._components), accepted]
         self._metrics.registry.register(HealthMetrics(writer))
         for watch in (*self._component_watches, LiveSettings(client, self._namespace, settings, self._reporter).watch):
             tasks.create_task(watch.run())

@@ -4,9 +4,10 @@ import re
 from collections.abc import Coroutine, Iterator, Mapping, Sequence
 from typing import Any
 
+from cluster.observed import reference_to
 from cluster.workloads.objects import ObservedWorkload, Workload
 from cluster.workloads.watcher import PodCounts
-from kube.resources import Json
+from kube.resources import Json, ObjectReference
 from monitoring.common.text import non_empty
 from monitoring.outputs.base import Output
 from monitoring.outputs.cluster.output import CLUSTER, CLUSTER_COLLECTOR
@@ -109,8 +110,12 @@ class NodeCollector(_Collector):
         return [
             self._kubelet,
             exports,
-            FailuresSection([each.targets.failures for each in collectors], reporter.events),
+            FailuresSection([each.targets.failures for each in collectors], reporter.events, self._find),
         ]
+
+    def _find(self, key: str) -> ObjectReference | None:
+        found = (each.monitors[key] for each in self.context.inputs.of_output.values() if key in each.monitors)
+        return next((reference_to(each.monitor) for each in found), None)
 
     def follow(self, record: Record) -> None:
         super().follow(record)

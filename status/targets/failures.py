@@ -1,6 +1,6 @@
 """Failed scrapes of the objects that have no status of ours: `status.failingObjects`, and Events on the objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from kube.resources import Json, ObjectReference
@@ -38,13 +38,18 @@ class ScrapeFailures:
 
 
 class FailuresSection(Section):
-    """An object may have targets in several outputs. Their counts are added."""
+    """An object may have targets in several outputs. Their counts are added. `find` looks an object up by its key."""
 
     fields = (_FIELD,)
 
-    def __init__(self, outputs: Sequence[ScrapeFailures], events: Events) -> None:
-        self._outputs, self._events = outputs, events
-        self._announced: dict[str, ScrapeFailure] = {}
+    def __init__(
+        self, outputs: Sequence[ScrapeFailures], events: Events, find: Callable[[str], ObjectReference | None]
+    ) -> None:
+        self._outputs, self._events, self._find = outputs, events, find
+        self._announced: dict[str, ScrapeFailure | None] = {}
+
+    def take_over(self, previous: Json) -> None:
+        self._announced = dict.fromkeys([*self._announced, *(each["object"] for each in previous.get(_FIELD, []))])
 
     def current(self) -> SectionValues | None:
         joined: dict[str, ScrapeFailure] = {}
@@ -64,8 +69,9 @@ class FailuresSection(Section):
                 message = f"{failure.failed} of {counted(failure.active, 'target')} down: {failure.error}"
                 self._events.warning(failure.about, TARGETS_FAILING, message)
         for key in self._announced.keys() - failures.keys():
-            self._events.normal(self._announced[key].about, TARGETS_RECOVERED, "no collector reports a failed scrape")
-        self._announced = failures
+            if about := self._find(key):
+                self._events.normal(about, TARGETS_RECOVERED, "no collector reports a failed scrape")
+        self._announced = dict(failures)
 
 
 def _added(one: ScrapeFailure, other: ScrapeFailure) -> ScrapeFailure:

@@ -12,7 +12,7 @@ def section_of(*outputs):
     def record(about, reason, message):
         raised.append((reason, message))
 
-    return FailuresSection(outputs, SimpleNamespace(warning=record, normal=record)), raised
+    return FailuresSection(outputs, SimpleNamespace(warning=record, normal=record), lambda key: "about"), raised
 
 
 def test_nothing_is_said_before_every_output_has_been_polled():
@@ -48,3 +48,12 @@ def test_a_deleted_object_leaves_at_once():
     failures.update(DOWN, DOWN)
     failures.update({}, {})
     assert failures.current == {}
+
+
+def test_a_new_leader_reports_the_recovery_that_the_last_one_missed():
+    failures = ScrapeFailures()
+    section, raised = section_of(failures)
+    section.take_over({"failingObjects": [{"object": KEY}]})
+    failures.update({}, DOWN)
+    section.current()
+    assert [reason for reason, _ in raised] == ["TargetsRecovered"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from cluster.observed import resource_of
 from kube.errors import ApiError
-from kube.resources import DEPLOYMENTS, NODES, PODS, WORKLOADS, Json, Resource
+from kube.resources import NODES, PODS, WORKLOADS, Json, Resource
 from monitoring.common.labels import LabelSelector
 from monitoring.common.problems import Invalid
 from monitoring.common.service import Service
@@ -32,6 +32,7 @@ from status.components.registry import reader_of
 from status.targets.failures import TARGETS_FAILING, TARGETS_RECOVERED
 
 Follow = Callable[[Observations], list[Chain]]
+_EVALUATION_EVENTS = ("EvaluationFailed", "EvaluationRecovered")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class ClusterExplainer:
             return installation, [explain_monitor(monitor, await self._evaluation(installation, monitor))]
         seen = await self._with_candidates(Observations(installation, None, monitors, _parsed(services)), monitor)
         if kind.verdict == "event":
-            seen = replace(seen, failed_scrapes=await self._failed_scrapes(monitor))
+            failure = await self.reader.quiet().lasting_failure(monitor.obj, TARGETS_FAILING, TARGETS_RECOVERED)
+            seen = replace(seen, failed_scrapes=failure)
         if monitor.cluster_jobs:
             collector_reader = CollectorReader(self.reader, installation, [])
             seen = replace(seen, cluster_collectors=await collector_reader.ask_cluster_collector())
@@ -110,19 +112,11 @@ class ClusterExplainer:
         )
         return follow(seen)
 
-    async def _failed_scrapes(self, monitor: MonitorState) -> Json | None:
-        quiet = self.reader.quiet()
-        failing = await quiet.latest_event(monitor.obj, TARGETS_FAILING)
-        if not failing:
-            return None
-        recovered = await quiet.latest_event(monitor.obj, TARGETS_RECOVERED)
-        return None if recovered and recovered["lastTimestamp"] >= failing["lastTimestamp"] else failing
-
     async def _evaluation(self, installation: Installation, monitor: MonitorState) -> Observations:
-        namespace = installation.options.operator_namespace
-        evaluator = await self.reader.get(DEPLOYMENTS, namespace, reader_of(RULES).workload.name)
+        namespace, workload = installation.options.operator_namespace, reader_of(RULES).workload
+        evaluator = await self.reader.get(WORKLOADS[workload.kind], namespace, workload.name)
         has_events = monitor.kind and monitor.kind.verdict == "event"
-        event = await self.reader.latest_event(monitor.obj, "EvaluationFailed") if has_events else None
+        event = await self.reader.lasting_failure(monitor.obj, *_EVALUATION_EVENTS) if has_events else None
         failure = f"{event.get('message')} (at {event.get('lastTimestamp')})" if event else ""
         return Observations(installation, None, evaluator=evaluator, failed_evaluation=failure)
 

@@ -69,8 +69,8 @@ class Observations:
     """`installation` is None for files. `is_partial` says that a pod or monitor which was not seen may match.
 
     `monitors` are all that may scrape the same pods. `samples` has a few of the targets. `evaluator` is the
-    rule evaluator's Deployment, and `failed_evaluation` the latest such Event of the object that is explained.
-    `failed_scrapes` is its Event TargetsFailing, unless it has recovered since.
+    rule evaluator's workload. `failed_evaluation` and `failed_scrapes` come from the Events of the object that is
+    explained, unless it has recovered since.
     """
 
     installation: Installation | None

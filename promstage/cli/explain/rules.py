@@ -21,7 +21,7 @@ def _evaluator_link(installation: Installation, seen: Observations) -> Link:
     if not seen.evaluator:
         return Link("evaluator", "broken", f"{workload} does not exist", fix=reader_of(RULES).when_missing)
     if not seen.evaluator.get("status", {}).get("readyReplicas"):
-        fix = f"see why: kubectl -n {namespace} describe deployment {workload.name}"
+        fix = f"see why: kubectl -n {namespace} describe {workload.kind.lower()} {workload.name}"
         return Link("evaluator", "broken", f"{workload} has no ready pod", fix=fix)
     return Link("evaluator", "ok", f"{workload} is ready")
 

@@ -12,6 +12,8 @@ from promstage.cli.installation.monitors import (
     render_objects,
 )
 from promstage.cli.installation.reader import Reader
+from status.conditions import MONITOR_REJECTED
+from status.verdicts import MONITOR_ACCEPTED
 
 
 async def live_monitors(
@@ -65,12 +67,12 @@ async def _reported_rejection(reader: Reader, installation: Installation, monito
     has_jobs = monitor.jobs or monitor.cluster_jobs
     if (installation.configs and has_jobs) or (operator.operator_config and not operator.status.get("rejectedObjects")):
         return ""
-    latest = await reader.latest_event(monitor.obj, "MonitorRejected")
+    latest = await reader.lasting_failure(monitor.obj, MONITOR_REJECTED, MONITOR_ACCEPTED)
     if not latest:
         return ""
     if installation.configs and not monitor.holds_rules:
         return str(latest.get("message", ""))
-    # An Event outlives its cause, and without the config nothing shows whether the cause is gone.
+    # The Event of a recovery may have been lost, and without the config nothing else shows one.
     when, message = latest.get("lastTimestamp"), latest.get("message")
     reader.note(f"whether this rejection of {monitor.key} at {when} still holds: {message}")
     return ""

@@ -65,10 +65,12 @@ class Reader:
         """An empty `namespace` stands for all."""
         return await self.each(SERVICES, namespace, lambda obj: {"apiVersion": "v1", "kind": SERVICES.kind, **obj})
 
-    async def latest_event(self, obj: Json, reason: str) -> Json | None:
-        about = f"involvedObject.uid={obj['metadata']['uid']},reason={reason}"
+    async def lasting_failure(self, obj: Json, failure: str, recovery: str) -> Json | None:
+        """The object's Event with the reason `failure`, unless one with the reason `recovery` has followed it."""
+        about = f"involvedObject.uid={obj['metadata']['uid']}"
         events = await self.each(EVENTS, obj["metadata"].get("namespace", ""), dict, fieldSelector=about) or []
-        return max(events, key=lambda each: each.get("lastTimestamp") or "", default=None)
+        latest = max((each for each in events if each.get("reason") in (failure, recovery)), key=_order, default=None)
+        return latest if latest and latest["reason"] == failure else None
 
     async def widest(self, resource: Resource, namespace: str, keep: Callable[[Json], T]) -> list[T] | None:
         """Lists in all namespaces or, when that is forbidden, in `namespace`."""
@@ -90,3 +92,8 @@ def read_cluster(kubeconfig: Path | None, context: str | None, work: Callable[[R
 
     with exit_on_error():
         return asyncio.run(connected())
+
+
+def _order(event: Json) -> tuple[str, int]:
+    """A timestamp has whole seconds. The resource version orders the Events of one second."""
+    return event.get("lastTimestamp") or "", int(event["metadata"]["resourceVersion"])
