@@ -24,6 +24,7 @@ _FAILING = STATES[:2]
 KEEP_SECONDS = 60
 _CHECK_SECONDS = 2
 _ACCEPTED = "accepted"
+_CONFLICTS = "refuses some that collide or are out of order, and keeps the rest; see the collectors' logs"
 # The fix for each first word of a store's answer.
 _ADVICE = {
     "401": "check the export's credentials",
@@ -53,8 +54,9 @@ class ExportSummary:
 
     @property
     def answer(self) -> str:
-        """The most common refusal, if there is any."""
-        answers = Counter(each.answer for each in self.reports if each.answer)
+        """The most common refusal. A collector that is sending has an answer only while samples conflict."""
+        failing = [each for each in self.reports if each.state in _FAILING]
+        answers = Counter(each.answer for each in failing or self.reports if each.answer)
         return safe(min(answers, key=lambda each: (each == _ACCEPTED, -answers[each], each), default=""), 100)
 
     def entry(self) -> Json:
@@ -156,7 +158,8 @@ def _condition(exports: Sequence[ExportSummary]) -> Condition:
     ):
         if names := ", ".join(each.name for each in exports if each.state == state):
             return Condition(EXPORTS_HEALTHY, "Unknown", reason, f"{words} {names}")
-    return Condition(EXPORTS_HEALTHY, "True", "Sending", "every export's store takes its samples")
+    conflicts = "".join(f"; {each.name} {_CONFLICTS}" for each in exports if each.answer)
+    return Condition(EXPORTS_HEALTHY, "True", "Sending", f"every export's store takes its samples{conflicts}")
 
 
 def _shortened(name: str) -> str:

@@ -4304,7 +4304,7 @@ spec:
                       format: int64
                       type: integer
                     answer:
-                      description: While it fails, the result of a write with no samples, such as `401 Unauthorized`.
+                      description: While it fails, the result of a test write. Else `409 Conflict` while samples collide.
                       type: string
                   type: object
                 type: array
@@ -4889,7 +4889,7 @@ spec:
                       format: int64
                       type: integer
                     answer:
-                      description: While it fails, the result of a write with no samples, such as `401 Unauthorized`.
+                      description: While it fails, the result of a test write. Else `409 Conflict` while samples collide.
                       type: string
                   type: object
                 type: array

@@ -57,7 +57,7 @@ class ExportHealth(Model):
     state: str = optional("The worst of any collector: `dropping`, `delayed`, `sending` or `idle`; else `unknown`.")
     collectors: Int64 = optional("Collectors that report on it.")
     affected: Int64 = optional("How many of them drop or delay its samples.")
-    answer: str = optional("While it fails, the result of a write with no samples, such as `401 Unauthorized`.")
+    answer: str = optional("While it fails, the result of a test write. Else `409 Conflict` while samples collide.")
 
 
 class DeploymentCounts(Model):

@@ -73,6 +73,9 @@ def test_the_condition_follows_the_sidecars_and_only_a_change_of_state_is_writte
         await_exports(world, "Sending")
         until(lambda: world.events("ExportRecovered"))
 
+        says["exports"] = [report(0, "main", "sending", "409 Conflict"), report(1, "", "sending")]
+        until(lambda: "main refuses some that collide" in await_exports(world, "Sending")[1]["message"])
+
         world.patch(OPERATOR_CONFIG, exports=None)
         status = world.await_status()
         assert (condition(status, "ExportsHealthy"), status.get("exportHealth")) == (None, None)

@@ -69,3 +69,21 @@ def test_a_long_batch_deadline_allows_a_long_wait():
     for now in range(0, 70, 10):
         health.observe(Counters(finished=1, pending=1, tail=now), now)
     assert health.state == "sending"
+
+
+def test_what_the_built_in_store_refuses_is_no_fault_unless_it_had_waited_for_hours():
+    health = ExportTracker(Counters(), 5, keeps_the_rest=True)
+    health.observe(Counters(finished=1, dropped=500, refused=500), 0)
+    assert (health.state, health.dropped, health.has_conflicts) == ("sending", 0, True)
+    health.observe(Counters(finished=2, dropped=500, refused=500), 700)
+    assert (health.state, health.has_conflicts) == ("sending", False)
+    for now in (710, 9000):
+        health.observe(Counters(finished=2, dropped=500, refused=500, pending=9, tail=now), now)
+    health.observe(Counters(finished=3, dropped=600, refused=600, pending=9, tail=9010), 9010)
+    assert (health.state, health.dropped) == ("dropping", 100)
+
+
+def test_samples_that_never_reach_the_built_in_store_are_still_lost():
+    health = ExportTracker(Counters(), 5, keeps_the_rest=True)
+    health.observe(Counters(finished=1, dropped=507, refused=500), 0)
+    assert (health.state, health.dropped) == ("dropping", 7)

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 _JOBS_BEGIN = ("scrape_configs:\n", "receivers:\n")
 _SETTING = re.compile(r"(- |  )([-\w/]+): (.+)")
 _EXPORTER_ID = re.compile(r"(?:prometheus_remote_write|otlp_http)/(\d+)(?:-(.*))?")
+_BUILT_IN_STORE = re.compile(r"https?://promstage-store\.[-a-z0-9]+\.svc[-.a-z0-9]*:9090/api/v1/write")
 _VARIABLE = re.compile(r"\$\$|\$\{env:(\w+)(?::-)?\}")
 
 
@@ -31,6 +32,10 @@ class Export:
     is_otlp: bool = False
     exporter_id: str = ""
     batch_seconds: float = 5
+
+    @property
+    def is_built_in_store(self) -> bool:
+        return bool(_BUILT_IN_STORE.fullmatch(self.url))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Counters:
     """`finished` grows when a request has ended for good, whether the store took it or refused it.
 
     `head` and `tail` are the positions of the newest finished and the newest queued sample, in any one unit.
+    `refused` is the part of `dropped` that was in requests which the store answered with a lasting error.
     """
 
     finished: float = 0
@@ -32,6 +33,7 @@ class Counters:
     pending: float = 0
     head: float = 0
     tail: float = 0
+    refused: float = 0
 
 
 def read_counters(config: ExportConfig, collector_url: str) -> list[Counters | None]:
@@ -64,6 +66,7 @@ def _prometheus_counters(metrics: dict[str, float]) -> Counters:
         pending=metrics["samples_pending"],
         head=metrics["queue_highest_sent_timestamp_seconds"],
         tail=time.time(),  # Not the newest sample's time: a target can set that to the far future.
+        refused=metrics["samples_failed_total"],
     )
 
 
@@ -78,20 +81,20 @@ def _of_otel(exports: list[Export], url: str) -> list[Counters | None]:
     for metric, labels, value in _samples(url, _OTEL):
         exporters[labels.get("exporter", "")][metric] += value
     # What the memory limiter refuses is lost to every export.
-    refused = exporters[""]["receiver_refused_metric_points"]
+    over_limit = exporters[""]["receiver_refused_metric_points"]
     return [
-        _otel_counters(each, exporters[each.exporter_id], refused) if each.exporter_id in exporters else None
+        _otel_counters(each, exporters[each.exporter_id], over_limit) if each.exporter_id in exporters else None
         for each in exports
     ]
 
 
-def _otel_counters(export: Export, metrics: dict[str, float], refused: float) -> Counters:
+def _otel_counters(export: Export, metrics: dict[str, float], over_limit: float) -> Counters:
     failed, pending = metrics["exporter_send_failed_metric_points"], metrics["exporter_queue_size"]
     finished = metrics["exporter_sent_metric_points"] + failed
     # The queue of OTLP counts data points, and that of remote write counts requests.
     head = finished if export.is_otlp else metrics["exporter_prometheusremotewrite_sent_batches"]
-    dropped = failed + metrics["exporter_enqueue_failed_metric_points"] + refused
-    return Counters(finished, dropped, 0, pending, head, head + pending)
+    dropped = failed + metrics["exporter_enqueue_failed_metric_points"] + over_limit
+    return Counters(finished, dropped, 0, pending, head, head + pending, failed)
 
 
 def _samples(url: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, dict[str, str], float]]:

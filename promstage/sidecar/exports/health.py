@@ -12,14 +12,21 @@ MAX_LAG_SECONDS = 10
 FIRST_RECOVERY_SECONDS, LONGEST_RECOVERY_SECONDS = 25, 600
 _RELAPSE_SECONDS = 900
 _MAX_MARKS = 512
+# The built-in store takes samples that are two hours late. What it refuses after a wait this long may be too old.
+_TOO_OLD_SECONDS = 3600
 
 
 class ExportTracker:
-    """`dropped` and `retried` keep counting when the collector's own counters start again from zero."""
+    """`dropped` and `retried` keep counting when the collector's own counters start again from zero.
 
-    def __init__(self, before: Counters, batch_seconds: float) -> None:
+    `keeps_the_rest` says that the store refuses only samples that conflict, which any tenant can cause, and keeps the
+    rest of the request. The collector counts the whole request as lost, but that is no fault of the export.
+    """
+
+    def __init__(self, before: Counters, batch_seconds: float, *, keeps_the_rest: bool = False) -> None:
         self.state = SENDING if before.finished and not before.dropped and not before.pending else IDLE
-        self.has_fault = False
+        self.has_fault = self.has_conflicts = False
+        self._keeps_the_rest, self._conflicted_at = keeps_the_rest, -inf
         self.lag = self.dropped = self.retried = 0.0
         self._last, self.batch_seconds = before, batch_seconds
         self._marks: list[tuple[float, float]] = []
@@ -42,6 +49,10 @@ class ExportTracker:
             lost_backlog = last.pending if self._is_late else 0
             last, self._marks = Counters(), []
         has_progressed, dropped = counters.finished > last.finished, counters.dropped - last.dropped + lost_backlog
+        if self._keeps_the_rest and counters.refused > last.refused and self.lag < _TOO_OLD_SECONDS:
+            dropped -= counters.refused - last.refused
+            self._conflicted_at = now
+        self.has_conflicts = now - self._conflicted_at < LONGEST_RECOVERY_SECONDS
         self.dropped += dropped
         self.retried += counters.retried - last.retried
         self.lag = self._lag(counters, has_progressed, now)

@@ -20,6 +20,7 @@ _ASKING_SECONDS_PER_POLL = 5
 _STALE_SECONDS = 45
 # The operator reads at most 64 KiB of /status.
 MAX_EXPORTS = 100
+CONFLICT = "409 Conflict"
 
 
 @dataclass
@@ -41,7 +42,8 @@ class _WatchedExport:
         health = self.health
         numbers = {"lag": round(health.lag), "retried": int(health.retried), "dropped": int(health.dropped)}
         identity = {"index": self.export.index, "name": self.export.name[:63]}
-        return {**identity, "state": health.state, "answer": self.answer, **numbers}
+        answer = CONFLICT if health.has_conflicts and not health.is_failing else self.answer
+        return {**identity, "state": health.state, "answer": answer, **numbers}
 
 
 class ExportWatcher(Thread):
@@ -78,7 +80,8 @@ class ExportWatcher(Thread):
             if current:
                 # At the first poll, the counters may hold faults from long before this sidecar started.
                 before = current if self._read_at == -inf else Counters()
-                watched = known.get(key) or _WatchedExport(export, ExportTracker(before, export.batch_seconds))
+                tracker = ExportTracker(before, export.batch_seconds, keeps_the_rest=export.is_built_in_store)
+                watched = known.get(key) or _WatchedExport(export, tracker)
                 self._watched[key] = watched
                 self._observe(watched, export, current, now)
         self._read_at = now
