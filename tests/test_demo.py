@@ -5,7 +5,7 @@ import psutil
 from tests.support.world import PROMSTAGE
 
 
-def test_the_demo_shows_series_a_failure_and_the_recovery_and_leaves_nothing_behind(
+def test_the_demo_shows_series_a_failure_the_recovery_and_an_alert_and_leaves_nothing_behind(
     sandbox_flags, tmp_path, monkeypatch
 ):
     kubeconfig = tmp_path / "kubeconfig"
@@ -22,6 +22,9 @@ def test_the_demo_shows_series_a_failure_and_the_recovery_and_leaves_nothing_beh
     assert "status patch success" in shown
     assert "Stage: credentials secret Stage Status: failed" in shown
     assert "credentials secret succeeds again" in shown
+    assert "gmp-public/config: ready and healthy" in shown
+    assert 'firing: WebDown{cluster="demo"' in shown
+    assert "summary: web-1 does not answer" in shown
     assert list(tmp_path.iterdir()) == [kubeconfig]
     assert not [
         each for each in psutil.process_iter(["cmdline"]) if str(tmp_path) in " ".join(each.info["cmdline"] or ())

@@ -11,22 +11,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import distribution
 from typing import Any
-from urllib.parse import urlencode
 
 import typer
 
-from promstage.sandbox.client import Client
-from promstage.sandbox.collector import Collector, start_prometheus
+from promstage.sandbox.collector import Collector
 from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.plane import ControlPlane
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.programs import program
 from promstage.sandbox.sample import create_pod, start_sample_server
+from promstage.sandbox.store import Store
 
 PROMSTAGE = [sys.executable, "-m", "promstage"]
 NODE = "node-1"
 _CONFIG = "/apis/monitoring.googleapis.com/v1/namespaces/gmp-public/operatorconfigs/config"
 _WEB = "/apis/monitoring.googleapis.com/v1/namespaces/shop/podmonitorings/web"
+_RULES = "/api/v1/namespaces/gmp-system/configmaps/rules-generated"
 _SHOW_CONFIG = ("-n", "gmp-public", "get", "operatorconfig")
 _TIMEOUT_SECONDS = 120
 
@@ -35,19 +35,20 @@ def run_demo(*, keep: bool) -> None:
     program("etcd")  # This fetches all programs, or says why it cannot, before anything has started.
     _heading("Starting etcd, kube-apiserver and two Prometheus servers on loopback")
     with ControlPlane() as plane, Collector(plane, NODE) as collector:
-        demo = _Demo(plane, _start_store(plane))
+        demo = _Demo(plane, Store(plane))
         demo.install(start_sample_server())
         demo.start_operator(collector)
         demo.show_series()
         demo.show_status()
         demo.show_failure_and_recovery()
+        demo.show_alert()
         if keep:
             demo.keep_running(collector)
     _heading("Done. Everything that the demo started has been stopped.")
 
 
 class _Demo:
-    def __init__(self, plane: ControlPlane, store: Client) -> None:
+    def __init__(self, plane: ControlPlane, store: Store) -> None:
         self._plane, self._store = plane, store
 
     def install(self, port: int) -> None:
@@ -91,6 +92,7 @@ class _Demo:
     def show_status(self) -> None:
         _heading("All six stages have succeeded")
         _wait("a complete pass", lambda: self._status().get("stage") == "complete")
+        self._kubectl("-n", "gmp-public", "wait", "--for=condition=Healthy", "--timeout=2m", "operatorconfig/config")
         _command("promstage status")
         environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.admin_kubeconfig)}
         subprocess.run([*PROMSTAGE, "status"], env=environment, check=False)
@@ -108,6 +110,20 @@ class _Demo:
         self._kubectl(*_SHOW_CONFIG)
         self._kubectl("-n", "gmp-public", "get", "events")
 
+    def show_alert(self) -> None:
+        _heading("The operator has published the rule of examples/rules.yaml, and limited it to its namespace")
+        rules = _wait("the rule", lambda: self._plane.api.json("GET", _RULES)["data"].get("rules__shop__web.yaml"))
+        typer.echo(rules, nl=False)
+        self._store.load_rules(rules)
+        _heading("Adding the pod web-1, which does not answer. The store's Prometheus evaluates that file")
+        create_pod(self._plane, free_port(), name="web-1", namespace="shop", node=NODE, labels={"app": "web"})
+        for alert in _wait("the alert", self._store.firing_alerts):
+            typer.echo(f"firing: {_series(alert['labels'].pop('alertname'), alert['labels'])}")
+            typer.echo(f"  summary: {alert['annotations']['summary']}")
+        typer.echo(
+            "The demo ends here. In a cluster, Thanos Rule evaluates the file and sends the alert to Alertmanager."
+        )
+
     def keep_running(self, collector: Collector) -> None:
         _heading("Still running. In another terminal:")
         typer.echo(f"  export KUBECONFIG={shlex.quote(str(self._plane.admin_kubeconfig))}")
@@ -117,11 +133,8 @@ class _Demo:
             signal.pause()
 
     def _show_query(self, selector: str) -> None:
-        path = f"/api/v1/query?{urlencode({'query': selector})}"
-        for series in _wait(selector, lambda: self._store.json("GET", path)["data"]["result"]):
-            name = series["metric"].pop("__name__")
-            labels = ", ".join(f"{key}={json.dumps(value)}" for key, value in series["metric"].items())
-            typer.echo(f"{name}{{{labels}}} {series['value'][1]}")
+        for series in _wait(selector, lambda: self._store.query(selector)):
+            typer.echo(f"{_series(series['metric'].pop('__name__'), series['metric'])} {series['value'][1]}")
 
     def _status(self, path: str = _CONFIG) -> Any:
         return self._plane.api.json("GET", path).get("status", {})
@@ -131,12 +144,9 @@ class _Demo:
         typer.echo(self._plane.kubectl(*args), nl=False)
 
 
-def _start_store(plane: ControlPlane) -> Client:
-    """Start a Prometheus that only receives remote writes, in place of Mimir or Thanos."""
-    url, config = f"http://127.0.0.1:{free_port()}", plane.directory / "store.yaml"
-    config.write_text("{}")
-    start_prometheus(plane, "store", config, url, "--web.enable-remote-write-receiver")
-    return Client(url)
+def _series(name: str, labels: dict[str, str]) -> str:
+    pairs = ", ".join(f"{key}={json.dumps(value)}" for key, value in labels.items())
+    return f"{name}{{{pairs}}}"
 
 
 def _without_settings() -> dict[str, str]:

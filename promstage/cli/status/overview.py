@@ -89,8 +89,8 @@ class Overview:
         if stages := self.operator.status.get("stages"):
             rows = [(each["name"], each["result"], each.get("message", "")) for each in stages]
             yield from ("", *table([("STAGE", "RESULT", "MESSAGE"), *rows]))
-        if self._components:
-            yield from ("", *table([("CONDITION", "STATUS", "MESSAGE"), *map(_condition_row, self._components)]))
+        if conditions := [*self._components, *filter(None, [self.operator.condition(HEALTHY)])]:
+            yield from ("", *table([("CONDITION", "STATUS", "MESSAGE"), *map(_condition_row, conditions)]))
         if totals := list(self._totals()):
             yield from ("", *table(totals))
         if self.hints:
