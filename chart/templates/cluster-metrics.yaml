@@ -15,6 +15,46 @@ spec:
       app.kubernetes.io/name: promstage
   endpoints:
     - {port: metrics, interval: {{ $interval }}}
+
+{{- /* The OpenTelemetry Collector serves its metrics on loopback only. */}}
+{{- $hasCollectors := and (eq .Values.collector "prometheus") (include "promstage.installsCollectors" .) }}
+{{- $isInstalled := dict "collectors" $hasCollectors }}
+{{- range list "store" "evaluator" "alertmanager" }}
+{{- $_ := set $isInstalled . (get $.Values .).enabled }}
+{{- end }}
+{{- range $name, $job := .Files.Get "files/own-metrics.yaml" | fromYaml }}
+{{- if get $isInstalled $job.component }}
+---
+apiVersion: monitoring.googleapis.com/v1
+kind: PodMonitoring
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Values.namespaces.operator | quote }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/part-of: promstage
+    matchExpressions:
+      {{- range $key, $values := $job.pods }}
+      - {key: {{ $key }}, operator: In, values: {{ toJson $values }}}
+      {{- end }}
+  endpoints:
+    - port: {{ quote $job.port }}
+      path: {{ $job.path | default "/metrics" }}
+      interval: {{ $interval }}
+      metricRelabeling:
+        - action: keep
+          sourceLabels: [__name__]
+          regex: {{ concat $job.metrics (list "process_(resident_memory_bytes|cpu_seconds_total|start_time_seconds)") | join "|" }}
+        {{- if has "prometheus_rule_group_iterations_missed_total" $job.metrics }}
+        # Tenants may have thousands of groups, so only those of the cluster's own rules are kept.
+        - action: keep
+          sourceLabels: [rule_group]
+          regex: "|[^;]*/(cluster|global)rules__[^;/]*;.*"
+        {{- end }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.coreDns }}
 ---

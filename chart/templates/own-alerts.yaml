@@ -4,5 +4,5 @@ kind: ClusterRules
 metadata:
   name: promstage
   labels: {{- include "promstage.labels" (list . "promstage") | nindent 4 }}
-spec: {{- .Files.Get "files/alerts.yaml" | trim | nindent 2 }}
+spec: {{- .Files.Get "files/alerts.yaml" | replace "namespace=\"gmp-system\"" (printf "namespace=%q" .Values.namespaces.operator) | trim | nindent 2 }}
 {{- end }}

@@ -41,6 +41,8 @@ def test_metrics_tell_of_passes_failures_monitors_and_size(world):
     )
     assert len(used) > 10
     per_export = {name for name in operator.declared_metrics() if name.startswith("promstage_export_")}
+    # tests/status/test_own_metrics.py checks the names of the other components' metrics.
+    used -= {name for name in used if name.startswith("promstage_evaluator_")}
     assert used <= {name.partition("{")[0] for name in metrics} | per_export
 
 
