@@ -6,6 +6,7 @@ from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.regexes import compiled, is_valid_unanchored
 from monitoring.common.text import inline
+from monitoring.promql.cost import Limits, check_cost
 from monitoring.promql.functions import SCALAR, VECTOR
 from monitoring.promql.parser import parse
 from monitoring.promql.syntax import Edit, SourceError, edited
@@ -27,17 +28,20 @@ class Scope:
 
 @dataclass(frozen=True)
 class Scoper:
-    """`version` is the major version of Prometheus whose syntax is allowed."""
+    """`version` is the major version of Prometheus whose syntax is allowed. Without `limits`, any cost is."""
 
     scope: Scope
     version: int
     notes: CheckNotes
+    limits: Limits | None = None
 
     def scoped(self, expression: str, at: Path) -> str:
         """Raises `SourceError`. Comments are removed, so that no store can disagree on where one ends."""
         root, comments = parse(expression, self.version)
         if root.type not in (VECTOR, SCALAR):
             raise SourceError(root.first, f"this gives {root.type}, which a rule cannot use; apply a function to it")
+        if self.limits:
+            check_cost(root, self.limits, self.notes)
         edits = [Edit(comment.start, comment.end, "") for comment in comments]
         for node in walk(root):
             if isinstance(node, Selector):

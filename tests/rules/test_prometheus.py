@@ -12,6 +12,7 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from monitoring.kinds.rules.templates.cost import Budget
 from monitoring.kinds.rules.templates.scoping import scoped_template
 from monitoring.promql.functions import FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR
 from monitoring.promql.parser import parse
@@ -19,6 +20,7 @@ from monitoring.promql.scoping import Scope, Scoper
 from monitoring.promql.syntax import SourceError
 from monitoring.promql.tree import normal_form
 from monitoring.scrape.notes import Notes
+from monitoring.settings.options import Options
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
@@ -219,10 +221,14 @@ TEMPLATE_WORDS = [
 ]
 
 
+def checked_template(text, version):
+    return scoped_template(text, scoper(version), Budget(Options(), Notes(), "Down"), ())
+
+
 def test_prometheus_parses_every_template_that_is_accepted(prometheus_release, tmp_path):
     texts = [*TEMPLATES, *mutations(TEMPLATES, TEMPLATE_WORDS, 15000 * ROUNDS)]
 
-    results = accepted(lambda text: scoped_template(text, scoper(prometheus_release.major), ()), texts)
+    results = accepted(lambda text: checked_template(text, prometheus_release.major), texts)
 
     assert results.keys() >= set(TEMPLATES)
     assert len(results) > 500

@@ -172,7 +172,7 @@ def test_a_bad_template_is_rejected(template, message):
 
 
 def test_a_query_in_a_template_is_scoped():
-    template = '{{ range query "up" }}{{ `b` | query | first }}{{ end }} query "c"'
+    template = '{{ with query "up" }}{{ `b` | query | first }}{{ end }} query "c"'
     up, b = (
         f'"{name}{{{OWN}}}"'.replace('="', '=\\"').replace('",', '\\",').replace('"}', '\\"}') for name in ("up", "b")
     )

@@ -10,8 +10,10 @@ from monitoring.common.problems import Invalid, Path, format_bytes, quote
 from monitoring.common.text import inline, non_empty
 from monitoring.common.values import check_keys, check_label_name, check_not_negative
 from monitoring.kinds.rules import models
+from monitoring.kinds.rules.templates.cost import Budget
 from monitoring.kinds.rules.templates.scoping import scoped_template
 from monitoring.outputs.rules.context import RuleContext
+from monitoring.promql.cost import TooCostly
 from monitoring.promql.scoping import Scoper
 from monitoring.promql.syntax import SourceError
 
@@ -77,21 +79,24 @@ class GroupRenderer:
             raise Invalid((*at, "record"), f"this {models.NOT_A_METRIC_NAME}")
         with _located(rule.expr, (*at, "expr")):
             expr = self.scoper.scoped(rule.expr, (*at, "expr"))
-        of_alert = self._alert_fields(rule, at)
+        budget = Budget(self.context.options, self.scoper.notes, rule.alert)
+        of_alert = self._alert_fields(rule, budget, at)
         if rule.record and of_alert:
             raise Invalid((*at, min(of_alert)), models.ALERTS_ONLY)
-        labels = self._labels(rule, group_labels, (*at, "labels"))
+        labels = self._labels(rule, group_labels, budget, (*at, "labels"))
         return non_empty(record=rule.record, alert=rule.alert, expr=expr, labels=labels, **of_alert)
 
-    def _alert_fields(self, rule: models.PrometheusRule, at: Path) -> Json:
+    def _alert_fields(self, rule: models.PrometheusRule, budget: Budget, at: Path) -> Json:
         annotations = self._checked_names(rule.annotations, (*at, "annotations"))
         return non_empty(
             **{"for": _duration(rule.hold_for, (*at, "for"))},
             keep_firing_for=_duration(rule.keep_firing_for, (*at, "keep_firing_for")),
-            annotations=self._templates(annotations, (*at, "annotations")),
+            annotations=self._values(annotations, budget, (*at, "annotations"), are_templates=bool(rule.alert)),
         )
 
-    def _labels(self, rule: models.PrometheusRule, group_labels: dict[str, str], at: Path) -> dict[str, str]:
+    def _labels(
+        self, rule: models.PrometheusRule, group_labels: dict[str, str], budget: Budget, at: Path
+    ) -> dict[str, str]:
         scope, labels = self.scoper.scope, group_labels | self._checked_names(rule.labels, at)
         for name in sorted(labels.keys() & scope.labels.keys()):
             held = f"this object's results always have {name}={quote(scope.labels[name])}"
@@ -99,15 +104,15 @@ class GroupRenderer:
                 raise Invalid((*at, name), f"{held}; remove this label, or {scope.way_out}")
             if labels[name] not in (scope.labels[name], f"{{{{ $labels.{name} }}}}"):
                 self.scoper.notes.warn((*at, name), f"is replaced, as {held}; remove it, or {scope.way_out}")
-        labels = self.context.extra_labels | labels
-        labels = self._templates(labels, at) if rule.alert else labels
+        labels = self._values(self.context.extra_labels | labels, budget, at, are_templates=bool(rule.alert))
         return dict(sorted((labels | scope.labels).items()))
 
-    def _templates(self, templates: dict[str, str], at: Path) -> dict[str, str]:
+    def _values(self, texts: dict[str, str], budget: Budget, at: Path, *, are_templates: bool) -> dict[str, str]:
         scoped = {}
-        for name, template in sorted(templates.items()):
-            with _located(template, (*at, name)):
-                scoped[name] = scoped_template(template, self.scoper, (*at, name))
+        for name, text in sorted(texts.items()):
+            with _located(text, (*at, name)):
+                budget.add_text(name, text)
+                scoped[name] = scoped_template(text, self.scoper, budget, (*at, name)) if are_templates else text
         return scoped
 
     @staticmethod
@@ -128,5 +133,7 @@ def _duration(text: str, at: Path) -> str:
 def _located(source: str, at: Path) -> Iterator[None]:
     try:
         yield
+    except TooCostly as error:
+        raise Invalid(at, error.located_in(source), "LimitExceeded") from None
     except SourceError as error:
         raise Invalid(at, error.located_in(source)) from None

@@ -14,6 +14,7 @@ from monitoring.kinds.base import Crd, Kind, Renderer
 from monitoring.kinds.rules.models import PrometheusRuleSpec, RulesSpec
 from monitoring.kinds.statuses import EVALUATED, RulesStatus
 from monitoring.outputs.rules.context import RULES, RuleContext
+from monitoring.promql.cost import Limits
 from monitoring.promql.scoping import Scope, Scoper
 from monitoring.scrape.notes import Notes
 
@@ -47,7 +48,10 @@ def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes)
     # Most installs have no rules, and need not load the template parser.
     from monitoring.kinds.rules.groups import GroupRenderer
 
-    scoper = Scoper(scope_of(obj, context.identity), 2 if context.is_google else 3, notes)
+    # Google's evaluator queries Cloud Monitoring, which has limits of its own.
+    options = context.options
+    limits = None if context.is_google else Limits(options.max_subquery_points, options.max_expression_terms)
+    scoper = Scoper(scope_of(obj, context.identity), 2 if context.is_google else 3, notes, limits)
     try:
         # Google's kinds have a subset of PrometheusRule's fields. Some CRDs of that kind prune no misspelt field.
         data = orjson.dumps(without_nulls(orjson.loads(obj.spec))) if b"null" in obj.spec else obj.spec

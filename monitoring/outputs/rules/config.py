@@ -1,8 +1,10 @@
 """The rule files within their limits, and how the ConfigMap stores them."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from weakref import WeakKeyDictionary
 
 from monitoring.common.problems import Problem, format_bytes
 from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
@@ -11,11 +13,15 @@ from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig, RenderedFile
+from monitoring.outputs.rules.context import evaluations_per_second
 from monitoring.outputs.rules.files import RULES_GENERATED, rule_file
 from monitoring.outputs.stored_config import StoredConfig, StoredFile
+from monitoring.settings.options import CollectorName
 
 # Google's evaluator needs at least one file.
 _EMPTY = RenderedFile(ConfigTemplate(RULES_GENERATED, "empty.yaml", "", reads_gzip=False), [Page(b"")])
+
+_rates: WeakKeyDictionary[Rendered, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,18 +47,35 @@ class RuleConfig(RenderedConfig):
 
 
 def over_rule_quota(config: RuleConfig) -> Rejections:
-    """A namespace that is over its quota loses its newest objects."""
-    limit, rejected = config.options.max_namespace_rules, {}
-    cause = f"this namespace has reached its limit of {limit} rules; delete some, or ask the cluster's administrator"
-    over = {name for name, rules in config.cache.namespace_jobs.items() if rules > limit}
-    for group in by_namespace(each for each in config.accepted() if each.monitor.namespace in over).values():
-        rules = 0
+    """A namespace that has too many rules, or runs them too often, loses its newest objects."""
+    options, rejected = config.options, {}
+    # Google's evaluator queries Cloud Monitoring, which has quotas of its own.
+    max_rate = math.inf if options.collector == CollectorName.GOOGLE else options.max_namespace_rule_rate
+    # A rule runs at most once a second, so a namespace with few rules is within both limits.
+    few = min(options.max_namespace_rules, max_rate)
+    crowded = {name for name, rules in config.cache.namespace_jobs.items() if rules > few}
+    for group in by_namespace(each for each in config.accepted() if each.monitor.namespace in crowded).values():
+        rules, rate = 0, 0.0
         for rendered in group:
-            if rules + len(rendered.jobs) > limit:
-                rejected[rendered.monitor.key] = Problem(("spec", "groups"), cause, "LimitExceeded")
+            if rules + len(rendered.jobs) > options.max_namespace_rules:
+                rejected[rendered.monitor.key] = _over_quota(f"{options.max_namespace_rules} rules", "delete some")
+            elif round(rate + _rate(rendered), 6) > max_rate:
+                limit = f"{max_rate} rule evaluations per second (--max-namespace-rule-rate)"
+                rejected[rendered.monitor.key] = _over_quota(limit, "use longer intervals")
             else:
-                rules += len(rendered.jobs)
+                rules, rate = rules + len(rendered.jobs), rate + _rate(rendered)
     return rejected
+
+
+def _over_quota(limit: str, fix: str) -> Problem:
+    cause = f"this namespace has reached its limit of {limit}; {fix}, or ask the cluster's administrator"
+    return Problem(("spec", "groups"), cause, "LimitExceeded")
+
+
+def _rate(rendered: Rendered) -> float:
+    if rendered not in _rates:
+        _rates[rendered] = evaluations_per_second(rendered.text)
+    return _rates[rendered]
 
 
 def store(config: RenderedConfig) -> StoredConfig:

@@ -1,8 +1,10 @@
 """What a rule file's text depends on, apart from its object, and how that text is laid out."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.text import inline
 from monitoring.outputs.context import RenderContext
@@ -11,6 +13,8 @@ from monitoring.settings.options import CollectorName
 
 RULES = "rules"
 GROUP_START = "- name: "
+_INTERVAL = re.compile(r'\n  interval: "(\w+)"')
+_DEFAULT_INTERVAL = "1m"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,15 @@ class RuleContext(RenderContext):
             head = f"{GROUP_START}{escaped(group['name'])}\n{''.join(settings)}  rules:\n"
             for index, rule in enumerate(group["rules"]):
                 yield f"{group_index:06}/{index:06}", f"{'' if index else head}  - {_rule_text(rule)}\n"
+
+
+def evaluations_per_second(text: bytes) -> float:
+    """How often the rules run that `RuleContext.texts` has laid out in `text`."""
+    rate = 0.0
+    for group in f"\n{text.decode()}".split(f"\n{GROUP_START}")[1:]:
+        interval = _INTERVAL.search(group)
+        rate += 1000 * group.count("\n  - ") / milliseconds(interval[1] if interval else _DEFAULT_INTERVAL)
+    return rate
 
 
 def escaped(value: object) -> str:

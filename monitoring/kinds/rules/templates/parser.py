@@ -1,4 +1,4 @@
-"""Checks a template as Go's text/template does when it parses one, and finds the calls of `query`."""
+"""Parses a template with the checks of Go's text/template, and finds the calls of `query`."""
 
 import math
 import re
@@ -6,17 +6,15 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from monitoring.kinds.rules.templates.tree import Action, Block, Command, Operand, Pipeline
 from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
 
 _VARIABLES = ("$", "$labels", "$externalLabels", "$externalURL", "$value")
-_CONSTANTS = ("true", "false", "nil")
+CONSTANTS = ("true", "false", "nil")
 _LITERALS = ("string", "character", "number", "dot")
 # Named templates can call each other without end, and an evaluator may share them among all tenants' rules.
 _NAMED_TEMPLATES = ("define", "block", "template")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,15}|0[0-7]{0,20}|[1-9][0-9]{0,17})")
-
-Command = list[Token]
-"""The first token of each operand."""
 
 
 class Query(NamedTuple):
@@ -33,64 +31,74 @@ class Parser:
         self._variables = dict.fromkeys(_VARIABLES)
         self._loops = 0
 
-    def parse(self) -> None:
-        self._actions()
+    def parse(self) -> list[Action]:
+        actions = self._actions()
         if self._cursor.peek().kind != END:
             raise SourceError(self._cursor.peek(), f"{self._cursor.peek()} has no if, range or with; remove it")
+        return actions
 
-    def _actions(self) -> None:
+    def _actions(self) -> list[Action]:
         """Reads up to an `else`, an `end` or the end of the template."""
+        actions: list[Action] = []
         while (token := self._cursor.peek()).kind != END and token.text not in ("else", "end"):
             if token.text in ("if", "range", "with"):
-                self._block(self._cursor.take())
+                actions.append(self._block(self._cursor.take()))
             elif token.text in _NAMED_TEMPLATES:
                 raise SourceError(token, "named templates are not supported; write their text in place")
             elif self._loops and self._cursor.take_if("break", "continue"):
                 self._close()
             else:
-                self._pipeline()
+                actions.append(self._pipeline())
                 self._close()
+        return actions
 
-    def _block(self, keyword: Token) -> None:
+    def _block(self, keyword: Token) -> Block:
         known, is_loop = len(self._variables), keyword.text == "range"
         with self._cursor.nested():
-            self._pipeline(most_variables=2 if is_loop else 1)
+            pipeline = self._pipeline(most_variables=2 if is_loop else 1)
             self._close()
+            start = self._cursor.last.end
             self._loops += is_loop
-            self._actions()
+            body = self._actions()
             self._loops -= is_loop
-            self._end_block(keyword)
+            block = Block(keyword, pipeline, body, self._cursor.peek().start - start, self._end_block(keyword))
         while len(self._variables) > known:
             self._variables.popitem()
+        return block
 
-    def _end_block(self, keyword: Token) -> None:
+    def _end_block(self, keyword: Token) -> list[Action]:
+        """Returns the actions after `else`."""
+        otherwise: list[Action] = []
         if self._cursor.take_if("else"):
             if keyword.text == "if" and self._cursor.peek().text == "if":
-                self._block(self._cursor.take())
-                return
+                return [self._block(self._cursor.take())]
             self._close()
-            self._actions()
+            otherwise = self._actions()
         if not self._cursor.take_if("end"):
             raise SourceError(keyword, f"this {keyword.text} is never closed; add {{{{ end }}}}")
         self._close()
+        return otherwise
 
     def _close(self) -> None:
         if self._cursor.peek().kind != "closing":
             raise self._cursor.unexpected('"}}"')
         self._cursor.take()
 
-    def _pipeline(self, most_variables: int = 1) -> None:
-        self._declarations(most_variables)
+    def _pipeline(self, most_variables: int = 1) -> Pipeline:
+        variables = self._declarations(most_variables)
+        assigns = bool(variables) and self._cursor.last.text == "="
         commands = [self._command()]
         while self._cursor.take_if("|"):
             commands.append(self._command())
-            first = commands[-1][0]
-            if first.kind in _LITERALS or first.text in _CONSTANTS:
+            first = commands[-1][0].first
+            if first.kind in _LITERALS or first.text in CONSTANTS:
                 raise SourceError(first, f"{first} is not a function, so nothing can be piped to it")
         for index, command in enumerate(commands):
-            self.queries += (Query(each, _literal(commands, index, each)) for each in command if each.text == "query")
+            calls = (each.first for each in command if each.first.text == "query")
+            self.queries += (Query(call, _literal(commands, index, call)) for call in calls)
+        return Pipeline(variables, assigns, commands)
 
-    def _declarations(self, most: int) -> None:
+    def _declarations(self, most: int) -> list[Token]:
         peek = self._cursor.peek
         count = 2 if most == 2 and peek(1).text == "," else 1
         names = [peek(2 * index) for index in range(count)]
@@ -98,6 +106,8 @@ class Parser:
             self._variables |= dict.fromkeys(name.text for name in names)
             for _ in range(2 * count):
                 self._cursor.take()
+            return names
+        return []
 
     def _command(self) -> Command:
         operands: Command = []
@@ -105,42 +115,44 @@ class Parser:
         while not operands or (self._cursor.peek().kind != "closing" and self._cursor.peek().text not in ("|", ")")):
             if self._cursor.peek().start == end:
                 raise self._cursor.unexpected("a space")
-            operands.append(self._cursor.peek())
-            end = self._operand()
+            operands.append(self._operand())
+            end = self._cursor.last.end
         return operands
 
-    def _operand(self) -> int:
-        """Returns the position at which it ends."""
-        first, last = self._cursor.peek(), self._term()
-        while self._cursor.peek().kind == "field" and self._cursor.peek().start == last.end:
-            last = self._cursor.take()
-            if first.kind in _LITERALS or first.text in _CONSTANTS:
-                raise SourceError(last, f"{first} has no fields; remove {last}")
-        return last.end
+    def _operand(self) -> Operand:
+        first, parenthesized = self._cursor.peek(), self._term()
+        fields = [first] if first.kind == "field" else []
+        while self._cursor.peek().kind == "field" and self._cursor.peek().start == self._cursor.last.end:
+            fields.append(self._cursor.take())
+            if first.kind in _LITERALS or first.text in CONSTANTS:
+                raise SourceError(fields[-1], f"{first} has no fields; remove {fields[-1]}")
+        return Operand(first, fields, parenthesized)
 
-    def _term(self) -> Token:
-        """Returns its last token."""
+    def _term(self) -> Pipeline | None:
+        """Returns the pipeline of a term in parentheses."""
         if self._cursor.take_if("("):
             with self._cursor.nested():
-                self._pipeline()
-            return self._cursor.expect(")")
+                pipeline = self._pipeline()
+            self._cursor.expect(")")
+            return pipeline
         token = self._cursor.peek()
         if token.kind in ("symbol", "closing"):
             raise self._cursor.unexpected("a value")
         if token.kind == "variable" and token.text not in self._variables:
             raise SourceError(token, f"the variable {token} is not defined; {_advice(token, self._variables)}")
-        if token.kind == "name" and token.text not in _CONSTANTS and token.text not in self._functions:
+        if token.kind == "name" and token.text not in CONSTANTS and token.text not in self._functions:
             raise SourceError(token, f"{token} is not a template function; {_advice(token, self._functions)}")
         _check_literal(token)
-        return self._cursor.take()
+        self._cursor.take()
+        return None
 
 
 def _literal(commands: list[Command], index: int, call: Token) -> Token | None:
     """Knows the forms `query "..."` and `"..." | query`, at the start of a pipeline."""
     command = commands[index]
-    if command[0] != call or index > 1:
+    if command[0].first != call or index > 1:
         return None
-    arguments = command[1:] + (commands[0] if index else [])
+    arguments = [each.first for each in command[1:] + (commands[0] if index else [])]
     return arguments[0] if len(arguments) == 1 and arguments[0].kind == "string" else None
 
 
