@@ -10,7 +10,19 @@ import yaml
 from monitoring.common.problems import Invalid
 from monitoring.credentials.references import ObjectName
 from monitoring.limits.sizes import STORED_LIMIT
-from tests.rules.objects import GOOGLE, STOCK, alert, alerting, build, files, first_rule, record, rejections, rules
+from tests.rules.objects import (
+    GOOGLE,
+    STOCK,
+    alert,
+    alerting,
+    build,
+    files,
+    first_rule,
+    record,
+    rejection,
+    rejections,
+    rules,
+)
 from tests.support.world import PROMSTAGE
 
 
@@ -49,6 +61,30 @@ def test_a_namespace_over_its_limit_loses_its_newest_objects():
 
     assert list(rejections(stored)) == ["Rules/shop/new"]
     assert "its limit of 3 rules" in rejections(stored)["Rules/shop/new"]
+
+
+def test_a_namespace_whose_rules_run_too_often_loses_its_newest_objects():
+    fast = [rules(*[alert()] * 60, name=name, interval="1s") for name in ("old", "new")]
+    objects = [*fast, rules(*[alert()] * 600, name="slow"), rules(*[alert()] * 100, namespace="bank", interval="1s")]
+
+    rejected = rejections(build(*objects))
+
+    assert list(rejected) == ["Rules/shop/new"]
+    assert "its limit of 100 rule evaluations per second" in rejected["Rules/shop/new"]
+    assert rejections(build(*objects, options=replace(STOCK, max_namespace_rule_rate=130))) == {}
+    assert rejections(build(*objects, options=GOOGLE)) == {}
+
+
+@pytest.mark.parametrize(("limit", "is_rejected"), [(3, True), (4, False)])
+def test_each_group_counts_with_its_own_interval(limit, is_rejected):
+    obj = rules(*[alert(annotations={"a": '\n  interval: "1s"\n  - '})] * 60, kind="PrometheusRule")
+    obj["spec"]["groups"] += [
+        {"name": "empty", "interval": "1s"},
+        {"name": "fast", "interval": "1s500ms", "rules": [alert()] * 3},
+        {"name": "raised", "interval": "1ms", "rules": [alert()]},
+    ]
+
+    assert bool(rejection(obj, options=replace(STOCK, max_namespace_rule_rate=limit))) == is_rejected
 
 
 def test_group_labels_that_multiply_past_the_limit_are_refused_before_they_are_written():
