@@ -30,6 +30,7 @@ if [ -n "$offline" ]; then
   pytest_options+=(--helm=helm --helm=helm3)
   # shellcheck source=offline/images.sh
   source "$here/offline/images.sh"
+  images+=(localhost/python:e2e)
   for program in "${!tags[@]}"; do
     images+=("localhost/$program:${tags[$program]}")
     pytest_options+=("--$program-image=${images[-1]}")
@@ -120,6 +121,13 @@ load() {
   load_images
 }
 
+# The offline node image lacks kind's provisioner, so kind creates a default StorageClass that provides no volume.
+add_storage_class() {
+  inside kubectl delete storageclass standard --ignore-not-found >/dev/null
+  inside kubectl create configmap provisioner --namespace=kube-system --from-file="$here/offline/provisioner.py" \
+    --dry-run=client --output=yaml | inside kubectl apply --filename=- --filename="$here/offline/volumes.yaml" >/dev/null
+}
+
 up() {
   local builder
   prepare
@@ -132,6 +140,7 @@ up() {
   fi
   wait "$builder"
   load_images
+  [ -z "$offline" ] || add_storage_class
 }
 
 run_tests() {
