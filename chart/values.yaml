@@ -140,28 +140,55 @@ otel:
     requests: {cpu: 20m, memory: 128Mi}
     limits: {memory: 2Gi}  # required: the Collector's memory limiter takes a percentage of it
 
-# One Prometheus that receives the collectors' samples, and that the evaluator queries. See docs/store.md.
+# Thanos, which receives the collectors' samples and answers queries. See docs/store.md.
 store:
   enabled: false
-  replicas: 1  # 1, or 3 and more, which keep three copies of each sample
-  objectStorage:
-    secret: ""  # a Secret of the operator's namespace with a Thanos bucket config
-    key: objstore.yml
+  replicas: 1  # of Thanos Receive: 1, or 3 and more, which keep three copies of each sample
   image:
-    repository: prom/prometheus
-    tag: ""  # prometheus3 of files/versions.yaml
+    repository: quay.io/thanos/thanos
+    tag: ""  # thanos of files/versions.yaml
     pullPolicy: IfNotPresent
   retention:
-    time: 15d
-    size: 16GB  # keep it at about 80% of the volume
+    time: 15d  # on the volumes and in object storage
+    size: 16GB  # on each volume; keep it at about 80% of the volume
   persistence:
     enabled: true  # when false, the samples last as long as the pod
     size: 20Gi
     storageClass: ""
-  extraArgs: []
+  # With a Secret here, Receive uploads its blocks, and the chart adds the store gateway and the compactor.
+  objectStorage:
+    secret: ""  # a Secret of the operator's namespace with a Thanos bucket config
+    key: objstore.yml
+  extraArgs: []  # of thanos receive
   resources:
     requests: {cpu: 100m, memory: 512Mi}
     limits: {memory: 4Gi}
+  query:
+    extraArgs: []
+    resources:
+      requests: {cpu: 20m, memory: 128Mi}
+      limits: {memory: 4Gi}
+  proxy:
+    resources:
+      requests: {cpu: 20m, memory: 48Mi}
+      limits: {memory: 256Mi}
+  router:  # only with several replicas
+    extraArgs: []
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+      limits: {memory: 1Gi}
+  gateway:
+    extraArgs: []
+    resources:
+      requests: {cpu: 20m, memory: 256Mi}
+      limits: {memory: 2Gi}
+  compactor:
+    volumeSize: 50Gi  # for the blocks that it merges, which hold up to 14 days, and for the result
+    extraArgs: []
+    resources:
+      requests: {cpu: 20m, memory: 256Mi}
+      limits: {memory: 2Gi}
+  # The rest applies to all of the store's pods.
   podAnnotations: {}
   podLabels: {}
   priorityClassName: ""

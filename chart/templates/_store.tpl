@@ -26,3 +26,125 @@
 {{- define "promstage.storeGatewayEndpoint" -}}
 {{- if .Values.store.objectStorage.secret }}promstage-store-gateway.{{ .Values.namespaces.operator }}.svc:10901{{ end }}
 {{- end }}
+
+{{/* What the store's pods have in common. */}}
+
+{{/* Takes a list: the root context and a workload's name. */}}
+{{- define "promstage.storeLabels" -}}
+{{ include "promstage.labels" . }}
+app.kubernetes.io/component: store
+{{- end }}
+
+{{/* Takes a list: the root context and an object's name. */}}
+{{- define "promstage.storeMetadata" -}}
+metadata:
+  name: {{ last . }}
+  namespace: {{ (first .).Values.namespaces.operator | quote }}
+  labels: {{- include "promstage.storeLabels" . | nindent 4 }}
+{{- end }}
+
+{{/* The number of pods of each workload that holds no data. */}}
+{{- define "promstage.statelessStoreReplicas" }}{{ min 2 (int .Values.store.replicas) }}{{ end }}
+
+{{/*
+A workload's selector and the start of its pod template. Takes a dictionary with `root`, the workload's `name`, the
+`part` of the store whose pods are spread over nodes, and optionally an `affinity` in place of that of the values.
+*/}}
+{{- define "promstage.storePod" -}}
+{{- $values := .root.Values.store -}}
+{{- $labels := include "promstage.storeLabels" (list .root .name) | fromYaml -}}
+selector:
+  matchLabels:
+    app.kubernetes.io/name: {{ .name }}
+template:
+  metadata:
+    labels: {{- merge $labels (dict "promstage/store" .part) ($values.podLabels | default dict) | toYaml | nindent 6 }}
+    {{- with $values.podAnnotations }}
+    annotations: {{- toYaml . | nindent 6 }}
+    {{- end }}
+  spec:
+    automountServiceAccountToken: false
+    {{- $settings := set (deepCopy $values) "affinity" (.affinity | default $values.affinity) }}
+    {{- include "promstage.podSettings" (list .root $settings) | nindent 4 }}
+    topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            promstage/store: {{ .part }}
+{{- end }}
+
+{{/* Takes a list: the root context, the budget's name and the part of the store. One replica needs no budget. */}}
+{{- define "promstage.storeDisruptionBudget" -}}
+{{- if gt (int (first .).Values.store.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "promstage.storeMetadata" (initial .) }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      promstage/store: {{ last . }}
+{{- end }}
+{{- end }}
+
+{{/*
+A container of Thanos, without its ports and volumes. Takes a dictionary with `root`, the `command`, its `flags`, the
+`values` that hold its extraArgs and resources, and the `port` of its probes. Thanos refuses a flag that is given twice,
+so a flag in extraArgs replaces the chart's.
+*/}}
+{{- define "promstage.storeThanos" -}}
+{{- $extra := .values.extraArgs | default list -}}
+{{- $replaced := list -}}
+{{- range $extra }}{{ $replaced = append $replaced (regexReplaceAll "^--(no-)?|=(?s:.*)" . "") }}{{ end -}}
+{{ include "promstage.programImage" (list .root "thanos" .root.Values.store.image) }}
+args:
+  - {{ .command }}
+  {{- range concat .flags (list "--log.format=json" "--enable-auto-gomemlimit") }}
+  {{- if not (has (regexReplaceAll "^--(no-)?|=(?s:.*)" . "") $replaced) }}
+  - {{ quote . }}
+  {{- end }}
+  {{- end }}
+  {{- range $extra }}
+  - {{ quote . }}
+  {{- end }}
+env:
+  - name: POD_NAME
+    valueFrom:
+      fieldRef: {fieldPath: metadata.name}
+{{ include "promstage.healthProbes" (list "/-/healthy" .port) }}
+{{ include "promstage.storeReadinessProbe" (list "/-/ready" .port) }}
+resources: {{- toYaml .values.resources | nindent 2 }}
+{{ include "promstage.lockedDown" .root }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{/* Takes a list: a path and a port. The period is short because a pod that is not ready gets no samples. */}}
+{{- define "promstage.storeReadinessProbe" -}}
+readinessProbe:
+  httpGet: {path: {{ first . }}, port: {{ last . }}}
+  periodSeconds: 2
+  timeoutSeconds: 5
+{{- end }}
+
+{{/* Every Query drops Thanos's own labels, so a sender's labels with those names are renamed. */}}
+{{- define "promstage.storeRelabelFlag" -}}
+{{- $rules := list }}
+{{- range list "promstage_replica" "promstage_tenant" }}
+{{- $rules = append $rules (dict "source_labels" (list .) "regex" "(.+)" "target_label" (print "exported_" .)) }}
+{{- $rules = append $rules (dict "target_label" . "replacement" "") }}
+{{- end -}}
+--receive.relabel-config={{ toJson $rules }}
+{{- end }}
+
+{{- define "promstage.bucketFlag" }}--objstore.config-file=/etc/bucket/objstore.yml{{ end }}
+
+{{- define "promstage.bucketVolume" -}}
+- name: bucket
+  secret:
+    secretName: {{ quote .Values.store.objectStorage.secret }}
+    items: [{key: {{ quote .Values.store.objectStorage.key }}, path: objstore.yml}]
+{{- end }}

@@ -12,13 +12,17 @@ metadata:
   labels: {{- include "promstage.labels" (list $root (index . 1)) | nindent 4 }}
   annotations:
     helm.sh/resource-policy: keep
-spec:
-  accessModes: [ReadWriteOnce]
-  {{- with $values.storageClass }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests: {storage: {{ quote $values.size }}}
+spec: {{- include "promstage.claimSpec" $values | nindent 2 }}
+{{- end }}
+
+{{/* Takes `persistence` values. */}}
+{{- define "promstage.claimSpec" -}}
+accessModes: [ReadWriteOnce]
+{{- with .storageClass }}
+storageClassName: {{ quote . }}
+{{- end }}
+resources:
+  requests: {storage: {{ quote .size }}}
 {{- end }}
 
 {{/* Takes a list: the claim's name and its `persistence` values. */}}

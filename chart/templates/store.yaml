@@ -1,28 +1,12 @@
+{{- /* The store's one address, for queries and for writes. With several replicas, these pods also copy each write. */}}
 {{- if .Values.store.enabled }}
 {{- $values := .Values.store }}
-{{- $labels := include "promstage.labels" (list . "promstage-store") }}
-{{- range $values.extraArgs }}
-{{- if regexMatch "^--web\\.enable-(lifecycle|admin-api)" . }}
-{{- fail (printf "store.extraArgs: remove %s; any monitor can make a collector call the store's API" .) }}
-{{- end }}
-{{- end }}
-{{- /* The window for late samples lets a collector deliver its backlog after an outage. */}}
-{{- $config := "storage:\n  tsdb:\n    out_of_order_time_window: 2h\n" }}
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: promstage-store
-  namespace: {{ .Values.namespaces.operator | quote }}
-  labels: {{- $labels | nindent 4 }}
-data:
-  config.yaml: {{ quote $config }}
----
+{{- $isReplicated := gt (int $values.replicas) 1 }}
+{{- $endpoints := include "promstage.storeEndpoints" . | fromJsonArray }}
+{{- $writeAddress := $isReplicated | ternary "127.0.0.1:19291" (first $endpoints | replace ":10901" ":19291") }}
 apiVersion: v1
 kind: Service
-metadata:
-  name: promstage-store
-  namespace: {{ .Values.namespaces.operator | quote }}
-  labels: {{- $labels | nindent 4 }}
+{{ include "promstage.storeMetadata" (list . "promstage-store") }}
 spec:
   selector:
     app.kubernetes.io/name: promstage-store
@@ -31,55 +15,59 @@ spec:
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: promstage-store
-  namespace: {{ .Values.namespaces.operator | quote }}
-  labels: {{- $labels | nindent 4 }}
+{{ include "promstage.storeMetadata" (list . "promstage-store") }}
 spec:
-  replicas: 1
-  # Only one Prometheus can open the volume.
-  strategy: {type: Recreate}
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: promstage-store
-  template:
-    metadata:
-      labels: {{- merge (fromYaml $labels) ($values.podLabels | default dict) | toYaml | nindent 8 }}
-      annotations: {{- merge (dict "promstage/config-hash" (sha256sum $config)) ($values.podAnnotations | default dict) | toYaml | nindent 8 }}
-    spec:
-      automountServiceAccountToken: false
-      terminationGracePeriodSeconds: 300
-      {{- include "promstage.podSettings" (list . $values) | nindent 6 }}
+  replicas: {{ include "promstage.statelessStoreReplicas" . }}
+  # Helm removes only the fields that it has set, and a rollback to the strategy Recreate must remove rollingUpdate.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  {{- include "promstage.storePod" (dict "root" . "name" "promstage-store" "part" "proxy") | nindent 2 }}
       containers:
-        - name: prometheus
-          {{- include "promstage.programImage" (list . "prometheus3" $values.image) | nindent 10 }}
+        - name: proxy
+          {{- include "promstage.image" . | nindent 10 }}
+          command: [python3, -m, promstage.store.proxy]
           args:
-            - --config.file=/etc/store/config.yaml
-            - --storage.tsdb.path=/var/lib/store
-            - --storage.tsdb.retention.time={{ $values.retention.time }}
-            - --storage.tsdb.retention.size={{ $values.retention.size }}
-            - --web.listen-address=:9090
-            - --web.enable-remote-write-receiver
-            - --log.format=json
-            {{- range $values.extraArgs }}
-            - {{ quote . }}
+            - --listen=:9090
+            - --status-listen=:19091
+            - --write-url=http://{{ $writeAddress }}/api/v1/receive
+            - --query-url=http://promstage-query.{{ .Values.namespaces.operator }}.svc:10902
+            {{- range $endpoints }}
+            - --receive={{ . }}
             {{- end }}
           ports:
             - {name: http, containerPort: 9090}
-          {{- include "promstage.healthProbes" (list "/-/healthy" "http") | nindent 10 }}
-          {{- include "promstage.readinessProbe" (list "/-/ready" "http") | nindent 10 }}
-          resources: {{- toYaml $values.resources | nindent 12 }}
+            - {name: metrics, containerPort: 19091}
+          {{- include "promstage.healthProbes" (list "/healthz" "metrics") | nindent 10 }}
+          {{- include "promstage.storeReadinessProbe" (list "/healthz" "metrics") | nindent 10 }}
+          resources: {{- toYaml $values.proxy.resources | nindent 12 }}
           {{- include "promstage.lockedDown" . | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
-          volumeMounts:
-            - {name: config, mountPath: /etc/store, readOnly: true}
-            - {name: data, mountPath: /var/lib/store}
-      volumes:
-        - name: config
-          configMap: {name: promstage-store}
-        {{- include "promstage.dataVolume" (list "promstage-store" $values.persistence) | nindent 8 }}
-{{- if $values.persistence.enabled }}
----
-{{ include "promstage.claim" (list . "promstage-store" $values.persistence) }}
-{{- end }}
+        {{- if $isReplicated }}
+        {{- /*
+        A replica refuses a whole group of series if one of them conflicts. With hashmod, all three replicas get the
+        same groups, so two of them agree on a conflict and the sender gets 409. With ketama, the groups differ: while
+        one replica is down, a conflict is answered 503, and the sender retries that request and sends nothing else.
+        */}}
+        {{- $flags := list
+          "--http-address=:10902"
+          "--remote-write.address=127.0.0.1:19291"
+          "--grpc-address=127.0.0.1:10901"
+          "--receive.capnproto-address=127.0.0.1:19391"
+          "--label=promstage_replica=\"$(POD_NAME)\""
+          "--receive.default-tenant-id=default"
+          (print "--receive.hashrings=" (dict "endpoints" $endpoints | list | toJson))
+          "--receive.hashrings-algorithm=hashmod"
+          "--receive.replication-factor=3"
+          "--receive.forward.async-workers=100"
+          "--receive-forward-timeout=20s"
+          "--receive-forward-max-backoff=1s"
+          (include "promstage.storeRelabelFlag" .)
+        }}
+        - name: router
+          {{- include "promstage.storeThanos" (dict "root" . "command" "receive" "flags" $flags "values" $values.router "port" "router-metrics") | nindent 10 }}
+          ports:
+            - {name: router-metrics, containerPort: 10902}
+        {{- end }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-store" "proxy") }}
 {{- end }}

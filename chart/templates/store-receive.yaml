@@ -1,0 +1,118 @@
+{{- /*
+Thanos Receive, which holds the samples. The first replica uses the claim promstage-store, whatever the number of
+replicas. A StatefulSet cannot give that name to one of several claims, so the other replicas have a second one.
+*/}}
+{{- if .Values.store.enabled }}
+{{- $values := .Values.store }}
+{{- $hasBucket := $values.objectStorage.secret }}
+{{- $flags := list
+  "--http-address=:10902"
+  "--remote-write.address=:19291"
+  "--grpc-address=:10901"
+  "--receive.capnproto-address=127.0.0.1:19391"
+  "--label=promstage_replica=\"$(POD_NAME)\""
+  "--receive.tenant-label-name=promstage_tenant"
+  "--receive.default-tenant-id=default"
+  (include "promstage.storeRelabelFlag" .)
+  "--receive-forward-timeout=20s"
+  "--tsdb.path=/var/lib/store"
+  (print "--tsdb.retention=" $values.retention.time)
+  (print "--tsdb.max-retention-bytes=" $values.retention.size)
+  "--tsdb.out-of-order.time-window=2h"
+  "--tsdb.too-far-in-future.time-window=10m"
+}}
+{{- if $hasBucket }}
+{{- $flags = append $flags (include "promstage.bucketFlag" .) }}
+{{- end }}
+
+{{- /* This keeps Receive and an earlier release's Prometheus off one node, during an upgrade and during a rollback. */}}
+{{- $prometheus := dict
+  "matchLabels" (dict "app.kubernetes.io/name" "promstage-store")
+  "matchExpressions" (list (dict "key" "promstage/store" "operator" "DoesNotExist"))
+}}
+{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
+{{- $affinity := $values.affinity | default dict | deepCopy }}
+{{- $terms := append (dig "podAntiAffinity" $required list $affinity) (dict "topologyKey" "kubernetes.io/hostname" "labelSelector" $prometheus) }}
+{{- $affinity = mergeOverwrite $affinity (dict "podAntiAffinity" (dict $required $terms)) }}
+
+{{- range $name, $replicas := dict "promstage-receive" 1 "promstage-receive-extra" (sub (int $values.replicas) 1) }}
+{{- if $replicas }}
+{{- $hasOwnClaims := and $values.persistence.enabled (ne $name "promstage-receive") }}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+{{ include "promstage.storeMetadata" (list $ $name) }}
+spec:
+  replicas: {{ $replicas }}
+  serviceName: {{ $name }}
+  podManagementPolicy: Parallel
+  {{- if gt (int $replicas) 1 }}
+  # The routers and Query need some seconds to connect to a replaced pod, before the next one may stop.
+  minReadySeconds: 20
+  {{- end }}
+  {{- include "promstage.storePod" (dict "root" $ "name" $name "part" "receive" "affinity" $affinity) | nindent 2 }}
+      terminationGracePeriodSeconds: 300
+      initContainers:
+        - name: prepare-volume
+          {{- include "promstage.image" $ | nindent 10 }}
+          command: [python3, -m, promstage.store.volume]
+          args:
+            - --path=/var/lib/store/default
+            {{- if $hasBucket }}
+            - --upload
+            {{- end }}
+          resources: {{- toYaml $values.proxy.resources | nindent 12 }}
+          {{- include "promstage.lockedDown" $ | nindent 10 }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/store/default}
+      containers:
+        - name: receive
+          {{- include "promstage.storeThanos" (dict "root" $ "command" "receive" "flags" $flags "values" $values "port" "metrics") | nindent 10 }}
+          ports:
+            - {name: grpc, containerPort: 10901}
+            - {name: metrics, containerPort: 10902}
+            - {name: write, containerPort: 19291}
+          volumeMounts:
+            # The volume is the folder of Thanos's one tenant, so it has Prometheus's layout.
+            # The folder above it is read-only, so no request can create another tenant.
+            - {name: data, mountPath: /var/lib/store/default}
+            {{- if $hasBucket }}
+            - {name: bucket, mountPath: /etc/bucket, readOnly: true}
+            {{- end }}
+      {{- if or $hasBucket (not $hasOwnClaims) }}
+      volumes:
+        {{- if not $hasOwnClaims }}
+        {{- include "promstage.dataVolume" (list "promstage-store" $values.persistence) | nindent 8 }}
+        {{- end }}
+        {{- if $hasBucket }}
+        {{- include "promstage.bucketVolume" $ | nindent 8 }}
+        {{- end }}
+      {{- end }}
+  {{- if $hasOwnClaims }}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {{- include "promstage.claimSpec" $values.persistence | nindent 8 }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* Thanos is slow to look a name up again, so each pod has a cluster IP, which outlives the pod. */}}
+{{- range include "promstage.receivePods" . | fromJsonArray }}
+---
+apiVersion: v1
+kind: Service
+{{ include "promstage.storeMetadata" (list $ .) }}
+spec:
+  selector:
+    statefulset.kubernetes.io/pod-name: {{ . }}
+  ports:
+    - {name: grpc, port: 10901, targetPort: grpc}
+    - {name: write, port: 19291, targetPort: write}
+{{- end }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-receive" "receive") }}
+{{- if $values.persistence.enabled }}
+---
+{{ include "promstage.claim" (list . "promstage-store" $values.persistence) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,1 @@
+"""What runs beside Thanos in the built-in store's pods."""
