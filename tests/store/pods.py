@@ -1,0 +1,127 @@
+"""The store's pods as processes on loopback, with the commands that the chart gives them. They need helm on PATH.
+
+Each workload that holds no data runs one pod, which has the workload's name.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+
+import yaml
+
+from promstage.sandbox.ports import free_port
+from promstage.sandbox.processes import end
+from tests.store.api import StoreApi, page
+from tests.support.programs import ROOT, binary
+from tests.support.waiting import until
+
+PROXY, QUERY, GATEWAY, COMPACTOR = (
+    "promstage-store",
+    "promstage-query",
+    "promstage-store-gateway",
+    "promstage-compactor-0",
+)
+RECEIVES = ["promstage-receive-0", *(f"promstage-receive-extra-{number}" for number in range(3))]
+_ADDRESS = re.compile(r"(?:([a-z0-9.-]+)\.gmp-system\.svc|127\.0\.0\.1|(?<==)):(\d{4,5})")
+
+
+class StorePods:
+    """`api` is the Service promstage-store."""
+
+    def __init__(self, processes):
+        self.processes = processes
+        self.objects, self._specs, self._running = [], {}, {}
+        self._ports = defaultdict(free_port)
+        self.api = StoreApi(self.url(PROXY, 9090))
+
+    def install(self, **values):
+        """Do what `helm upgrade --install --wait` does with these values under `store`."""
+        values = {"cluster": "clu", "store": {"enabled": True} | values}
+        command = ["helm", "template", ROOT / "chart", "--values=-"]
+        rendered = yaml.safe_load_all(subprocess.check_output(command, input=json.dumps(values), text=True))
+        self.objects = [each for each in rendered if each and each["kind"] in ("Deployment", "StatefulSet")]
+        self.objects = [each for each in self.objects if "promstage/store" in _template(each)["metadata"]["labels"]]
+        old, self._specs = self._specs, {pod: _template(each)["spec"] for each in self.objects for pod in _pods(each)}
+        for pod in list(self._running):
+            if old[pod] != self._specs.get(pod):
+                self.stop(pod)
+        stopped = [pod for pod in self._specs if pod not in self._running]
+        # Query starts last, or it would need some seconds to connect.
+        self.start(*(pod for pod in stopped if pod != QUERY))
+        self.start(*(pod for pod in stopped if pod == QUERY))
+        self.await_connected()
+
+    def start(self, *pods):
+        for pod in pods:
+            spec = self._specs[pod]
+            for container in spec.get("initContainers", []):
+                self.volume(pod).mkdir(parents=True, exist_ok=True)
+                subprocess.run(self._command(pod, container), check=True)
+            self._running[pod] = [
+                self.processes.spawn(f"{pod}.{each['name']}", self._command(pod, each)) for each in spec["containers"]
+            ]
+        for pod in pods:
+            for container, child in zip(self._specs[pod]["containers"], self._running[pod], strict=True):
+                self._await_ready(pod, container, child)
+
+    def stop(self, pod):
+        for child in self._running[pod]:
+            child.terminate()
+        for child in self._running.pop(pod):
+            child.wait(120)
+
+    def kill(self, pod):
+        for child in self._running.pop(pod):
+            end(child)
+
+    def await_connected(self):
+        """Wait until Query reaches every endpoint."""
+        until(lambda: self.api.is_complete(), 120)
+
+    def children(self, pod):
+        return self._running[pod]
+
+    def port(self, pod, number):
+        return self._ports[pod, number]
+
+    def url(self, pod, number):
+        return f"http://127.0.0.1:{self.port(pod, number)}"
+
+    def volume(self, pod):
+        return self.processes.directory / pod / "var/lib/store/default"
+
+    @property
+    def bucket_config(self):
+        """Write this file before an install with object storage."""
+        return self.processes.directory / "objstore.yml"
+
+    def logs(self):
+        return {path.stem: path.read_text()[-3000:] for path in sorted(self.processes.directory.glob("*.log"))}
+
+    def _await_ready(self, pod, container, child):
+        probe = container["readinessProbe"]["httpGet"]
+        number = next(each["containerPort"] for each in container["ports"] if each["name"] == probe["port"])
+        url = self.url(pod, number) + probe["path"]
+        self.processes.await_ready(f"{pod}.{container['name']}", child, lambda: page(url)[0] == 200)
+
+    def _command(self, pod, container):
+        program = [sys.executable, *container["command"][1:]] if "command" in container else [binary("thanos")]
+        return [*program, *(self._local(pod, argument) for argument in container["args"])]
+
+    def _local(self, pod, argument):
+        argument = _ADDRESS.sub(lambda found: f"127.0.0.1:{self.port(found[1] or pod, int(found[2]))}", argument)
+        argument = argument.replace("=/var/", f"={self.processes.directory}/{pod}/var/")
+        return argument.replace("/etc/bucket/objstore.yml", str(self.bucket_config)).replace("$(POD_NAME)", pod)
+
+
+def _template(workload):
+    return workload["spec"]["template"]
+
+
+def _pods(workload):
+    name = workload["metadata"]["name"]
+    if workload["kind"] == "Deployment":
+        return [name]
+    return [f"{name}-{number}" for number in range(workload["spec"]["replicas"])]
