@@ -47,18 +47,18 @@ metadata:
 {{- define "promstage.statelessStoreReplicas" }}{{ min 2 (int .Values.store.replicas) }}{{ end }}
 
 {{/*
-A workload's selector and the start of its pod template. Takes a dictionary with `root`, the workload's `name`, the
-`part` of the store whose pods are spread over nodes, and optionally an `affinity` in place of that of the values.
+A workload's selector and the start of its pod template. Takes a dictionary with `root` and the pods' `name` label.
+It may also have a `selector` with further labels, and an `affinity` in place of that of the values.
 */}}
 {{- define "promstage.storePod" -}}
 {{- $values := .root.Values.store -}}
 {{- $labels := include "promstage.storeLabels" (list .root .name) | fromYaml -}}
+{{- $selector := merge (dict "app.kubernetes.io/name" .name) (.selector | default dict) -}}
 selector:
-  matchLabels:
-    app.kubernetes.io/name: {{ .name }}
+  matchLabels: {{- toYaml $selector | nindent 4 }}
 template:
   metadata:
-    labels: {{- merge $labels (dict "promstage/store" .part) ($values.podLabels | default dict) | toYaml | nindent 6 }}
+    labels: {{- merge $labels $selector ($values.podLabels | default dict) | toYaml | nindent 6 }}
     {{- with $values.podAnnotations }}
     annotations: {{- toYaml . | nindent 6 }}
     {{- end }}
@@ -72,22 +72,22 @@ template:
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
           matchLabels:
-            promstage/store: {{ .part }}
+            app.kubernetes.io/name: {{ .name }}
 {{- end }}
 
-{{/* Takes a list: the root context, the budget's name and the part of the store. One replica needs no budget. */}}
+{{/* Takes a list: the root context and the pods' name label. One replica needs no budget. */}}
 {{- define "promstage.storeDisruptionBudget" -}}
 {{- if gt (int (first .).Values.store.replicas) 1 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
-{{ include "promstage.storeMetadata" (initial .) }}
+{{ include "promstage.storeMetadata" . }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      promstage/store: {{ last . }}
+      app.kubernetes.io/name: {{ last . }}
 {{- end }}
 {{- end }}
 

@@ -25,7 +25,7 @@ kind: Deployment
 {{ include "promstage.storeMetadata" (list . "promstage-store-gateway") }}
 spec:
   replicas: {{ include "promstage.statelessStoreReplicas" . }}
-  {{- include "promstage.storePod" (dict "root" . "name" "promstage-store-gateway" "part" "gateway") | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" . "name" "promstage-store-gateway") | nindent 2 }}
       containers:
         - name: gateway
           {{- include "promstage.storeThanos" (dict "root" . "command" "store" "flags" $gatewayFlags "values" $values.gateway "port" "metrics") | nindent 10 }}
@@ -38,7 +38,7 @@ spec:
       volumes:
         - {name: scratch, emptyDir: {}}
         {{- include "promstage.bucketVolume" . | nindent 8 }}
-{{- include "promstage.storeDisruptionBudget" (list . "promstage-store-gateway" "gateway") }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-store-gateway") }}
 ---
 # Two compactors would damage the bucket, and a StatefulSet never runs a pod beside its replacement.
 apiVersion: apps/v1
@@ -48,7 +48,7 @@ spec:
   replicas: 1
   serviceName: promstage-compactor
   podManagementPolicy: Parallel
-  {{- include "promstage.storePod" (dict "root" . "name" "promstage-compactor" "part" "compactor") | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" . "name" "promstage-compactor") | nindent 2 }}
       containers:
         - name: compactor
           {{- include "promstage.storeThanos" (dict "root" . "command" "compact" "flags" $compactorFlags "values" $values.compactor "port" "metrics") | nindent 10 }}

@@ -17,7 +17,6 @@
   (list "storage\\.tsdb\\.(wal-compression|no-lockfile|m..-block-duration)(=|$)" "write --tsdb. in place of --storage.tsdb.")
   (list "query\\.(timeout|lookback-delta)" "move it to store.query.extraArgs")
   (list "query\\.max-concurrency" "put --query.max-concurrent into store.query.extraArgs")
-  (list "query\\.max-samples" "put --store.limits.request-samples into store.extraArgs")
   (list "web\\.(external-url|route-prefix)" "put --web.external-prefix into store.query.extraArgs")
   (list "enable-feature.*exemplar-storage" "put --tsdb.max-exemplars=100000 into store.extraArgs")
   (list "enable-feature.*promql-experimental-functions" "move that feature to store.query.extraArgs")

@@ -33,11 +33,11 @@ kind: Deployment
 {{ include "promstage.storeMetadata" (list . "promstage-query") }}
 spec:
   replicas: {{ include "promstage.statelessStoreReplicas" . }}
-  {{- include "promstage.storePod" (dict "root" . "name" "promstage-query" "part" "query") | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" . "name" "promstage-query") | nindent 2 }}
       containers:
         - name: query
           {{- include "promstage.storeThanos" (dict "root" . "command" "query" "flags" $flags "values" .Values.store.query "port" "metrics") | nindent 10 }}
           ports:
             - {name: metrics, containerPort: 10902}
-{{- include "promstage.storeDisruptionBudget" (list . "promstage-query" "query") }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-query") }}
 {{- end }}

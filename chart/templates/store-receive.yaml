@@ -28,7 +28,7 @@ replicas. A StatefulSet cannot give that name to one of several claims, so the o
 {{- /* This keeps Receive and an earlier release's Prometheus off one node, during an upgrade and during a rollback. */}}
 {{- $prometheus := dict
   "matchLabels" (dict "app.kubernetes.io/name" "promstage-store")
-  "matchExpressions" (list (dict "key" "promstage/store" "operator" "DoesNotExist"))
+  "matchExpressions" (list (dict "key" "app.kubernetes.io/component" "operator" "NotIn" "values" (list "store")))
 }}
 {{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
 {{- $affinity := $values.affinity | default dict | deepCopy }}
@@ -50,7 +50,7 @@ spec:
   # The routers and Query need some seconds to connect to a replaced pod, before the next one may stop.
   minReadySeconds: 20
   {{- end }}
-  {{- include "promstage.storePod" (dict "root" $ "name" $name "part" "receive" "affinity" $affinity) | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" $ "name" "promstage-receive" "selector" (dict "promstage/statefulset" $name) "affinity" $affinity) | nindent 2 }}
       terminationGracePeriodSeconds: 300
       initContainers:
         - name: prepare-volume
@@ -110,7 +110,7 @@ spec:
     - {name: grpc, port: 10901, targetPort: grpc}
     - {name: write, port: 19291, targetPort: write}
 {{- end }}
-{{- include "promstage.storeDisruptionBudget" (list . "promstage-receive" "receive") }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-receive") }}
 {{- if $values.persistence.enabled }}
 ---
 {{ include "promstage.claim" (list . "promstage-store" $values.persistence) }}

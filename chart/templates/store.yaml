@@ -22,7 +22,7 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
-  {{- include "promstage.storePod" (dict "root" . "name" "promstage-store" "part" "proxy") | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" . "name" "promstage-store") | nindent 2 }}
       containers:
         - name: proxy
           {{- include "promstage.image" . | nindent 10 }}
@@ -69,5 +69,5 @@ spec:
           ports:
             - {name: router-metrics, containerPort: 10902}
         {{- end }}
-{{- include "promstage.storeDisruptionBudget" (list . "promstage-store" "proxy") }}
+{{- include "promstage.storeDisruptionBudget" (list . "promstage-store") }}
 {{- end }}

@@ -24,6 +24,7 @@ PROXY, QUERY, GATEWAY, COMPACTOR = (
     "promstage-compactor-0",
 )
 RECEIVES = ["promstage-receive-0", *(f"promstage-receive-extra-{number}" for number in range(3))]
+_COMPONENT = "app.kubernetes.io/component"
 _ADDRESS = re.compile(r"(?:([a-z0-9.-]+)\.gmp-system\.svc|127\.0\.0\.1|(?<==)):(\d{4,5})")
 
 
@@ -32,7 +33,7 @@ class StorePods:
 
     def __init__(self, processes):
         self.processes = processes
-        self.objects, self._specs, self._running = [], {}, {}
+        self.workloads, self._specs, self._running = [], {}, {}
         self._ports = defaultdict(free_port)
         self.api = StoreApi(self.url(PROXY, 9090))
 
@@ -41,9 +42,12 @@ class StorePods:
         values = {"cluster": "clu", "store": {"enabled": True} | values}
         command = ["helm", "template", ROOT / "chart", "--values=-"]
         rendered = yaml.safe_load_all(subprocess.check_output(command, input=json.dumps(values), text=True))
-        self.objects = [each for each in rendered if each and each["kind"] in ("Deployment", "StatefulSet")]
-        self.objects = [each for each in self.objects if "promstage/store" in _template(each)["metadata"]["labels"]]
-        old, self._specs = self._specs, {pod: _template(each)["spec"] for each in self.objects for pod in _pods(each)}
+        workloads = [each for each in rendered if each and each["kind"] in ("Deployment", "StatefulSet")]
+        self.workloads = [each for each in workloads if each["metadata"]["labels"].get(_COMPONENT) == "store"]
+        old, self._specs = (
+            self._specs,
+            {pod: _template(each)["spec"] for each in self.workloads for pod in pod_names(each)},
+        )
         for pod in list(self._running):
             if old[pod] != self._specs.get(pod):
                 self.stop(pod)
@@ -120,7 +124,7 @@ def _template(workload):
     return workload["spec"]["template"]
 
 
-def _pods(workload):
+def pod_names(workload):
     name = workload["metadata"]["name"]
     if workload["kind"] == "Deployment":
         return [name]

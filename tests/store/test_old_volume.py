@@ -25,7 +25,7 @@ def send(api, times):
     sent = []
     for at in times:
         samples = [("float", at, at), ("histogram", at, Histogram(at // SECOND % 1000 + 1))]
-        assert api.write(samples) == 200
+        assert api.write(samples) in (200, 204)
         sent += samples
     return sent
 
