@@ -15,7 +15,7 @@ class Images:
     prometheus3: str = f"prom/prometheus:{VERSIONS['prometheus3']}"
     otelcol: str = f"otel/opentelemetry-collector-contrib:{VERSIONS['otelcol']}"
     thanos: str = f"quay.io/thanos/thanos:{VERSIONS['thanos']}"
-    alertmanager: str = f"prom/alertmanager:{VERSIONS['alertmanager']}"
+    alertmanager: str = f"quay.io/prometheus/alertmanager:{VERSIONS['alertmanager']}"
     # The chart does not install these two. The offline cluster has Debian's packages of the same versions.
     victoria_metrics: str = "victoriametrics/victoria-metrics:v1.112.0"
     blackbox: str = "prom/blackbox-exporter:v0.23.0"
