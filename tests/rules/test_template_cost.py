@@ -118,7 +118,7 @@ def test_all_labels_and_annotations_of_a_rule_count_together():
 
 
 def test_the_error_of_a_template_counts_as_its_text():
-    quoted_in_an_error = {f"a{n}": '{{ printf "%9000s" "" | humanize }}' for n in range(4)}
+    quoted_in_an_error = {f"a{n}": '{{ printf "%3000s" "" | humanize }}' for n in range(4)}
 
     assert TOO_LARGE in rejection(rules(alert(annotations=quoted_in_an_error)))
 
@@ -147,4 +147,4 @@ def test_the_flags_raise_the_limits():
 
 
 def test_the_size_of_a_result_can_be_read_from_a_rule_file():
-    assert 9000 < result_bytes(first_rule(annotated('{{ printf "%9000s" "" }}'))) < 9500
+    assert 9000 < result_bytes(first_rule(annotated('{{ printf "%9000s" "" }}'))) < 10_000

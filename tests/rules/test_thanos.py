@@ -10,6 +10,8 @@ import urllib3
 import yaml
 
 from monitoring.kinds.rules.templates import FUNCTIONS
+from monitoring.kinds.rules.templates.cost import result_bytes
+from monitoring.kinds.rules.templates.values import LABEL_VALUE, LABELS_OF_A_SERIES
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
@@ -27,6 +29,7 @@ from tests.rules.test_prometheus import (
     scoper,
 )
 from tests.support.programs import binary
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.programs
 
@@ -95,22 +98,34 @@ def start(processes, command, *flags):
     return client
 
 
-def loaded(processes, objects):
-    """The groups of each accepted object, as they are written and as Thanos Rule has them."""
+def start_rule(processes, objects, query_url="http://127.0.0.1:1"):
+    """Returns the client, and the group that was written to each file."""
     texts = {key: text for key, text in files(build(*objects, options=ROOMY, trusted=True)).items() if "__" in key}
     folder = processes.directory
-    flags = [f"--data-dir={folder}/data", f"--rule-file={folder}/*.yaml", f"--query=127.0.0.1:{free_port()}"]
-    rule = start(processes, "rule", *flags, "--eval-interval=1d", "--log.level=error")
+    flags = [f"--data-dir={folder}/data", f"--rule-file={folder}/*.yaml", f"--query={query_url.partition('//')[2]}"]
+    rule = start(processes, "rule", *flags, "--eval-interval=1d")
     for key, text in texts.items():
         (folder / key).write_text(text)
     reply = urllib3.request("POST", f"{rule.url}/-/reload", timeout=120)
     assert reply.status == 200, reply.data.decode()[:3000]
-    found = {group["file"]: group for group in rule.json("GET", "/api/v1/rules")["data"]["groups"]}
-    return [(yaml.load(text, yaml.CSafeLoader)["groups"][0], found[str(folder / key)]) for key, text in texts.items()]
+    return rule, {str(folder / key): yaml.load(text, yaml.CSafeLoader)["groups"][0] for key, text in texts.items()}
 
 
-def one_object_each(entries):
-    return [rules(entry, kind="GlobalRules", name=f"n{index}", interval="1d") for index, entry in enumerate(entries)]
+def groups_of(rule):
+    return {group["file"]: group for group in rule.json("GET", "/api/v1/rules")["data"]["groups"]}
+
+
+def loaded(processes, objects):
+    """The group of each accepted object, as it is written and as Thanos Rule has it."""
+    rule, written = start_rule(processes, objects)
+    found = groups_of(rule)
+    return [(group, found[file]) for file, group in written.items()]
+
+
+def one_object_each(entries, interval="1d"):
+    return [
+        rules(entry, kind="GlobalRules", name=f"n{index}", interval=interval) for index, entry in enumerate(entries)
+    ]
 
 
 def odd_objects(count):
@@ -157,6 +172,41 @@ def test_every_template_that_is_accepted_loads(processes):
 
     assert texts.keys() >= set(valid)
     assert len(pairs) == len(texts) > 500
+
+
+VALUES = ["$labels", "$labels.a0", "$value", "$", '""', '"<é\\x00 1"', "1e308", "(toTime 1)", "(args $labels 1)"]
+STAGES = [
+    *("print", "println $labels.a1", "html", "js", "urlquery", "graphLink", "toUpper", "title", "humanize", "eq $"),
+    *(f'printf "{verb}"' for verb in ("%s", "%d", "%q", "% #x", "%#v", "%b", "%f", "%40v", "%.40d", "%[1]v%[1]v", "")),
+    *(f"reReplaceAll `{regex}` `{new}`" for regex in ("", ".", "^(.*)", r"\b", "(<*)") for new in ("abc", "$0$1$$")),
+    *("(toTime 1e9).Format", "or 0", "args 1", "reReplaceAll `^.` $labels.a1"),
+]
+FRAMES = ["{{ PIPELINE }}", "{{ range $labels }}{{ PIPELINE }}{{ end }}", "{{ $x := PIPELINE }}{{ $x }}{{ $x }}"]
+
+
+def growing_templates(count):
+    dice = random.Random(0)
+    for _ in range(count):
+        pipeline = " | ".join([dice.choice(VALUES), *dice.choices(STAGES, k=dice.randint(0, 3))])
+        yield dice.choice(FRAMES).replace("PIPELINE", pipeline)
+
+
+def test_no_template_gives_more_text_than_its_bound(processes):
+    expr = "vector(1e308)"
+    for index in range(LABELS_OF_A_SERIES):
+        expr = f'label_replace({expr}, "a{index}", "{"<1" * (LABEL_VALUE.size // 2)}", "", "")'
+    entries = (alert(expr, annotations={"a": text}) for text in growing_templates(400))
+    rule, written = start_rule(processes, one_object_each(entries, "10s"), start(processes, "query").url)
+
+    def all_alerts():
+        found = {file: group["rules"][0]["alerts"] for file, group in groups_of(rule).items()}
+        return all(found.values()) and found
+
+    sizes = {file: len(each["annotations"].get("a", "").encode()) for file, (each,) in until(all_alerts, 120).items()}
+    assert len(sizes) > 200
+    assert max(sizes.values()) > 10_000
+    entries = {file: group["rules"][0] for file, group in written.items()}
+    assert [entry["annotations"] for file, entry in entries.items() if sizes[file] > result_bytes(entry)] == []
 
 
 def test_thanos_query_parses_every_accepted_expression_but_one(processes):

@@ -23,7 +23,7 @@ from monitoring.settings.options import Options
 
 _START = Token("text", "", 0)
 _BYTES_PER_LABEL = 32
-_ERROR_BYTES = 128
+_ERROR_BYTES = 384
 _STEPS_PER_TEMPLATE = 50
 _BYTES_PER_STEP = 100
 # A variable that is assigned to has this much room, so that a loop may set it to a number or a label's value.

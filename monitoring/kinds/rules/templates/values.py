@@ -38,7 +38,7 @@ class Value(NamedTuple):
 
 
 class Call(NamedTuple):
-    """`steps` is what the call takes besides writing its result."""
+    """`steps` is what the call takes besides writing its result. `error_size` is what its error may quote."""
 
     result: Value
     steps: int = 1
@@ -78,6 +78,7 @@ _GROWTH = {
 }
 _LONGEST_LINK_PREFIX = 32
 _LONGEST_FLOAT = 320
+_REPLACEMENT_BYTES_PER_STEP = 100
 # The lookahead tries every %, so that no way of escaping one can hide a verb.
 _VERB = re.compile(r"%(?=([-+# 0-9.*\[\]]*)(.?))", re.DOTALL)
 _REFERENCE = re.compile(r"\$(?:\w+|\{\w+\})", re.ASCII)
@@ -109,7 +110,8 @@ def call(name: Token, arguments: list[Value], notes: CheckNotes) -> Call:
     """A call with wrong arguments ends the template, so any result will do for it."""
     function, size = name.text, sum(each.size + 1 for each in arguments)
     if function in _FIXED:
-        return _FIXED[function]
+        # The error for text that cannot be parsed quotes it, with escapes.
+        return _FIXED[function]._replace(error_size=4 * sum(each.size for each in arguments if each.kind == Kind.TEXT))
     if not arguments:
         return Call(text(1))
     if function in _GROWTH:
@@ -127,7 +129,8 @@ def call(name: Token, arguments: list[Value], notes: CheckNotes) -> Call:
         case "slice":
             return Call(arguments[0]._replace(literal=None))
         case "printf":
-            return Call(text(_formatted_size(name, _literal(name, arguments[0], "format"), arguments[1:])))
+            layout = _literal(name, arguments[0], "format")
+            return Call(text(_formatted_size(name, layout, arguments[1:])), 1 + layout.count("%"))
         case "match" | "reReplaceAll":
             return _regex_call(name, arguments, notes)
     raise TooCostly(name, f"the cost of {name} cannot be known in advance; remove it")
@@ -176,7 +179,9 @@ def _regex_call(name: Token, arguments: list[Value], notes: CheckNotes) -> Call:
     steps = instructions + instructions * size * (10 * regex.count("(") + 20 + rereads) // 2000
     if name.text == "match" or len(arguments) != 3:
         return Call(NUMBER, steps)
-    return Call(text(_replaced_size(regex, arguments[1], size, searches)), steps)
+    replacement = arguments[1]
+    steps += searches * replacement.size // _REPLACEMENT_BYTES_PER_STEP + (replacement.literal or "").count("$")
+    return Call(text(_replaced_size(regex, replacement, size, searches)), steps)
 
 
 def _replaced_size(regex: str, replacement: Value, size: int, matches: int) -> int:
