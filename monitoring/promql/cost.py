@@ -21,6 +21,8 @@ LABEL_VALUE_BYTES = 128
 """The size that is assumed for a stored label's value."""
 
 _DEFAULT_STEP_MS = 60_000
+# The engine copies a result under @ to every step of a subquery, and cannot be cancelled meanwhile.
+_MAX_POINTS_AROUND_AT = 100
 _MAX_LABEL_BYTES = 16 * 2**10
 # An operation is one node's work for one series at one step. Each of the three amounts below takes about as long.
 _RANGE_SECONDS_PER_OPERATION = 600
@@ -81,6 +83,9 @@ def _steps(nodes: list[Node], limit: int) -> dict[Node, _Steps]:
     steps, points = {nodes[0]: _Steps()}, 0
     for node in nodes:
         inner = steps[node]
+        if isinstance(node, Timed) and node.at is not None and inner.number > _MAX_POINTS_AROUND_AT:
+            cause = f"@ may not stand inside a subquery of more than {_MAX_POINTS_AROUND_AT} points"
+            raise TooCostly(node.first, f"{cause}; move this part out of the subquery, or put @ after the subquery")
         if isinstance(node, Subquery):
             inner = _inside(node, inner)
             points += inner.number

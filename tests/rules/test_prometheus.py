@@ -218,6 +218,7 @@ TEMPLATE_WORDS = [
     *"{{ }} {{- -}} ( ) | , := = . $ $x $e .a - + 1 09 1e999 0x 1. 'a' '' \" ` /* */ é".split(),  # noqa: SIM905
     *"if else end range with break nil true len now query define 99999999999999999999".split(),  # noqa: SIM905
     *('"a"', r'"\d"', "\n", "{{ end }}", "{{ else }}"),
+    *(r"'\xc3\xa9'", r"'\303\251'", r"'\u00e9'", r"'\''", "'é'", r'"\ud800"', "\r", "0x1F", "-1", "1_0", "1i", "08e1"),
 ]
 
 

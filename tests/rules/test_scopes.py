@@ -156,6 +156,7 @@ def annotated(template, **how):
         ("{{ $value | humanise }}", 'column 13: "humanise" is not a template function; did you mean "humanize"?'),
         ("{{ if $value }}a", "column 4: this if is never closed; add {{ end }}"),
         ("{{ $labels.app-name }}", 'column 11: cannot read ".app-name"'),
+        (r"{{ '\xc3\xa9' }}", "column 4: single quotes hold one character"),
         ('{{ define "a" }}{{ end }}', "column 4: named templates are not supported"),
         ("{{ query \"a{namespace='bank'}\" }}", 'column 10: in this query, this object reads only namespace="shop"'),
         ("{{ query $labels.q }}", "column 4: a query that is built at run time cannot be held to this namespace"),

@@ -159,7 +159,8 @@ def _literal(commands: list[Command], index: int, call: Token) -> Token | None:
 def _check_literal(token: Token) -> None:
     if token.kind == "string":
         unquote(token)
-    if token.kind == "character" and len(unquote(token)) != 1:
+    # Go takes one escape in single quotes, even where several would spell one character.
+    if token.kind == "character" and (len(unquote(token)) != 1 or token.text.count("\\", 3)):
         raise SourceError(token, "single quotes hold one character; use double quotes")
     if token.kind == "number" and not _INTEGER.fullmatch(token.text):
         is_decimal_fraction = "x" not in token.text.lower() and not token.text.lstrip("+-").isdigit()
