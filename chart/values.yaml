@@ -210,14 +210,14 @@ evaluator:
   resultsLimit: 10000  # a rule with more results fails; 0 means no limit
   limits:
     timeout: 30s  # for one rule's query
-    series: 500000  # that one selector may read from the built-in store
-    samples: 100000000  # likewise
-    namespaceShare: 0.5  # seconds of query time for each second, for the rules of one namespace
-  # With the built-in store, each evaluator keeps recorded series and the state of alerts on a volume.
+    series: 500000  # that one query may select in the built-in store
+    samples: 100000000  # that one query may read there
+    namespaceShare: 0.5  # seconds of query time for each second, for the rules of one tenant
+    namespaceSeries: 50000  # series that the rules of one tenant may make in three hours
+  # With the built-in store, each evaluator keeps the recorded series. It has a volume if the store has one.
   persistence:
-    enabled: true  # when false, they last as long as the pod
     size: 10Gi
-    storageClass: ""
+    storageClass: ""  # the store's
   image:
     repository: quay.io/thanos/thanos
     tag: ""  # thanos of files/versions.yaml
@@ -226,13 +226,14 @@ evaluator:
   env: []
   resources:
     requests: {cpu: 20m, memory: 128Mi}
-    limits: {memory: 1Gi}
+    limits: {memory: 2Gi}
   queryResources:  # of the evaluator's own Thanos Query
     requests: {cpu: 20m, memory: 128Mi}
     limits: {memory: 2Gi}
   sidecarResources:
-    requests: {cpu: 10m, memory: 64Mi}
+    requests: {cpu: 10m, memory: 96Mi}
     limits: {memory: 512Mi}
+  serviceAccountAnnotations: {}
   podAnnotations: {}
   podLabels: {}
   priorityClassName: ""

@@ -1,4 +1,4 @@
-"""What the chart renders for the evaluator, Alertmanager and the store. These need helm, but no cluster."""
+"""What the chart renders for the evaluator. These need helm, but no cluster."""
 
 import pytest
 
@@ -6,59 +6,77 @@ from e2e.release import CHART
 from e2e.test_chart import containers, helm, render
 
 ALL = "store.enabled=true,evaluator.enabled=true,alertmanager.enabled=true"
+OTHER_STORE = "evaluator.enabled=true,evaluator.queryUrl=https://me:secret@mimir/p,evaluator.writeUrl=https://mimir/w"
 
 
-def test_all_three_are_off_by_default() -> None:
+def test_the_store_the_evaluator_and_alertmanager_are_off_by_default() -> None:
     assert not [name for name in render() if "store" in name or "evaluator" in name or "alertmanager" in name]
 
 
-def test_the_store_is_an_export_beside_the_others() -> None:
-    objects = render("store.enabled=true,operatorConfig.exports[0].url=https://other/write")
+@pytest.mark.parametrize(("settings", "reachable"), [(ALL, [":19091", ":10901"]), (OTHER_STORE, [":19091"])])
+def test_other_pods_reach_only_its_reports_and_its_recorded_series(settings: str, reachable: list[str]) -> None:
+    found = containers(render(settings)["StatefulSet/rule-evaluator"])
 
-    other, store = objects["OperatorConfig/config"]["exports"]
-
-    assert other == {"url": "https://other/write"}
-    service = objects[f"Service/{store['serviceRef']['name']}"]
-    assert store["serviceRef"]["port"] == service["spec"]["ports"][0]["name"]
-
-
-def test_no_reload_or_admin_api_can_be_reached() -> None:
-    objects = render(ALL)
-    evaluator, store = (
-        containers(objects["Deployment/rule-evaluator"]),
-        containers(objects["Deployment/promstage-store"]),
-    )
-
-    assert "-httpListenAddr=127.0.0.1:8880" in evaluator["vmalert"]["args"]
-    assert {"--web.listen-address=127.0.0.1:9093", "--cluster.listen-address="} <= {*evaluator["alertmanager"]["args"]}
-    switches = [argument for argument in store["prometheus"]["args"] if argument.startswith("--web.enable")]
-    assert switches == ["--web.enable-remote-write-receiver"]
+    flags = [
+        each.partition("=") for name in ("sidecar", "rule", "query") for each in found.get(name, {}).get("args", ())
+    ]
+    addresses = [value for name, _, value in flags if name.endswith("-address") or name.startswith("--listen")]
+    assert len(addresses) == 1 + 2 * len(found)
+    assert [each for each in addresses if not each.startswith("127.0.0.1:")] == reachable
 
 
-@pytest.mark.parametrize("more", ["", ",store.persistence.enabled=false,evaluator.secrets={token}"])
-def test_the_pods_are_locked_down_and_every_mount_has_its_volume(more: str) -> None:
-    objects = render(ALL + more)
+@pytest.mark.parametrize(
+    ("settings", "claims"),
+    [
+        (f"{ALL},evaluator.replicas=2,store.objectStorage.secret=bucket", 2),
+        (f"{ALL},store.persistence.enabled=false,evaluator.secrets={{token}}", 0),
+        (OTHER_STORE, 0),
+    ],
+)
+def test_its_pod_is_locked_down_and_every_mount_has_its_volume(settings: str, claims: int) -> None:
+    objects = render(settings)
+    workload = objects["StatefulSet/rule-evaluator"]
+    pod = workload["spec"]["template"]["spec"]
 
-    for workload in objects["Deployment/rule-evaluator"], objects["Deployment/promstage-store"]:
-        pod = workload["spec"]["template"]["spec"]
-        assert pod["securityContext"]["runAsNonRoot"]
-        assert pod["automountServiceAccountToken"] is False
-        assert all(each["securityContext"]["readOnlyRootFilesystem"] for each in containers(workload).values())
-        mounted = {mount["name"] for each in containers(workload).values() for mount in each["volumeMounts"]}
-        assert mounted == {volume["name"] for volume in pod["volumes"]}
-        for claim in filter(None, (volume.get("persistentVolumeClaim") for volume in pod["volumes"])):
-            assert f"PersistentVolumeClaim/{claim['claimName']}" in objects
+    assert pod["securityContext"]["runAsNonRoot"]
+    assert pod["automountServiceAccountToken"] is False
+    assert all(each["securityContext"]["readOnlyRootFilesystem"] for each in containers(workload).values())
+    mounted = {mount["name"] for each in containers(workload).values() for mount in each.get("volumeMounts", ())}
+    claimed = {each["metadata"]["name"] for each in workload["spec"].get("volumeClaimTemplates", ())}
+    assert mounted == {volume["name"] for volume in pod["volumes"]} | claimed
+    assert sum(name.startswith("PersistentVolumeClaim/data-rule-evaluator-") for name in objects) == claims
+    assert bool(claimed) == bool(claims)
+
+
+def test_the_links_of_alerts_leave_out_the_password_of_the_query_url() -> None:
+    sidecar = containers(render(OTHER_STORE)["StatefulSet/rule-evaluator"])["sidecar"]
+
+    assert "--external-url=https://mimir/p" in sidecar["args"]
+
+
+def test_a_flag_in_extra_args_takes_the_place_of_the_charts() -> None:
+    objects = render(f"{ALL},evaluator.extraArgs={{--resend-delay=30s,--no-enable-auto-gomemlimit}}")
+
+    flags = containers(objects["StatefulSet/rule-evaluator"])["rule"]["args"]
+
+    assert [each for each in flags if "resend" in each or "gomem" in each] == flags[-2:]
 
 
 @pytest.mark.parametrize(
     ("settings", "advice"),
     [
         ("evaluator.enabled=true", "set evaluator.queryUrl and evaluator.writeUrl"),
-        ("alertmanager.enabled=true", "--set evaluator.enabled=true"),
         (f"{ALL},collector=google,projectId=p", "Google's own rule evaluator"),
-        (f"{ALL},store.extraArgs={{--web.enable-admin-api}}", "remove --web.enable-admin-api"),
-        (f"{ALL},evaluator.extraArgs={{-httpListenAddr=:80}}", "remove -httpListenAddr"),
-        (f"{ALL},alertmanager.extraArgs={{--web.listen-address=:80}}", "remove --web.listen-address"),
+        (f"{ALL},evaluator.extraArgs={{--http-address=:80}}", "remove --http-address"),
+        (f"{ALL},evaluator.extraArgs={{-httpListenAddr=:80}}", "remove -httpListenAddr, a flag of vmalert"),
+        (f"{ALL},evaluator.extraArgs={{-rule.evalDelay=1s}}", "set evaluator.queryOffset"),
+        (f"{ALL},evaluator.extraArgs={{--datasource.bearerTokenFile=/a}}", "set evaluator.credentials"),
+        (f"{ALL},evaluator.extraArgs={{-remoteWrite.headers=X-Scope-OrgID:a}}", "set evaluator.tenant"),
+        (f"{ALL},evaluator.extraArgs={{-tls}}", "whose flags start with two dashes"),
+        (f"{ALL},evaluator.env[0].name=datasource_bearerToken", "remove datasource_bearerToken, a flag of vmalert"),
+        (f"{ALL},evaluator.image.repository=victoriametrics/vmalert", "evaluator.image names vmalert"),
+        (f"{OTHER_STORE},evaluator.credentials.bearerTokenFile=/etc/evaluator/a/b", "a NAME in evaluator.secrets"),
+        (f"{OTHER_STORE},evaluator.credentials.bearerTokenFile=a,evaluator.credentials.username=b", "not both"),
     ],
 )
 def test_bad_values_are_refused_with_advice(settings: str, advice: str) -> None:

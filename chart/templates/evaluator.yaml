@@ -1,32 +1,31 @@
-{{- /*
-A tenant can make a collector call any URL, and neither vmalert nor Alertmanager can switch its reload API off.
-So both run in this one pod and listen on loopback, and only the sidecar's read-only port can be reached.
-*/}}
 {{- if .Values.evaluator.enabled }}
 {{- $values := .Values.evaluator }}
-{{- $alertmanager := .Values.alertmanager.enabled }}
 {{- $labels := include "promstage.labels" (list . "rule-evaluator") }}
-{{- if eq .Values.collector "google" }}
-{{- fail "evaluator.enabled: collector=google uses Google's own rule evaluator; set evaluator.enabled=false" }}
-{{- end }}
-{{- if not (or .Values.store.enabled (and $values.queryUrl $values.writeUrl)) }}
-{{- fail "the evaluator needs a store: set evaluator.queryUrl and evaluator.writeUrl, or store.enabled=true" }}
-{{- end }}
-{{- range $values.extraArgs }}
-{{- if regexMatch "^--?(httpListenAddr|notifier\\.(url|config))" . }}
-{{- fail (printf "evaluator.extraArgs: remove %s; vmalert stays on loopback, and sends to operatorConfig.rules.alerting" .) }}
-{{- end }}
-{{- end }}
-apiVersion: apps/v1
-kind: Deployment
+{{- $hasVolume := include "promstage.evaluatorHasVolume" . }}
+apiVersion: v1
+kind: Service
 metadata:
   name: rule-evaluator
   namespace: {{ .Values.namespaces.operator | quote }}
   labels: {{- $labels | nindent 4 }}
 spec:
-  replicas: 1
-  # Two evaluators would write every result twice.
-  strategy: {type: Recreate}
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: rule-evaluator
+  ports:
+    - {name: grpc, port: 10901}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: rule-evaluator
+  namespace: {{ .Values.namespaces.operator | quote }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  replicas: {{ $values.replicas }}
+  serviceName: rule-evaluator
+  podManagementPolicy: Parallel
   selector:
     matchLabels:
       app.kubernetes.io/name: rule-evaluator
@@ -37,23 +36,23 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
+      serviceAccountName: promstage-evaluator
       automountServiceAccountToken: false
       {{- include "promstage.podSettings" (list . $values) | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: rule-evaluator
       initContainers:
-        - name: first-config
-          {{- include "promstage.evaluatorSidecar" . | nindent 10 }}
-            - --once
+        - {{ include "promstage.evaluatorSidecar" . | indent 10 | trim }}
       containers:
-        - {{ include "promstage.vmalert" . | indent 10 | trim }}
-        {{- if $alertmanager }}
-        - {{ include "promstage.alertmanager" . | indent 10 | trim }}
+        - {{ include "promstage.thanosRule" . | indent 10 | trim }}
+        {{- if not $values.queryUrl }}
+        - {{ include "promstage.evaluatorQuery" . | indent 10 | trim }}
         {{- end }}
-        - name: sidecar
-          {{- include "promstage.evaluatorSidecar" . | nindent 10 }}
-          ports:
-            - {name: sidecar, containerPort: 19091}
-          {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
-          {{- include "promstage.readinessProbe" (list "/readyz" "sidecar") | nindent 10 }}
       volumes:
         # The operator creates these objects only once there is a rule.
         - name: outputs
@@ -64,15 +63,51 @@ spec:
               - secret: {name: rules, optional: true}
         - name: config
           emptyDir: {}
-        {{- if $alertmanager }}
-        - name: alertmanager-source
-          secret: {secretName: alertmanager, optional: true}
-        - name: alertmanager-config
-          emptyDir: {medium: Memory}
-        {{- include "promstage.dataVolume" (list "promstage-alertmanager" .Values.alertmanager.persistence) | nindent 8 }}
+        - name: tls
+          secret: {secretName: promstage-tls-evaluator, optional: true}
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - configMap: {name: kube-root-ca.crt}
+        {{- if not $hasVolume }}
+        - name: data
+          emptyDir: {}
+        {{- end }}
+        {{- if and (include "promstage.evaluatorKeepsResults" .) .Values.store.objectStorage.secret }}
+        {{- include "promstage.bucketVolume" . | nindent 8 }}
         {{- end }}
         {{- range $index, $name := $values.secrets }}
         - name: secret-{{ $index }}
           secret: {secretName: {{ quote $name }}}
         {{- end }}
+  {{- if $hasVolume }}
+  # This template cannot change, so the chart makes the claims itself, with the size and the class of the values.
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 10Gi}
+{{- $persistence := dict "size" $values.persistence.size "storageClass" ($values.persistence.storageClass | default .Values.store.persistence.storageClass) }}
+{{- range until (int $values.replicas) }}
+---
+{{ include "promstage.claim" (list $ (printf "data-rule-evaluator-%d" .) $persistence) }}
+{{- end }}
+  {{- end }}
+{{- if gt (int $values.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: rule-evaluator
+  namespace: {{ .Values.namespaces.operator | quote }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: rule-evaluator
+{{- end }}
 {{- end }}

@@ -34,9 +34,11 @@ class ObservedWorkload:
     @classmethod
     def of(cls, obj: Json) -> Self:
         pod, status = obj["spec"]["template"]["spec"], obj.get("status", {})
-        names = {mount["name"] for container in pod["containers"] for mount in container.get("volumeMounts", [])}
+        containers = pod["containers"] + pod.get("initContainers", [])
+        running = [*pod["containers"], *(each for each in containers if each.get("restartPolicy") == "Always")]
+        names = {mount["name"] for container in running for mount in container.get("volumeMounts", [])}
         mounted = (each for volume in pod.get("volumes", []) if volume["name"] in names for each in _sources(volume))
-        sidecar_for = next(filter(None, map(_sidecar_for, pod["containers"] + pod.get("initContainers", []))), "")
+        sidecar_for = next(filter(None, map(_sidecar_for, containers)), "")
         desired = obj["spec"].get("replicas", status.get("desiredNumberScheduled", 0))
         ready = status.get("readyReplicas", status.get("numberReady", 0))
         images = tuple(container.get("image", "") for container in pod["containers"])

@@ -10,7 +10,7 @@ from typing import Any
 from promstage.sidecar.collectors import COLLECTORS
 
 _OUTPUT = "/var/run/promstage/config.yaml"
-_SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _WATCH_HELP = "watch this ConfigMap and this node's pods, and write only the jobs that may have a target here"
 
 
@@ -44,7 +44,7 @@ def _parser() -> ArgumentParser:
     add_seconds("--wait-for-collector", default=0, help="after SIGTERM, the longest wait for the collector to exit")
     add("--watch", _WATCH_HELP, type=_config_map, metavar="NAMESPACE/NAME")
     add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
-    add("--service-account", type=Path, default=_SERVICE_ACCOUNT, help="with --watch, the folder of token and ca.crt")
+    add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="with --watch, the folder of token and ca.crt")
     return parser
 
 

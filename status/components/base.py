@@ -43,7 +43,7 @@ class ComponentContext:
 class Component:
     """A subclass sets the class attributes, and overrides `probe` unless its pods answer on `/-/ready`."""
 
-    workload: ClassVar[Workload]
+    workload: Workload
     outputs: ClassVar[tuple[str, ...]] = ()
     """The outputs that its pods mount. A pod with a sidecar reports the hash of the first."""
     condition: ClassVar[str] = ""
@@ -67,7 +67,7 @@ class Component:
 
     def __init__(self, context: ComponentContext) -> None:
         client, namespace = context.client, context.options.operator_namespace
-        self.context = context
+        self.context, self.workload = context, self.workload_with(context.options)
         self.watcher = WorkloadWatcher(
             client,
             namespace,
@@ -80,6 +80,11 @@ class Component:
         )
         self._annotator = PodAnnotator(client, self.watcher, namespace)
         self._has_content: dict[str, bool] = {}
+
+    @classmethod
+    def workload_with(cls, options: Options) -> Workload:
+        """The workload that it has under these flags."""
+        return cls.workload
 
     async def probe(self, session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
         """Reads one pod's health. It may raise one of `NO_ANSWER`."""

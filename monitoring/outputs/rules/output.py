@@ -9,9 +9,10 @@ from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.rendered_config import RenderedConfig
-from monitoring.outputs.rules import google, vmalert
+from monitoring.outputs.rules import google, thanos
 from monitoring.outputs.rules.config import RuleConfig, over_rule_quota, store
 from monitoring.outputs.rules.context import RULES
+from monitoring.outputs.rules.evaluator_config import CONFIG_KEY
 from monitoring.outputs.rules.files import RULES_GENERATED, file_name, joined
 from monitoring.outputs.rules.managed_alertmanager import alertmanager_secret
 from monitoring.outputs.rules.settings import read_settings
@@ -21,7 +22,6 @@ from monitoring.settings.exports import Services
 from monitoring.settings.options import Options
 
 EVALUATOR = "rule-evaluator"
-_CONFIG_KEY = "config.yaml"
 
 
 class RulesOutput(Output):
@@ -32,7 +32,7 @@ class RulesOutput(Output):
 
     def __init__(self, options: Options, settings: bytes) -> None:
         self.settings = read_settings(options, settings)
-        self._evaluator = google if self.settings.context.is_google else vmalert
+        self._evaluator = google if self.settings.context.is_google else thanos
         self.context = self.settings.context
         self.own_secrets = self.settings.secrets
         self.services = self._evaluator.services(self.settings)
@@ -46,7 +46,7 @@ class RulesOutput(Output):
         config = RuleConfig(
             cache,
             self.context.options,
-            [ConfigTemplate(EVALUATOR, _CONFIG_KEY, text, holds_jobs=False, reads_gzip=False)],
+            [ConfigTemplate(EVALUATOR, CONFIG_KEY, text, holds_jobs=False, reads_gzip=False)],
             self.settings.config.features.config.compression,
             setting_warnings=tuple(notes.warnings),
         )
@@ -63,7 +63,7 @@ class RulesOutput(Output):
             return stored
         keys = {file_name(each.monitor) for key, each in config.cache.rendered.items() if stored.config.rejection(key)}
         if not self.settings.config.rules.model_dump(exclude_defaults=True):
-            keys.add(_CONFIG_KEY)
+            keys.add(CONFIG_KEY)
         return replace(stored, inherited_keys=frozenset(keys))
 
     def printed(self, stored: StoredConfig) -> bytes:

@@ -113,7 +113,8 @@ class ClusterExplainer:
         return follow(seen)
 
     async def _evaluation(self, installation: Installation, monitor: MonitorState) -> Observations:
-        namespace, workload = installation.options.operator_namespace, reader_of(RULES).workload
+        namespace = installation.options.operator_namespace
+        workload = reader_of(RULES).workload_with(installation.options)
         evaluator = await self.reader.get(WORKLOADS[workload.kind], namespace, workload.name)
         has_events = monitor.kind and monitor.kind.verdict == "event"
         event = await self.reader.lasting_failure(monitor.obj, *_EVALUATION_EVENTS) if has_events else None

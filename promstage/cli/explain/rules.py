@@ -15,7 +15,7 @@ def follow_rules(chain: Chain, monitor: MonitorState, installation: Installation
 
 
 def _evaluator_link(installation: Installation, seen: Observations) -> Link:
-    workload, namespace = reader_of(RULES).workload, installation.options.operator_namespace
+    workload, namespace = reader_of(RULES).workload_with(installation.options), installation.options.operator_namespace
     if seen.evaluator is None:
         return Link("evaluator", "unknown", f"{workload} could not be seen")
     if not seen.evaluator:

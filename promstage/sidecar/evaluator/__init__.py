@@ -1,1 +1,1 @@
-"""The sidecar of the rule evaluator's pod, in which vmalert and Alertmanager listen on loopback alone."""
+"""The sidecar of an evaluator's pod. Thanos Rule reads its rules from it, and queries and sends alerts through it."""

@@ -1,68 +1,101 @@
-"""The command line and the loops of `promstage-sidecar --collector=vmalert`."""
+"""Wires the parts of the evaluator's sidecar together, and serves them."""
 
-import time
-from argparse import ArgumentParser, Namespace
-from functools import partial
-from pathlib import Path
+import asyncio
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import fields
+from socket import gethostname
 
-from promstage.sidecar.evaluator.alertmanager import Alertmanager
-from promstage.sidecar.evaluator.vmalert import CHECK_SECONDS, Vmalert
-from promstage.sidecar.local_http import NotReadyError
-from promstage.sidecar.loop import TICK, Loop
-from promstage.sidecar.options import add_flag, address, url
-from promstage.sidecar.server import serve
+import aiohttp
+from aiohttp import web
+from prometheus_client import CollectorRegistry
+
+from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
+from promstage.sidecar.evaluator.alerts import FiringAlerts
+from promstage.sidecar.evaluator.delivery import Delivery
+from promstage.sidecar.evaluator.discovery import Discovery
+from promstage.sidecar.evaluator.files import RuleFolder
+from promstage.sidecar.evaluator.limits import LimitedQueries, Limits
+from promstage.sidecar.evaluator.memory import MemoryGuard
+from promstage.sidecar.evaluator.options import parse_options
+from promstage.sidecar.evaluator.outage import Outages
+from promstage.sidecar.evaluator.queries import QueryApi
+from promstage.sidecar.evaluator.reports import Reports
+from promstage.sidecar.evaluator.retention import keep_within
+from promstage.sidecar.evaluator.ruler import Ruler
+from promstage.sidecar.evaluator.store import Credentials, Endpoints, Store
+from promstage.sidecar.tls import PodCertificate
+
+_MAX_REQUEST_BYTES = 256 * 2**20
 
 
 def main() -> int:
-    options = _parser().parse_args()
-    vmalert = Vmalert(options.source, options.output.absolute(), options.evaluator_url, options.alertmanager_url)
-    alertmanager = options.alertmanager_url and Alertmanager(
-        options.alertmanager_source, options.alertmanager_output, options.alertmanager_url
+    asyncio.run(_run(parse_options()))
+    return 0
+
+
+async def _run(options: Namespace) -> None:
+    # Each caller sets its own time limit.
+    connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
+    async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session, asyncio.TaskGroup() as tasks:
+        registry, limits, store = CollectorRegistry(), _limits(options), _store(session, options)
+        pod = gethostname() if options.data else ""
+        folder = RuleFolder(options.output.absolute(), options.external_url, options.outage_alert_after, pod)
+        ruler, outages = Ruler(session, options.rule_url, options.source, folder), Outages(store, pod)
+        memory = MemoryGuard(session, options.query_url, options.query_memory)
+        limited = LimitedQueries(store, memory, limits)
+        queries = QueryApi(folder, store, outages, limited, limits, registry, keeps_results=bool(options.data))
+        firing, certificate = FiringAlerts(folder, outages), PodCertificate(options.tls)
+        discovery, own = Discovery(options.service_account), _own_alertmanager(options)
+        delivery = Delivery(folder, firing, discovery, own, certificate, registry)
+        programs = {"rule": options.rule_url} | ({"query": options.query_url} if options.store else {})
+        reports = Reports(session, ruler, queries, outages, delivery, registry, programs)
+
+        # Rule starts once the sidecar's port answers, and restores `for` only for the rules that it finds then.
+        await ruler.first_write()
+        grpc_server = await queries.histograms.serve(options.listen_grpc)
+        for_rule = [
+            web.post("/api/v1/query", queries.instant),
+            web.get("/api/v1/query_range", queries.range),
+            web.post("/api/v2/alerts", firing.receive),
+        ]
+        await _serve(options.listen_http, for_rule)
+        await _serve(options.listen, reports.routes())
+        for part in ruler, outages, memory, queries, firing, delivery:
+            tasks.create_task(part.run())
+        if options.data:
+            tasks.create_task(keep_within(options.data, options.data_size))
+        await grpc_server.wait_for_termination()
+
+
+async def _serve(address: tuple[str, int], routes: Iterable[web.RouteDef]) -> None:
+    app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
+    app.add_routes(routes)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
+    await runner.setup()
+    await web.TCPSite(runner, address[0] or None, address[1], backlog=1024).start()
+
+
+def _limits(options: Namespace) -> Limits:
+    return Limits(
+        timeout=options.timeout,
+        results=options.max_results,
+        series=options.max_series,
+        samples=options.max_samples,
+        namespace_share=options.namespace_share,
+        namespace_series=options.namespace_series,
     )
-    return _write_once(vmalert, alertmanager) if options.once else _serve(options, vmalert, alertmanager)
 
 
-def _parser() -> ArgumentParser:
-    parser = ArgumentParser("promstage-sidecar", description="Unpack the rules, and reload vmalert and Alertmanager.")
-    add = partial(add_flag, parser)
-    add("--collector", choices=["vmalert"], required=True, help="vmalert, for the rule evaluator's pod")
-    add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
-    add("--output", type=Path, default="/var/run/promstage", help="the folder that vmalert reads")
-    add("--evaluator-url", type=url, default="http://127.0.0.1:8880", help="the URL of vmalert")
-    add("--alertmanager-url", type=url, help="the URL of an Alertmanager in this pod, if there is one")
-    add("--alertmanager-source", type=Path, default="/etc/alertmanager/config.yaml", help="its config in the volume")
-    add("--alertmanager-output", type=Path, default="/var/run/alertmanager/config.yaml", help="the copy that it reads")
-    add("--listen", type=address, default=":19091", help="for /status, /rules, /healthz and /readyz")
-    add("--once", action="store_true", help="write the files and exit")
-    return parser
+def _store(session: aiohttp.ClientSession, options: Namespace) -> Store:
+    credentials = Credentials(*(getattr(options, each.name) for each in fields(Credentials)))
+    endpoints = Endpoints(options.store, options.evaluator, options.store_gateway) if options.store else None
+    return Store(session, options.query_url.rstrip("/"), credentials, options.tenant, endpoints)
 
 
-def _write_once(vmalert: Vmalert, alertmanager: Alertmanager | None) -> int:
-    if alertmanager:
-        alertmanager.write()
-    while not (vmalert.written or vmalert.write_problem.text):
-        vmalert.write()
-        time.sleep(TICK)
-    return 0 if vmalert.written else 1
-
-
-def _serve(options: Namespace, vmalert: Vmalert, alertmanager: Alertmanager | None) -> int:
-    loops = [Loop(each.step, CHECK_SECONDS) for each in (vmalert, alertmanager) if each]
-    problems = [vmalert.write_problem, vmalert.load_problem, *([alertmanager.problem] if alertmanager else [])]
-
-    def status() -> dict[str, str | None]:
-        written, loaded = (each.hash if each else None for each in (vmalert.written, vmalert.loaded))
-        error = "; ".join(each.text for each in problems if each.text)
-        return {"written": written, "loaded": loaded, "version": None, "error": error or None}
-
-    def readiness() -> tuple[int, object]:
-        current = status()
-        return 200 if current["loaded"] and not current["error"] else 503, current
-
-    def results() -> tuple[int, object]:
-        try:
-            return 200, vmalert.results()
-        except NotReadyError as error:
-            return 503, {"error": str(error)}
-
-    return serve(options.listen, loops, status, {"/readyz": readiness, "/rules": results})
+def _own_alertmanager(options: Namespace) -> AlertmanagerService | None:
+    if not options.alertmanager:
+        return None
+    host, port = options.alertmanager
+    name, _, namespace = host.partition(".")
+    return AlertmanagerService(namespace=namespace, name=name, port=port, scheme="https", tls=Tls(server_name=name))

@@ -1,0 +1,79 @@
+"""Takes Thanos Rule's alerts, and keeps them firing while the store is down.
+
+An alert ends unless it is sent again in time, and Rule sends nothing for a rule that it cannot evaluate.
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote_plus, urlencode
+
+import orjson
+from aiohttp import web
+
+from monitoring.common.models import Json
+from promstage.sidecar.evaluator.files import RuleFolder
+from promstage.sidecar.evaluator.outage import Outages
+from promstage.sidecar.evaluator.rules import PLACEHOLDER
+
+Alerts = dict[frozenset[tuple[str, str]], Json]
+"""By their labels."""
+
+
+@dataclass(slots=True)
+class _Firing:
+    """`lifetime` is how long Rule wants it to last after each sending."""
+
+    alert: Json
+    rule_id: str
+    lifetime: timedelta
+    ends: datetime
+
+
+class FiringAlerts:
+    def __init__(self, folder: RuleFolder, outages: Outages) -> None:
+        self._folder, self._outages = folder, outages
+        self.on_send: Callable[[Alerts], None] = lambda _: None
+        self._firing: dict[frozenset[tuple[str, str]], _Firing] = {}
+
+    def all(self) -> Alerts:
+        return {labels: each.alert for labels, each in self._firing.items()}
+
+    async def receive(self, request: web.Request) -> web.Response:
+        received, now = Alerts(), datetime.now(UTC)
+        for alert in orjson.loads(await request.read()):
+            placeholder = PLACEHOLDER.search(unquote_plus(alert["generatorURL"]))
+            rule_id, ends = placeholder[1] if placeholder else "", datetime.fromisoformat(alert["endsAt"])
+            alert["generatorURL"] = self._link(rule_id)
+            labels = frozenset(alert["labels"].items())
+            received[labels], self._firing[labels] = alert, _Firing(alert, rule_id, ends - now, ends)
+            if ends <= now:
+                del self._firing[labels]
+        self.on_send(received)
+        return web.Response()
+
+    async def run(self) -> None:
+        was_usable = True
+        while True:
+            await asyncio.sleep(1)
+            now, is_usable = datetime.now(UTC), self._outages.is_usable
+            self._firing = {labels: each for labels, each in self._firing.items() if each.ends > now}
+            if not (is_usable and was_usable):
+                # When the outage is over, each alert gets a whole lifetime, in which its rule runs again.
+                self._extend(now, after=0 if is_usable else 0.25)
+            was_usable = is_usable
+
+    def _extend(self, now: datetime, after: float) -> None:
+        """Sends again the alerts of which the part `after` of their lifetime has passed."""
+        extended = Alerts()
+        for labels, each in self._firing.items():
+            if self._folder.rule(each.rule_id) and each.ends - now <= each.lifetime * (1 - after):
+                each.ends = now + each.lifetime
+                extended[labels] = each.alert = each.alert | {"endsAt": each.ends.isoformat()}
+        self.on_send(extended)
+
+    def _link(self, rule_id: str) -> str:
+        rule = self._folder.rule(rule_id)
+        page = f"/graph?{urlencode({'g0.expr': rule.expr, 'g0.tab': 1})}" if rule else ""
+        return self._folder.written.config.generator_url + page

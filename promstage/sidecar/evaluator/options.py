@@ -1,0 +1,65 @@
+"""The command line of `promstage-sidecar --collector=evaluator`."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+
+from monitoring.common.durations import milliseconds
+from monitoring.common.problems import Invalid
+from promstage.sidecar import tls
+from promstage.sidecar.evaluator.store import Credentials
+from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
+
+
+def parse_options() -> Namespace:
+    description = "Give Thanos Rule its rules, run its queries within limits, and deliver its alerts."
+    parser = ArgumentParser("promstage-sidecar", description=description)
+    add = partial(add_flag, parser)
+    add("--collector", choices=["evaluator"], required=True, help="evaluator, for the rule evaluator's pod")
+    add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
+    add("--output", type=Path, required=True, help="the folder of rule files that Thanos Rule reads")
+    add("--listen", type=address, default=":19091", help="for /status, /rules, /metrics, /healthz and /readyz")
+    add("--rule-url", type=url, required=True, help="the URL of Thanos Rule")
+    add("--listen-http", type=address, required=True, help="where Thanos Rule sends its queries and alerts")
+    add("--listen-grpc", required=True, help="where Thanos Rule fetches results that have native histograms")
+    add("--external-url", required=True, help="the base of alerts' links, unless the OperatorConfig names one")
+    add("--alertmanager", type=address, help="NAME.NAMESPACE:PORT of the headless Service of the chart's Alertmanager")
+    add("--tls", type=Path, default=tls.FOLDER, help="the folder with the certificate for that Alertmanager")
+    add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of token and ca.crt")
+    add("--outage-alert-after", default="1m", help="how long the store is down before an alert says so")
+    add("--data", type=Path, help="the folder in which Thanos Rule keeps results, if it writes them to no store")
+    add("--data-size", type=_bytes, default="10Gi", help="the size of that folder's volume")
+
+    add("--query-url", required=True, help="the URL of the store, or of this pod's Thanos Query")
+    add("--tenant", default="", help="the value of the header X-Scope-OrgID")
+    for name in (each.name for each in fields(Credentials)):
+        add(f"--{name.replace('_', '-')}", default="", help="a part of the credentials for --query-url")
+    add("--store", action="append", default=[], help="the gRPC address of a Thanos Receive behind this pod's Query")
+    add("--evaluator", action="append", default=[], help="the gRPC address of an evaluator behind it")
+    add("--store-gateway", default="", help="the gRPC address of the store gateway behind it")
+    add("--query-memory", type=_bytes, default=0, help="the memory limit of this pod's Query")
+
+    add("--timeout", type=_seconds, required=True, help="the longest time for one query")
+    add("--max-results", type=int, required=True, help="the most results of one rule, or 0")
+    add("--max-series", type=int, required=True, help="the most series that one query may select")
+    add("--max-samples", type=int, required=True, help="the most samples that one query may read")
+    add("--namespace-share", type=float, required=True, help="a tenant's seconds of query time for each second")
+    add("--namespace-series", type=int, required=True, help="the most series that a tenant's rules may make")
+    return parser.parse_args()
+
+
+def _bytes(text: str) -> int:
+    quantity = re.fullmatch(r"([\d.]+(?:e\+?\d+)?)([kKMGTP]?)(i?)", text)
+    if not quantity:
+        raise ArgumentTypeError(f"{text!r} is not a size, like 512Mi or 10G")
+    number, prefix, is_binary = quantity.groups()
+    return int(float(number) * (1024 if is_binary else 1000) ** " KMGTP".index(prefix.upper()))
+
+
+def _seconds(text: str) -> float:
+    try:
+        return milliseconds(text) / 1000
+    except Invalid as invalid:
+        raise ArgumentTypeError(invalid.problem.cause) from None

@@ -1,0 +1,79 @@
+"""Turns a rule file of the operator into one for Thanos Rule.
+
+Rule gets a placeholder for each expression, and the sidecar sends the real one to the store. The sidecar then knows
+whose rule each query is, and an expression that Rule cannot parse does not keep it from loading the other files.
+"""
+
+import re
+from dataclasses import dataclass
+from hashlib import sha256
+
+import yaml
+
+from monitoring.common.durations import milliseconds
+from monitoring.common.models import Json
+from monitoring.common.text import inline
+from monitoring.kinds.rules.templates.cost import result_bytes
+from monitoring.outputs.rules.evaluator_config import EvaluatorConfig
+from promstage.sidecar.evaluator.templates import adapted, changes_over_time
+
+PLACEHOLDER = re.compile(r'promstage_rule\{id="(\w+)"\}')
+_METRIC_NAME = re.compile(r"[a-zA-Z_:][\w:]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """`tenant` is empty for a cluster-scoped object, and for one in a trusted namespace.
+
+    `reads` has the ids of the earlier rules of its group whose results it reads, and `depth` is the length of the
+    longest such chain. Two rules with one `series_key` turn equal results into the same series. `interval` is in
+    seconds. `result_bytes` is the most text that its labels and annotations give a result of ordinary size.
+    """
+
+    id: str
+    expr: str
+    tenant: str
+    interval: float
+    reads: tuple[str, ...]
+    depth: int
+    series_key: int
+    labels_change: bool
+    result_bytes: int
+
+
+@dataclass(frozen=True)
+class RuleFile:
+    """`key` names the object that it came from."""
+
+    key: str
+    text: bytes
+    rules: dict[str, Rule]
+
+
+def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
+    key = text.partition(b"\n")[0].decode().removeprefix("# ")
+    namespace = "".join(key.split("/")[1:-1])
+    tenant = "" if {namespace, "*"} & set(config.trusted_namespaces) else namespace
+    groups = yaml.load(text, yaml.CSafeLoader)["groups"]
+    rules: dict[str, Rule] = {}
+    for group in groups:
+        interval, recorded = milliseconds(group.get("interval", "1m")) / 1000, dict[str, str]()
+        for entry in group["rules"]:
+            rule_id = sha256(inline([key, group["name"], entry]).encode()).hexdigest()[:24]
+            reads = tuple(recorded[name] for name in set(_METRIC_NAME.findall(entry["expr"])) & recorded.keys())
+            labels_change = "alert" in entry and any(map(changes_over_time, entry.get("labels", {}).values()))
+            depth = max((rules[each].depth + 1 for each in reads), default=0)
+            series_key = hash(inline([entry.get("record"), entry.get("alert"), entry.get("labels")]))
+            rules[rule_id] = Rule(
+                rule_id, entry["expr"], tenant, interval, reads, depth, series_key, labels_change, result_bytes(entry)
+            )
+            recorded[entry.get("record", "ALERTS")] = rule_id
+            _adapt(entry, rule_id, config)
+    return RuleFile(key, inline({"groups": groups}).encode(), rules)
+
+
+def _adapt(entry: Json, rule_id: str, config: EvaluatorConfig) -> None:
+    entry["expr"] = f'promstage_rule{{id="{rule_id}"}}'
+    for templates in (entry.get("labels", {}), entry.get("annotations", {})) if "alert" in entry else ():
+        for name, template in templates.items():
+            templates[name] = adapted(template, rule_id, config.external_labels, config.generator_url)

@@ -1,0 +1,147 @@
+"""Tells each rule object whether its rules can be evaluated."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from operator import attrgetter
+
+import aiohttp
+import orjson
+from loguru import logger
+
+from cluster.observed import ObservedMonitor, patch_status, reference_to
+from cluster.workloads.probe import NO_ANSWER, get_page, open_session
+from cluster.workloads.watcher import WorkloadWatcher
+from kube.client import Client
+from kube.errors import ApiError
+from kube.resources import EVENTS, Json
+from monitoring.common.monitor import key_of
+from monitoring.common.problems import quote
+from monitoring.kinds.registry import KINDS
+from monitoring.kinds.statuses import EVALUATED
+from status.conditions import entry_of, status_with
+from status.events import Events
+from status.sections import Condition
+from status.wording import counted, safe
+
+_FAILED, _RECOVERED = "EvaluationFailed", "EvaluationRecovered"
+_MAX_BYTES = 16 * 2**20
+_NO_ANSWER = Condition(
+    EVALUATED,
+    "Unknown",
+    "EvaluatorUnavailable",
+    "the rule evaluator or its store does not answer; run promstage status",
+)
+_SUCCESS = Condition(EVALUATED, "True", "", "")
+
+
+class EvaluationWriter:
+    """An error's text can change with every evaluation, so it is written again only when another rule fails."""
+
+    def __init__(
+        self, client: Client, monitors: Mapping[str, ObservedMonitor], evaluators: WorkloadWatcher, events: Events
+    ) -> None:
+        self.is_on = False
+        self._client, self._monitors, self._evaluators, self._events = client, monitors, evaluators, events
+        self._announced: dict[str, tuple[int, str]] = {}
+
+    async def run(self, seconds: float) -> None:
+        while not self.is_on:  # noqa: ASYNC110
+            await asyncio.sleep(seconds)
+        await self._recall_failures()
+        async with open_session() as session:
+            while True:
+                if self.is_on:
+                    await self._report(await self._poll(session))
+                await asyncio.sleep(seconds)
+
+    async def _recall_failures(self) -> None:
+        """An earlier leader's Event of a failure needs an Event that ends it too."""
+        try:
+            failed, recovered = [await self._latest_events(reason) for reason in (_FAILED, _RECOVERED)]
+        except ApiError as error:
+            logger.warning("cannot list the Events of rules that have failed: {}", error)
+            return
+        self._announced = {key: (0, "") for key, time in failed.items() if time > recovered.get(key, "")}
+
+    async def _latest_events(self, reason: str) -> dict[str, str]:
+        latest = {}
+        async for page in self._client.pages(EVENTS.path(), fieldSelector=f"reason={reason},source=promstage"):
+            for event in page["items"]:
+                about = event["involvedObject"]
+                key = key_of(about.get("kind", ""), about.get("namespace", ""), about.get("name", ""))
+                if key in self._monitors:
+                    latest[key] = event.get("lastTimestamp") or ""
+        return latest
+
+    async def _poll(self, session: aiohttp.ClientSession) -> dict[str, Condition] | None:
+        """The condition of each object whose rules have run, or None when no evaluator answers."""
+        for pod in sorted((each for each in self._evaluators.pods if each.sidecar_url), key=attrgetter("name")):
+            with suppress(*NO_ANSWER, AttributeError):
+                async with asyncio.timeout(15):
+                    answer = orjson.loads(await get_page(session, f"{pod.sidecar_url}/rules", _MAX_BYTES))
+                objects = answer["objects"] if answer["loaded"] == self._evaluators.config_hash else {}
+                return {key: _condition(failures) for key, failures in objects.items()}
+        return None
+
+    async def _report(self, results: dict[str, Condition] | None) -> None:
+        self._announced = {key: each for key, each in self._announced.items() if key in self._monitors}
+        for key in list(self._monitors):
+            observed = self._monitors.get(key)
+            if not (self.is_on and observed):
+                continue
+            result = results.get(key) if results else None
+            if result:
+                self._announce(observed, result)
+            if KINDS[observed.monitor.kind].verdict != "condition":
+                continue
+            try:
+                await self._write(observed, _NO_ANSWER if results is None else result)
+            except ApiError as error:
+                logger.warning("cannot write the condition {} of {}: {}", EVALUATED, key, error)
+
+    def _announce(self, observed: ObservedMonitor, result: Condition) -> None:
+        key, failure = observed.monitor.key, (observed.monitor.generation, _subject(result.message))
+        if result.status == "True":
+            if self._announced.pop(key, None):
+                self._events.normal(
+                    reference_to(observed.monitor), _RECOVERED, "every rule runs without an error again"
+                )
+        elif self._announced.get(key) != failure:
+            self._announced[key] = failure
+            self._events.warning(reference_to(observed.monitor), result.reason, result.message)
+
+    async def _write(self, observed: ObservedMonitor, result: Condition | None) -> None:
+        """With no `result`, the condition stays as it is. A rejected object loses it."""
+        verdict, others = observed.verdict, observed.other_conditions
+        old = next((each for each in others if each["type"] == EVALUATED), None)
+        if not verdict or verdict.generation != observed.monitor.generation:
+            return
+        if verdict.status != "True":
+            entries = []
+        elif result is None or (result is _NO_ANSWER and not old) or (old and _says(old, result)):
+            return
+        else:
+            entries = [
+                entry_of(result, old.get("lastTransitionTime", "") if old and old["status"] == result.status else "")
+            ]
+        if entries or old:
+            others = (*(each for each in others if each is not old), *entries)
+            await patch_status(self._client, observed, status_with(verdict, observed.since, others))
+
+
+def _condition(failures: list[Json]) -> Condition:
+    if not failures:
+        return _SUCCESS
+    first = failures[0]
+    others = f" (and {counted(len(failures) - 1, 'other')})" if len(failures) > 1 else ""
+    message = f"{quote(first['rule'])} in the group {quote(first['group'])}{others} fails: {first['error']}"
+    return Condition(EVALUATED, "False", _FAILED, safe(message))
+
+
+def _subject(message: str) -> str:
+    return message.partition(" fails: ")[0]
+
+
+def _says(entry: Json, result: Condition) -> bool:
+    return (entry["status"], _subject(entry.get("message", ""))) == (result.status, _subject(result.message))
