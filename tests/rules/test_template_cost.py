@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from monitoring.kinds.rules.templates.cost import result_bytes
+from monitoring.kinds.rules.templates.cost import result_bytes, result_seconds
 from tests.rules.objects import GOOGLE, STOCK, alert, build, first_rule, record, rejection, rules
 
 TOO_LARGE, TOO_SLOW = "(--max-result-bytes)", "(--max-template-steps)"
@@ -146,5 +146,6 @@ def test_the_flags_raise_the_limits():
     assert rejection(obj, options=replace(STOCK, max_result_bytes=2**21, max_template_steps=20_000)) == ""
 
 
-def test_the_size_of_a_result_can_be_read_from_a_rule_file():
+def test_the_cost_of_a_result_can_be_read_from_a_rule_file():
+    assert 0.006 < result_seconds(first_rule(annotated("{{ 1" + "|not" * 3000 + " }}"))) < 0.007
     assert 9000 < result_bytes(first_rule(annotated('{{ printf "%9000s" "" }}'))) < 10_000

@@ -26,6 +26,7 @@ _BYTES_PER_LABEL = 32
 _ERROR_BYTES = 384
 _STEPS_PER_TEMPLATE = 50
 _BYTES_PER_STEP = 100
+_SECONDS_PER_STEP = 1e-6
 # A variable that is assigned to has this much room, so that a loop may set it to a number or a label's value.
 _SHORT_VALUE = Value(Kind.OTHER, 2 * values.LABEL_VALUE.size)
 _PRINTED_RESULTS_BYTES = 20 * values.RESULTS_OF_A_QUERY
@@ -63,13 +64,22 @@ class Budget:
 
 
 def result_bytes(rule: Json) -> int:
-    """The bound for one result of a rule as a rule file has it. Raises `SourceError`."""
+    """The most text of one result of a rule, given as a rule file has it. Raises `SourceError`."""
+    return _spent(rule).bytes
+
+
+def result_seconds(rule: Json) -> float:
+    """About how much CPU time the evaluator needs for the templates of one result. Raises `SourceError`."""
+    return _spent(rule).steps * _SECONDS_PER_STEP
+
+
+def _spent(rule: Json) -> Budget:
     budget = Budget(Options(max_result_bytes=2**62, max_template_steps=2**62), CheckNotes(), rule.get("alert", ""))
     for name, text in (*rule.get("labels", {}).items(), *rule.get("annotations", {}).items()):
         budget.add_text(name, text)
         if "alert" in rule and "{{" in text:
             budget.add_actions(Parser(tokenize(text), FUNCTIONS).parse())
-    return budget.bytes
+    return budget
 
 
 def _reassigned(actions: list[Action]) -> Iterator[str]:
