@@ -59,6 +59,12 @@ class Store:
     def query(self, promql: str) -> list[Labels]:
         return [series["metric"] for series in json.loads(self._post("query", {"query": promql}))["data"]["result"]]
 
+    def samples(self, promql: str) -> list[tuple[float, float]]:
+        """The time and the value of each sample that a range selector gives. It fails while a replica is away."""
+        reply = json.loads(self._post("query", {"query": promql}))
+        assert not reply.get("warnings"), reply["warnings"]
+        return sorted((time, float(value)) for series in reply["data"]["result"] for time, value in series["values"])
+
     def await_series(self, promql: str) -> list[Labels]:
         def arrived() -> list[Labels]:
             series = self.query(promql)

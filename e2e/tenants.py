@@ -3,17 +3,37 @@
 import json
 from pathlib import Path
 
-from e2e.cluster import MANIFESTS, Cluster
-from e2e.images import Images
+from e2e.cluster import MANIFESTS, Cluster, Object
+from e2e.images import Images, image_value
+from e2e.release import collector_values
 
 APP, NEIGHBOUR = TENANTS = "e2e-app", "e2e-neighbour"
+ALERTMANAGER_CONFIG = {
+    "route": {"receiver": "team", "group_by": ["..."], "group_wait": "1s"},
+    "receivers": [{"name": "team", "webhook_configs": [{"url": f"http://hooks.{APP}.svc/alerts"}]}],
+}
+
+
+def complete_values(images: Images) -> Object:
+    """What values-complete.yaml needs to run the tests' images, and to send every alert to the webhook."""
+    return collector_values("prometheus3", images) | {
+        "store": {"image": image_value(images.thanos)},
+        "evaluator": {"image": image_value(images.thanos), "queryOffset": "1s"},
+        "alertmanager": {"image": image_value(images.alertmanager), "config": ALERTMANAGER_CONFIG},
+    }
+
+
+def notified(cluster: Cluster, name: str) -> list[Object]:
+    """Each alert of this name, as often as the webhook has got it."""
+    requests = map(json.loads, cluster.kubectl("logs", "-n", APP, "hooks").splitlines())
+    return [alert for each in requests for alert in each["alerts"] if alert["labels"]["alertname"] == name]
 
 
 def start_tenants(cluster: Cluster, images: Images) -> None:
     for namespace in TENANTS:
         cluster.kubectl("create", "namespace", namespace)
-    cluster.kubectl("create", "configmap", "code", "-n", APP, f"--from-file={MANIFESTS / 'app_server.py'}")
-    cluster.kubectl("wait", "--for=create", "-n", APP, "serviceaccount/default")
+        cluster.kubectl("create", "configmap", "code", "-n", namespace, f"--from-file={MANIFESTS / 'app_server.py'}")
+        cluster.kubectl("wait", "--for=create", "-n", namespace, "serviceaccount/default")
     cluster.apply_manifest("tenants.yaml", image=images.promstage, blackbox=images.blackbox)
 
 

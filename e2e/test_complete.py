@@ -8,29 +8,17 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from e2e.cluster import Cluster, CommandError, Object, condition
-from e2e.images import Images, image_value
-from e2e.release import CHART, QUICK_POLLS, SYSTEM, Release, collector_values, remove_install
+from e2e.images import Images
+from e2e.release import CHART, QUICK_POLLS, SYSTEM, Release, remove_install
 from e2e.shop import pod_monitoring
 from e2e.store import Store
-from e2e.tenants import APP, NEIGHBOUR, TENANTS, as_developer, start_tenants
+from e2e.tenants import APP, NEIGHBOUR, TENANTS, as_developer, complete_values, notified, start_tenants
 from e2e.waiting import eventually
-
-ALERTMANAGER_CONFIG = {
-    "route": {"receiver": "team", "group_by": ["..."], "group_wait": "1s"},
-    "receivers": [{"name": "team", "webhook_configs": [{"url": f"http://hooks.{APP}.svc/alerts"}]}],
-}
 
 
 @pytest.fixture(scope="module")
 def complete(cluster: Cluster, images: Images) -> Iterator[Release]:
-    no_volume = {"persistence": {"enabled": False}}  # The offline cluster has no storage class.
-    values = collector_values("prometheus3", images) | {
-        "store": {"image": image_value(images.prometheus3)} | no_volume,
-        # By default vmalert evaluates each rule on the samples of 30 s ago.
-        "evaluator": {"image": image_value(images.vmalert), "extraArgs": ["-rule.evalDelay=1s"]},
-        "alertmanager": {"image": image_value(images.alertmanager), "config": ALERTMANAGER_CONFIG} | no_volume,
-        "operatorConfig": {"sources": {"annotations": {"enabled": True}}},
-    }
+    values = complete_values(images) | {"operatorConfig": {"sources": {"annotations": {"enabled": True}}}}
     release = Release(cluster, values | QUICK_POLLS)
     start_tenants(cluster, images)
     try:
@@ -90,10 +78,29 @@ def test_the_clusters_own_metrics_have_the_labels_of_kubernetes_mixin(complete: 
     await_labels(built_in, 'up{job="coredns"}', ["pod"], dns)
 
 
-def test_the_status_covers_the_cluster_collector_and_the_rules(complete: Release) -> None:
+def test_every_components_own_metrics_reach_the_store(built_in: Store) -> None:
+    for metric in (
+        "promstage_store_requests_total",
+        "thanos_receive_write_samples_count",
+        "promstage_evaluator_queries_total",
+        "prometheus_rule_evaluations_total",
+        "alertmanager_notifications_total",
+    ):
+        built_in.await_series(metric)
+
+
+def test_the_status_covers_every_component(complete: Release) -> None:
     def all_are_true() -> None:
         config = complete.config()
-        for kind in "Ready", "CollectorsReady", "ClusterConfigReady", "RulesReady":
+        for kind in (
+            "Ready",
+            "CollectorsReady",
+            "ClusterConfigReady",
+            "RulesReady",
+            "StoreReady",
+            "AlertsDelivered",
+            "Healthy",
+        ):
             assert condition(config, kind)["status"] == "True", config["status"]
         own_alerts = complete.cluster.get(SYSTEM, "clusterrules/promstage")
         assert condition(own_alerts, "EvaluationSuccess")["status"] == "True", own_alerts["status"]
@@ -120,12 +127,7 @@ def test_a_broken_pod_alerts_a_webhook_and_a_neighbours_broken_rule_is_rejected_
         return [event["message"] for event in events["items"]]
 
     def alerts() -> list[Object]:
-        sent = [
-            alert
-            for line in cluster.kubectl("logs", "-n", APP, "hooks").splitlines()
-            for alert in json.loads(line)["alerts"]
-        ]
-        return [alert for alert in sent if alert["labels"]["alertname"] == "AppDown"]
+        return notified(cluster, "AppDown")
 
     assert "spec.groups[0].rules[0].expr" in eventually(lambda: rule_warnings(NEIGHBOUR)[0])
     assert not alerts()

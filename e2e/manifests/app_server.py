@@ -1,12 +1,19 @@
 """An application whose /metrics fails once /tmp/broken exists. It is also a webhook, which prints what it is sent."""
 
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
+
+SCRAPES = count()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        if self.path != "/metrics":
+        if self.path == "/counted":
+            self.reply(f"app_scrapes_total {next(SCRAPES)}\n".encode())
+        elif self.path == "/parts":
+            self.reply("".join(f'app_parts{{part="{part}"}} {part}\n' for part in range(2500)).encode())
+        elif self.path != "/metrics":
             self.send_error(404)
         elif Path("/tmp/broken").exists():
             self.send_error(500)
