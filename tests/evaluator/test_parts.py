@@ -3,12 +3,16 @@
 import asyncio
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
 from monitoring.credentials.references import ObjectName
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, EvaluatorConfig
+from promstage.sidecar.evaluator.budgets import Budget
 from promstage.sidecar.evaluator.discovery import Discovery
+from promstage.sidecar.evaluator.errors import LimitError
+from promstage.sidecar.evaluator.results import check_of_rule, check_of_template
 from promstage.sidecar.evaluator.retention import trim
 from promstage.sidecar.evaluator.rules import translated
 from promstage.sidecar.evaluator.store import Endpoints
@@ -144,3 +148,30 @@ def test_every_pod_of_an_alertmanagers_service_is_found_once(world, tmp_path, mo
     service = AlertmanagerService(namespace="shop", name="main", port=80, port_name="web")
 
     assert asyncio.run(Discovery(tmp_path).addresses(service)) == {("192.0.2.1", 9093), ("192.0.2.2", 9093)}
+
+
+def results(count):
+    return {"resultType": "vector", "result": [{"metric": {"n": f"{n}"}} for n in range(count)]}
+
+
+def test_results_that_templates_would_take_too_long_for_fail_and_cost_nothing():
+    (rule,), budget = rules_of(rules()), Budget("shop", 1, 10**6)
+    rule = replace(rule, result_seconds=0.1)
+
+    with pytest.raises(LimitError, match="namespaceShare"):
+        check_of_rule(rule, results(1300), "", 0, budget)
+    check_of_rule(rule, results(1100), "", 0, budget)
+    with pytest.raises(LimitError, match="namespaceShare"):
+        check_of_template(rule, results(900), budget)
+
+
+def test_the_text_of_all_of_a_namespaces_latest_results_is_bounded():
+    first, second = rules_of(rules(*(alert(name=name, annotations={"a": "x" * 20_000}) for name in "AB")))
+    budget = Budget("shop", 100, 10**6)
+
+    for _ in range(3):
+        check_of_rule(first, results(8000), "", 0, budget)
+    with pytest.raises(LimitError, match="more than 256 MiB"):
+        check_of_rule(second, results(8000), "", 0, budget)
+    budget.keep_only({second.id})
+    check_of_rule(second, results(8000), "", 0, budget)

@@ -29,15 +29,17 @@ class Budget:
         self._held: dict[str, float] = {}
         self._held_in_all = 0.0
 
-    def check_time(self) -> None:
+    def reserve(self, seconds: float = 0) -> None:
+        """Spends them, unless fewer are left."""
         now = monotonic()
         self._seconds = min(self._seconds + (now - self._counted_at) * self._share, self._share * _SAVED_SECONDS)
         self._counted_at = now
-        if self._tenant and self._seconds <= 0:
+        if self._tenant and self._seconds <= seconds:
             raise LimitError(
-                f"the rules of {self._tenant} use more than their {self._share:g} s of query time for each second "
+                f"the rules of {self._tenant} use more than their {self._share:g} s for each second "
                 "(evaluator.limits.namespaceShare); lengthen their intervals, or make them read less"
             )
+        self.spend(seconds)
 
     def spend(self, seconds: float) -> None:
         self._seconds -= seconds

@@ -135,7 +135,7 @@ class QueryApi:
         async with budget.slots:
             if not self._outages.is_usable:
                 raise UnavailableError(self._outages.problem.text)
-            budget.check_time()
+            budget.reserve()
             start = monotonic()
             try:
                 return await self._queries.run(expr, time)

@@ -19,7 +19,9 @@ def check_of_rule(rule: Rule, data: Json, time: str, most: int, budget: Budget) 
     if 0 < most < len(series):
         limit = f"{most} (evaluator.resultsLimit)"
         raise LimitError(f"it has {len(series)} results, which exceeds the limit of {limit}; aggregate them")
-    budget.hold(rule.id, rule.result_bytes * sum(map(_relative_size, series)))
+    size = sum(map(_relative_size, series))
+    budget.reserve(rule.result_seconds * size)
+    budget.hold(rule.id, rule.result_bytes * size)
     identity = rule.series_key, time if rule.labels_change else ""
     budget.add_series(hash((identity, frozenset(each.items()))) for each in series)
 
@@ -28,8 +30,9 @@ def check_of_template(rule: Rule, data: Json, budget: Budget) -> None:
     series = _series(data)
     if len(series) > _MOST_TEMPLATE_RESULTS:
         raise LimitError(f"a template's query has more than {_MOST_TEMPLATE_RESULTS} results; use topk")
-    excess = sum(map(_relative_size, series)) - 1  # `result_bytes` counts one result of each query.
-    budget.hold_more(rule.id, rule.result_bytes * max(0, excess))
+    excess = max(0, sum(map(_relative_size, series)) - 1)  # The rule's cost counts one result of each query.
+    budget.reserve(rule.result_seconds * excess)
+    budget.hold_more(rule.id, rule.result_bytes * excess)
 
 
 def _series(data: Json) -> list[dict[str, str]]:

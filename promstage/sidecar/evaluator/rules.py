@@ -13,7 +13,7 @@ import yaml
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.text import inline
-from monitoring.kinds.rules.templates.cost import result_bytes
+from monitoring.kinds.rules.templates.cost import result_bytes, result_seconds
 from monitoring.outputs.rules.evaluator_config import EvaluatorConfig
 from promstage.sidecar.evaluator.templates import adapted, changes_over_time
 
@@ -27,7 +27,8 @@ class Rule:
 
     `reads` has the ids of the earlier rules of its group whose results it reads, and `depth` is the length of the
     longest such chain. Two rules with one `series_key` turn equal results into the same series. `interval` is in
-    seconds. `result_bytes` is the most text that its labels and annotations give a result of ordinary size.
+    seconds. `result_bytes` and `result_seconds` are the most that its labels and annotations cost Thanos Rule for one
+    result of ordinary size.
     """
 
     id: str
@@ -39,6 +40,7 @@ class Rule:
     series_key: int
     labels_change: bool
     result_bytes: int
+    result_seconds: float
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
             labels_change = "alert" in entry and any(map(changes_over_time, entry.get("labels", {}).values()))
             depth = max((rules[each].depth + 1 for each in reads), default=0)
             series_key = hash(inline([entry.get("record"), entry.get("alert"), entry.get("labels")]))
+            cost = result_bytes(entry), result_seconds(entry)
             rules[rule_id] = Rule(
-                rule_id, entry["expr"], tenant, interval, reads, depth, series_key, labels_change, result_bytes(entry)
+                rule_id, entry["expr"], tenant, interval, reads, depth, series_key, labels_change, *cost
             )
             recorded[entry.get("record", "ALERTS")] = rule_id
             _adapt(entry, rule_id, config)
