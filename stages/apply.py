@@ -29,7 +29,8 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
         await run.objects.copied_keys.add(run.output.name, keys)
         await _write_config_maps(run, stored)
         await _remove_unused(run, stored, keys)
-        warnings = await run.objects.generated_secrets.write(run.output.generated_secrets)
+        accepted = {version for reader in run.readers for version in reader.accepted_candidates()}
+        warnings = await run.objects.generated_secrets.write(run.output.generated_secrets, accepted)
     except ChangedByOthers as error:
         return Failed(error.reason, str(error), retry_after=error.retry_after)
     for reader in run.readers:
@@ -40,6 +41,8 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
 
 
 async def _write_config_maps(run: Pass, stored: StoredConfig) -> None:
+    if not (run.builder.has_content or run.objects.config_maps.first.metadata):
+        return  # Helm has deleted it during this pass. To create it again would keep the output in use for ever.
     for config_map in reversed(stored.config_maps):  # The first is written last, since it may refer to the others.
         if await run.objects.config_maps.write(config_map, stored.config.services):
             _announce(run, config_map, stored.config.counts.jobs)

@@ -54,7 +54,8 @@ def _conditions_of_parts(others: Records, reports: Reports, previous: Json) -> I
     """
     for name, output in OUTPUTS.items():
         if record := others.get(name):
-            yield _ready(record)
+            if output.reports_success or not record.published:
+                yield _ready(record)
         elif name not in others and not output.is_main:
             yield from _kept_conditions(previous, output.condition)
     for section, values in reports.items():

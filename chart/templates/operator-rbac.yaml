@@ -63,7 +63,7 @@ rules:
     verbs: [get, list, watch, update]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [collector, collector-cluster, rules-generated, rule-evaluator]
+    resourceNames: [collector, collector-cluster, rules-generated, rule-evaluator, promstage-alertmanager]
     verbs: [get, list, watch, update]
   - apiGroups: [""]
     resources: [configmaps]

@@ -37,9 +37,13 @@ class _Annotation:
 
 
 class PodAnnotator:
-    """Each round uses the latest token, so that any number of changes during one cost a single further round."""
+    """Each round uses the latest token, so that any number of changes during one cost a single further round.
 
-    def __init__(self, client: Client, watcher: WorkloadWatcher, namespace: str) -> None:
+    With `needs_certificate`, a pod that is not ready is annotated a few times, since it may be waiting for that Secret.
+    """
+
+    def __init__(self, client: Client, watcher: WorkloadWatcher, namespace: str, *, needs_certificate: bool) -> None:
+        self._needs_certificate = needs_certificate
         self._client, self._watcher, self._namespace = client, watcher, namespace
         self._token = self._token_at_start = ""
         self._paused = False
@@ -49,7 +53,8 @@ class PodAnnotator:
     def announce(self, outputs: Sequence[OutputObjects], *, paused: bool) -> None:
         """Call this after a failed pass too, since that may have refreshed a credential."""
         hashes = "".join(each.config_maps.hash[:12] for each in outputs)
-        token = "-".join([hashes, *(each.copied_keys.version for each in outputs)])
+        generated = [version for each in outputs for version in each.generated_secrets.candidate_versions]
+        token = "-".join([hashes, *(each.copied_keys.version for each in outputs), *generated])
         if not self._token:
             self._token_at_start = "" if any(each.has_changed for each in outputs) else token
         if token != self._token:
@@ -91,7 +96,8 @@ class PodAnnotator:
     def _needs_another(self, pod: ObservedPod) -> bool:
         """The kubelet may have seen the annotation before the change."""
         last = self._annotations[pod.uid]
-        return last.retries < _RETRIES and monotonic() > last.retry_at and self._watcher.is_behind(pod)
+        is_waiting = self._watcher.is_behind(pod) or bool(self._needs_certificate and pod.sidecar_url and not pod.ready)
+        return last.retries < _RETRIES and monotonic() > last.retry_at and is_waiting
 
     async def _annotate(self, pod: ObservedPod) -> None:
         if self._paused:  # A round takes 20 seconds for 1,000 pods, and a pause can begin during it.

@@ -11,11 +11,16 @@ _SIDECAR_PORT = "sidecar"
 
 
 class Workload(NamedTuple):
-    """`port` is the name of the container port at which its pods serve their API."""
+    """`port` is the name of the container port at which its pods serve their API.
+
+    `extra` names a second workload of that kind, which may be absent. Its pods have the first one's label
+    `app.kubernetes.io/name`, and count as its pods.
+    """
 
     kind: Literal["DaemonSet", "Deployment", "StatefulSet"]
     name: str
     port: str = ""
+    extra: str = ""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -81,7 +86,7 @@ def _stands_for(workload: Workload, kind: str, name: str) -> bool:
     """Whether a pod's owner is the workload, or the ReplicaSet of that Deployment."""
     if kind == "ReplicaSet":
         kind, name = "Deployment", name.rpartition("-")[0]
-    return (kind, name) == (workload.kind, workload.name)
+    return kind == workload.kind and name in (workload.name, workload.extra)
 
 
 def _sources(volume: Json) -> list[tuple[str, str]]:

@@ -51,15 +51,19 @@ class WorkloadWatcher:
         on_check: Callable[..., None],
         on_health: Callable[[], None],
     ) -> None:
-        self.workload_watch = Watch(
-            client,
-            WORKLOADS[workload.kind],
-            ObservedWorkload.of,
-            namespace=namespace,
-            name=workload.name,
-            on_change=self._workload_changed,
-            on_sync=self._workload_changed,
-        )
+        self.workload_watches = [
+            Watch(
+                client,
+                WORKLOADS[workload.kind],
+                ObservedWorkload.of,
+                namespace=namespace,
+                name=name,
+                on_change=self._workload_changed,
+                on_sync=self._workload_changed,
+            )
+            for name in filter(None, (workload.name, workload.extra))
+        ]
+        self.workload_watch = self.workload_watches[0]
         self.pod_watch = Watch(
             client,
             PODS,
@@ -87,8 +91,8 @@ class WorkloadWatcher:
             return None
         if self.outside:
             return PodCounts(len(self.outside), sum(each.answers for each in self.probes.values()))
-        workload = self.workload_watch.one
-        counts = PodCounts(workload.desired, workload.ready) if workload else PodCounts(0, 0)
+        workloads = [each.one for each in self.workload_watches if each.one]
+        counts = PodCounts(sum(each.desired for each in workloads), sum(each.ready for each in workloads))
         if self._reports_loaded and not self.pod_watch.error:
             return counts._replace(loaded=sum(each.loaded == self.config_hash != "" for each in self.probes.values()))
         return counts
@@ -111,7 +115,8 @@ class WorkloadWatcher:
 
     async def run(self) -> None:
         """Probes every pod each 15 seconds, and more often while it lacks the config."""
-        await self.workload_watch.tried.wait()
+        for watch in self.workload_watches:
+            await watch.tried.wait()
         await self.pod_watch.tried.wait()
         try:
             async with open_session() as session:

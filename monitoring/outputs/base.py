@@ -43,12 +43,14 @@ class GeneratedSecret:
     """`content` gives None when `source` does not exist, and the Secret then holds `default`.
 
     It raises `Invalid` when the source is unusable. That only warns, and the Secret keeps what it has.
+    With `is_checked`, new content is only a candidate until the pods that read it have accepted it.
     """
 
     name: str
     source: Source
     content: Callable[[Secrets], Mapping[str, bytes] | None]
     default: Mapping[str, bytes]
+    is_checked: bool = False
 
 
 class Output(ABC):
@@ -60,6 +62,8 @@ class Output(ABC):
     nouns: ClassVar[Nouns]
     condition: ClassVar[str]
     """The type of the OperatorConfig's condition that says whether it is published."""
+    reports_success: ClassVar[bool] = True
+    """False when its component gives that condition, and the output adds to it only while it is not published."""
     is_main: ClassVar[bool] = False
     """True for one output. It is written even when empty, and the OperatorConfig's `stages` are about it."""
 

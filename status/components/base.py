@@ -56,6 +56,8 @@ class Component:
     """What follows when the workload does not exist, and what to do about it."""
     may_run_outside: ClassVar[bool] = False
     """Whether it may run without its workload, at the addresses of `--collector-url`."""
+    needs_certificate: ClassVar[bool] = False
+    """Whether its pods do not start before the kubelet has delivered the certificate that the operator issues."""
 
     # These depend on the flags, so a subclass sets them before it calls `__init__`.
     sidecar = ""
@@ -78,7 +80,7 @@ class Component:
             on_check=lambda: context.inputs.start_passes(self.outputs),
             on_health=context.reporter.writer.refresh,
         )
-        self._annotator = PodAnnotator(client, self.watcher, namespace)
+        self._annotator = PodAnnotator(client, self.watcher, namespace, needs_certificate=self.needs_certificate)
         self._has_content: dict[str, bool] = {}
 
     @classmethod
@@ -127,8 +129,12 @@ class Component:
     def follow(self, record: Record) -> None:
         """It is called after each pass of one of its outputs."""
         objects = [self.context.objects[name] for name in self.outputs]
-        self.watcher.expect(objects[0].config_maps.hash)
+        self.watcher.expect(self.expected_config(objects[0]))
         self._annotator.announce(objects, paused=record.report.state == PAUSED)
+
+    def expected_config(self, objects: OutputObjects) -> str:
+        """What a sidecar reports as `written` once it has the latest content of these objects."""
+        return objects.config_maps.hash
 
     def need(self, output: str, has_content: bool) -> None:
         """It is called before each pass of one of its outputs, and also while that output is not in use."""
@@ -136,7 +142,7 @@ class Component:
 
     @property
     def watches(self) -> list[Watch[Any]]:
-        return [self.watcher.workload_watch, self.watcher.pod_watch]
+        return [*self.watcher.workload_watches, self.watcher.pod_watch]
 
     @property
     def is_in_use(self) -> bool:
@@ -153,6 +159,10 @@ class Component:
     def loaded_configs(self, output: str) -> set[str]:
         """The hash of the output's config on each pod, or "" where it is not known."""
         return {each if output == self.outputs[0] else "" for each in self.watcher.loaded_configs()}
+
+    def accepted_candidates(self) -> set[str]:
+        """The versions of its output's checked Secret that its pods have accepted, and that may now be published."""
+        return set()
 
     async def scale(self, replicas: int) -> list[Problem]:
         client, namespace = self.context.client, self.context.options.operator_namespace

@@ -1,10 +1,11 @@
 """Every component."""
 
+from status.components.alertmanager import Alertmanager
 from status.components.base import Component
 from status.components.collectors import ClusterCollector, NodeCollector
 from status.components.evaluator import Evaluator
 
-COMPONENTS: list[type[Component]] = [NodeCollector, ClusterCollector, Evaluator]
+COMPONENTS: list[type[Component]] = [NodeCollector, ClusterCollector, Evaluator, Alertmanager]
 
 
 def reader_of(output: str) -> type[Component]:

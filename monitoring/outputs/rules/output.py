@@ -14,7 +14,7 @@ from monitoring.outputs.rules.config import RuleConfig, over_rule_quota, store
 from monitoring.outputs.rules.context import RULES
 from monitoring.outputs.rules.evaluator_config import CONFIG_KEY
 from monitoring.outputs.rules.files import RULES_GENERATED, file_name, joined
-from monitoring.outputs.rules.managed_alertmanager import alertmanager_secret
+from monitoring.outputs.rules.managed_alertmanager import alertmanager_secrets
 from monitoring.outputs.rules.settings import read_settings
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.scrape.notes import Notes
@@ -36,7 +36,7 @@ class RulesOutput(Output):
         self.context = self.settings.context
         self.own_secrets = self.settings.secrets
         self.services = self._evaluator.services(self.settings)
-        self.generated_secrets = (alertmanager_secret(self.settings),)
+        self.generated_secrets = alertmanager_secrets(self.settings)
 
     def assemble(self, cache: RenderCache, services: Services, rejected: Rejections) -> RenderedConfig:
         if problem := self.settings.problem:

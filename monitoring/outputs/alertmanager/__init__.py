@@ -1,0 +1,1 @@
+"""The output `alertmanager`: the config of the chart's Alertmanager."""
