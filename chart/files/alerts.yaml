@@ -80,11 +80,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The store has no recent samples from some ready collectors. Check their logs and their nodes' clocks.
-      # AlreadyExists is the answer to colliding samples, which any tenant can cause.
+      # Any tenant can send colliding samples. Two replicas then answer AlreadyExists, and the third write is canceled.
       - alert: PromstageStoreReplicationFailing
         expr: >-
           sum by (cluster) (rate(grpc_client_handled_total{namespace="gmp-system", job="promstage-store",
-          grpc_method="RemoteWrite", grpc_code!~"OK|AlreadyExists"}[5m])) > 0
+          grpc_method="RemoteWrite", grpc_code!~"OK|AlreadyExists|Canceled"}[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
