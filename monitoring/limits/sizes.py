@@ -1,4 +1,4 @@
-"""Kubernetes's limit on an object's size, and the warning that comes before any limit."""
+"""Limits that several packages share, and the warning that comes before any limit."""
 
 from monitoring.common.problems import Problem, format_bytes
 
@@ -6,6 +6,9 @@ STORED_LIMIT = 2**20
 """The largest size in bytes that Kubernetes allows for one ConfigMap or Secret."""
 
 WARN_AT = 0.8
+
+MAX_SUBQUERY_POINTS = 100_000
+MAX_EXPRESSION_TERMS = 1000
 
 
 def nearly_full(what: str, used: int, limit: int) -> list[Problem]:

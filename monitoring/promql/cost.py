@@ -12,10 +12,10 @@ from monitoring.common import regexes
 from monitoring.common.durations import LONGEST_MS
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, format_bytes
+from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
 from monitoring.promql.parser import parse
 from monitoring.promql.syntax import SourceError, Token
 from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Node, Selector, Subquery, Timed, walk
-from monitoring.settings.options import Options
 
 LABEL_VALUE_BYTES = 128
 """The size that is assumed for a stored label's value."""
@@ -36,8 +36,8 @@ class TooCostly(SourceError):
 
 
 class Limits(NamedTuple):
-    subquery_points: int = Options.max_subquery_points
-    terms: int = Options.max_expression_terms
+    subquery_points: int = MAX_SUBQUERY_POINTS
+    terms: int = MAX_EXPRESSION_TERMS
 
 
 class _Steps(NamedTuple):

@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
+
 
 class CollectorName(StrEnum):
     GOOGLE = "google"
@@ -32,8 +34,12 @@ class Options:
     max_namespace_jobs: int = _limit(2000, "Largest number of jobs in one namespace.")
     max_namespace_rules: int = _limit(1000, "Largest number of recording and alerting rules in one namespace.")
     max_namespace_rule_rate: int = _limit(100, "Largest number of rule evaluations per second in one namespace.")
-    max_subquery_points: int = _limit(100_000, "Largest number of points in the subqueries of one expression.")
-    max_expression_terms: int = _limit(1000, "Largest number of selectors, operators, calls and literals in a rule.")
+    max_subquery_points: int = _limit(
+        MAX_SUBQUERY_POINTS, "Largest number of points in the subqueries of one expression."
+    )
+    max_expression_terms: int = _limit(
+        MAX_EXPRESSION_TERMS, "Largest number of selectors, operators, calls and literals in a rule."
+    )
     max_result_bytes: int = _limit(32 * 2**10, "Largest size in bytes of a rule's labels and annotations, expanded.")
     max_template_steps: int = _limit(10_000, "Largest number of steps that the templates of one alert may take.")
     max_namespace_secrets: int = _limit(200, "Largest number of Secrets that one namespace's monitors may name.")
