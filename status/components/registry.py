@@ -4,8 +4,9 @@ from status.components.alertmanager import Alertmanager
 from status.components.base import Component
 from status.components.collectors import ClusterCollector, NodeCollector
 from status.components.evaluator import Evaluator
+from status.components.store import STORE
 
-COMPONENTS: list[type[Component]] = [NodeCollector, ClusterCollector, Evaluator, Alertmanager]
+COMPONENTS: list[type[Component]] = [NodeCollector, ClusterCollector, Evaluator, Alertmanager, *STORE]
 
 
 def reader_of(output: str) -> type[Component]:

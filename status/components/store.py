@@ -1,0 +1,176 @@
+"""The built-in store: Thanos Receive, Query, the proxy and, with object storage, the store gateway and the compactor."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+import aiohttp
+import orjson
+from prometheus_client.parser import text_string_to_metric_families
+
+from cluster.workloads.objects import ObservedPod, Workload
+from cluster.workloads.probe import Probe, get_page, read_at_most
+from cluster.workloads.watcher import PodCounts
+from status.components.base import Component, ComponentContext
+from status.components.health import Health, pod_example
+from status.sections import Section
+
+_MAX_BYTES = 4 * 2**20
+_STORE_ADDRESS = re.compile(r"\b(promstage-[a-z0-9-]+)\.[a-z0-9-]+\.svc:")
+
+
+class Task(NamedTuple):
+    """Work that a pod repeats. `failures` and `successes` name counters, and `error` says what a failure means."""
+
+    failures: str
+    successes: str
+    error: str
+    counts_failures_too: bool = False
+    """Whether the counter `successes` also counts the attempts that fail."""
+
+
+class _Tally(NamedTuple):
+    failures: float = 0
+    successes: float = 0
+    is_failing: bool = False
+
+    def followed_by(self, failures: float, successes: float) -> "_Tally":
+        """A task is failing from the time that it fails without a success in between, until its next success."""
+        if failures < self.failures or successes < self.successes:  # The container has restarted.
+            return _Tally().followed_by(failures, successes)
+        is_failing = successes == self.successes and (self.is_failing or failures > self.failures)
+        return _Tally(failures, successes, is_failing)
+
+
+class _StorePart(Component):
+    condition = "StoreReady"
+    when_missing = "the built-in store does not work; run helm upgrade to create it again"
+    tasks: ClassVar[tuple[Task, ...]] = ()
+    flags: ClassVar[Mapping[str, str]] = {}
+    """Gauges that are 1 while something is wrong, each with what that means."""
+    reason = "StoreFailing"
+
+    def __init__(self, context: ComponentContext) -> None:
+        super().__init__(context)
+        self._tallies: dict[str, dict[Task, _Tally]] = {}
+
+    async def probe(self, session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
+        names = [*self.flags, *(name for task in self.tasks for name in (task.failures, task.successes))]
+        values = _sums((await get_page(session, f"{pod.api_url}/metrics", _MAX_BYTES)).decode(), names)
+        self._tallies = {each.uid: self._tallies.get(each.uid, {}) for each in (*self.watcher.pods, pod)}
+        tallies = self._tallies[pod.uid]
+        for task in self.tasks:
+            failures = values[task.failures]
+            successes = values[task.successes] - (failures if task.counts_failures_too else 0)
+            tallies[task] = tallies.get(task, _Tally()).followed_by(failures, successes)
+        errors = [error for name, error in self.flags.items() if values[name]]
+        errors += [task.error for task in self.tasks if tallies[task].is_failing]
+        return Probe(True, error="; ".join(errors))
+
+    def pod_health(self, ready: Health, counts: PodCounts) -> Health:
+        probes = self.watcher.probes
+        if errors := {name: each.error for name, each in probes.items() if each.answers and each.error}:
+            return Health("False", self.reason, pod_example(errors).removeprefix("; "))
+        if (silent := counts.desired - sum(each.answers for each in probes.values())) > 0:
+            example = pod_example({name: each.error for name, each in probes.items()})
+            return Health("Unknown", "NoReport", f"{silent} of {counts.desired} {self.noun}s sent no report{example}")
+        return Health("True", "StoreRunning", "the store's pods are ready, and it answers queries")
+
+
+class Receive(_StorePart):
+    workload = Workload("StatefulSet", "promstage-receive", port="metrics", extra="promstage-receive-extra")
+    noun = "Receive pod"
+    reason = "ReceiveFailing"
+    tasks = (
+        Task(
+            "prometheus_tsdb_wal_writes_failed_total",
+            "prometheus_tsdb_head_samples_appended_total",
+            "it cannot write to its volume; check that the volume has room, and see store.retention.size",
+        ),
+        Task(
+            "thanos_shipper_dir_sync_failures_total",
+            "thanos_shipper_dir_syncs_total",
+            "uploads to object storage fail, and its volume fills until they work; its log has the cause",
+        ),
+    )
+    _proxy: Component
+
+    def sections(self, components: Sequence[Component]) -> list[Section]:
+        self._proxy = next(each for each in components if isinstance(each, Proxy))
+        return []
+
+    def health(self, counts: PodCounts) -> Health:
+        """The proxy's probe notices when any other workload is missing, so only the proxy's own absence is left."""
+        if self._proxy.absence and not self._proxy.watcher.workload_watch.error:
+            return Health("False", "DeploymentMissing", self._proxy.absence)
+        return super().health(counts)
+
+
+class Query(_StorePart):
+    workload = Workload("Deployment", "promstage-query", port="metrics")
+    noun = "Query pod"
+
+
+class StoreGateway(_StorePart):
+    workload = Workload("Deployment", "promstage-store-gateway", port="metrics")
+    noun = "store gateway"
+    reason = "StoreGatewayFailing"
+    tasks = (
+        Task(
+            "thanos_blocks_meta_sync_failures_total",
+            "thanos_blocks_meta_syncs_total",
+            "it cannot read object storage; its log has the cause",
+            counts_failures_too=True,
+        ),
+    )
+
+
+class Compactor(_StorePart):
+    workload = Workload("StatefulSet", "promstage-compactor", port="metrics")
+    noun = "compactor"
+    reason = "CompactorFailing"
+    flags: ClassVar[Mapping[str, str]] = {
+        "thanos_compact_halted": "it has halted, so no block is merged or deleted; correct what its log says, "
+        "and delete the pod"
+    }
+    tasks = (
+        Task(
+            "thanos_compact_retries_total",
+            "thanos_compact_iterations_total",
+            "its work on object storage fails; its log has the cause",
+        ),
+    )
+
+
+class Proxy(_StorePart):
+    workload = Workload("Deployment", "promstage-store", port="http")
+    noun = "proxy pod"
+    reason = "QueriesFailing"
+
+    async def probe(self, session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
+        """Asks for a series that does not exist, over a range that involves the store gateway too."""
+        query = {"query": "promstage_store_probe[1d]"}
+        async with session.get(f"{pod.api_url}/api/v1/query", params=query, allow_redirects=False) as reply:
+            answer = orjson.loads(await read_at_most(reply, _MAX_BYTES))
+        if not isinstance(answer, dict):
+            raise ValueError("its reply is not that of a query")
+        texts = " ".join([answer.get("error", ""), *answer.get("warnings", [])])
+        if services := sorted(set(_STORE_ADDRESS.findall(texts))):
+            return Probe(True, error=f"queries do not reach {', '.join(services)}")
+        return Probe(
+            True, error="" if answer["status"] == "success" else "queries fail; see the pods of promstage-query"
+        )
+
+
+def _sums(page: str, names: Sequence[str]) -> dict[str, float]:
+    """The sum of each metric's series. Only their lines are parsed, because the parser is slow."""
+    sums = dict.fromkeys(names, 0.0)
+    lines = [line for line in page.splitlines() if line.startswith(tuple(names))]
+    for family in text_string_to_metric_families("\n".join(lines)):
+        for sample in family.samples:
+            if sample.name in sums:
+                sums[sample.name] += sample.value
+    return sums
+
+
+STORE: list[type[Component]] = [Receive, Query, StoreGateway, Compactor, Proxy]
