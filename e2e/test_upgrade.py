@@ -36,12 +36,12 @@ def install(empty_cluster: Cluster, images: Images, stores: Stores, tmp_path: Pa
     return install
 
 
-def upgrade(release: Release, images: dict[str, str]) -> str:
+def upgrade(release: Release, images: dict[str, str], *more_flags: str) -> str:
     """Run the commands of docs/install.md with new images, each named by its path in the values. Returns the notes."""
     crds = release.cluster.run("promstage", "crds")
     release.cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=crds)
     flags = [f"--set-json={path}={json.dumps(image_value(image))}" for path, image in images.items()]
-    return release.helm("upgrade", str(CHART), "--wait", "--reset-then-reuse-values", *flags)
+    return release.helm("upgrade", str(CHART), "--wait", "--reset-then-reuse-values", *flags, *more_flags)
 
 
 def running_images(release: Release, name: str) -> set[str]:

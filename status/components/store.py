@@ -1,4 +1,4 @@
-"""The built-in store: Thanos Receive, Query, the proxy and, with object storage, the store gateway and the compactor."""
+"""The built-in store: Thanos Receive, Query, the proxy, the store gateway and the compactor."""
 
 import re
 from collections.abc import Mapping, Sequence
