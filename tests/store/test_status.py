@@ -93,7 +93,7 @@ def test_it_names_a_full_volume_failing_uploads_and_a_halted_compactor(world, po
     process = psutil.Process(pods.children(receive)[0].pid)
     limits = process.rlimit(psutil.RLIMIT_FSIZE)
     process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
-    assert pods.api.write([("refused", now(), 1)]) == 500
+    assert pods.api.write([("refused", now(), 1)]) == 503
     await_store(world, "False", f"{receive}: it cannot write to its volume")
 
     # Two blocks overlap, so the compactor must read both, and one has a damaged chunk.
