@@ -92,14 +92,15 @@ def write_samples(cluster: Cluster, name: str) -> set:
 
 
 def await_every_scrape(release: Release) -> None:
-    """The target counts each collector's scrapes, so a lost sample leaves a gap in the counts."""
+    """The target counts each collector's scrapes, so a lost sample leaves a gap. So does a scrape that times out."""
 
     def check(store: StoreApi) -> None:
         counts = defaultdict(set)
         for labels, _, count in store.samples('shop_scrapes{job="kept"}'):
             counts[dict(labels)["client"]].add(int(count))
+        failed_scrapes = sum(value == 0 for _, _, value in store.samples('up{job="kept"}'))
         assert all(len(counts[pod["status"]["podIP"]]) > 1 for pod in release.pods("collector"))
-        assert all(each == set(range(1, max(each) + 1)) for each in counts.values()), counts
+        assert sum(max(each) - len(each) for each in counts.values()) <= failed_scrapes, counts
 
     ask_store(release.cluster, check)
 
@@ -123,7 +124,7 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
     empty_cluster: Cluster, images: Images, shop: Shop, tmp_path: Path
 ) -> None:
     cluster, release = empty_cluster, install_last_release(empty_cluster, images, tmp_path)
-    shop.monitor("kept", {"port": "metrics", "path": "/kept", "interval": "1s"}, app="agent")
+    shop.monitor("kept", {"port": "metrics", "path": "/kept"}, app="agent")
     silence = ask_alertmanager(cluster, "rule-evaluator", SILENCE)["silenceID"]
     release.await_rollout()
     await_every_scrape(release)

@@ -37,7 +37,8 @@ replicas. A StatefulSet cannot give that name to one of several claims, so the o
 
 {{- range $name, $replicas := dict "promstage-receive" 1 "promstage-receive-extra" (sub (int $values.replicas) 1) }}
 {{- if $replicas }}
-{{- $hasOwnClaims := and $values.persistence.enabled (ne $name "promstage-receive") }}
+{{- $isExtra := ne $name "promstage-receive" }}
+{{- $hasOwnClaims := and $isExtra $values.persistence.enabled }}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -46,12 +47,12 @@ spec:
   replicas: {{ $replicas }}
   serviceName: {{ $name }}
   podManagementPolicy: Parallel
-  {{- if gt (int $replicas) 1 }}
+  {{- if $isExtra }}
   # The routers and Query need some seconds to connect to a replaced pod, before the next one may stop.
   minReadySeconds: 20
   {{- end }}
   {{- include "promstage.storePod" (dict "root" $ "name" "promstage-receive" "selector" (dict "promstage/statefulset" $name) "affinity" $affinity) | nindent 2 }}
-      terminationGracePeriodSeconds: 300
+      terminationGracePeriodSeconds: 600
       initContainers:
         - name: prepare-volume
           {{- include "promstage.image" $ | nindent 10 }}
@@ -73,6 +74,26 @@ spec:
             - {name: grpc, containerPort: 10901}
             - {name: metrics, containerPort: 10902}
             - {name: write, containerPort: 19291}
+          {{- if $isExtra }}
+          # An upgrade stops a pod of both StatefulSets at once. This one goes on working until the first replica is back
+          # and connected, for a few minutes at most. After an uninstall, the first replica's name is a bad address.
+          lifecycle:
+            preStop:
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - |
+                    sleep 2
+                    waits=0
+                    until answer=$(wget -q -T 1 -O /dev/null http://promstage-receive-0.{{ $.Values.namespaces.operator }}.svc:10902/-/ready 2>&1); do
+                      case $answer in *"bad address"*) exit 0 ;; esac
+                      waits=$((waits + 1))
+                      [ $waits -lt 150 ] || exit 0
+                      sleep 1
+                    done
+                    sleep $((waits > 20 ? 20 : waits))
+          {{- end }}
           volumeMounts:
             # The volume is the folder of Thanos's one tenant, so it has Prometheus's layout.
             # The folder above it is read-only, so no request can create another tenant.
@@ -108,6 +129,7 @@ spec:
     statefulset.kubernetes.io/pod-name: {{ . }}
   ports:
     - {name: grpc, port: 10901, targetPort: grpc}
+    - {name: metrics, port: 10902, targetPort: metrics}
     - {name: write, port: 19291, targetPort: write}
 {{- end }}
 {{- include "promstage.storeDisruptionBudget" (list . "promstage-receive") }}

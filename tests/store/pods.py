@@ -70,6 +70,11 @@ class StorePods:
             for container, child in zip(self._specs[pod]["containers"], self._running[pod], strict=True):
                 self._await_ready(pod, container, child)
 
+    def pre_stop(self, pod):
+        """Start the pod's preStop hook, which `stop` leaves out."""
+        command = self._specs[pod]["containers"][0]["lifecycle"]["preStop"]["exec"]["command"]
+        return self.processes.spawn(f"{pod}.pre-stop", [self._local(pod, word) for word in command])
+
     def stop(self, pod):
         for child in self._running[pod]:
             child.terminate()

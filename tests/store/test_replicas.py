@@ -45,6 +45,23 @@ def test_adding_replicas_loses_nothing_and_then_any_one_may_be_down(pods):
     until(lambda: "samples would be missing" in pods.api.ask("steady").get("error", ""))
 
 
+def test_in_an_upgrade_another_replica_stops_only_after_the_first_is_back(pods):
+    pods.install(replicas=3)
+    pods.stop(RECEIVES[0])
+    hook, answers = pods.pre_stop(RECEIVES[2]), [503, 503, 200]
+
+    class StartingReplica(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(answers.pop(0))
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", pods.port(RECEIVES[0], 10902)), StartingReplica) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        assert hook.wait(120) == 0
+        server.shutdown()
+    assert not answers
+
+
 @pytest.fixture
 def target():
     """Each tenant's page counts its scrapes. The series of the tenant `careless` differ only in the label `part`."""
