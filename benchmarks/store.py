@@ -1,4 +1,4 @@
-"""What the built-in store costs for a sample and for a series, beside plain Prometheus as the receiver. It needs helm."""
+"""What the built-in store costs for a sample and for a series, beside plain Prometheus as the receiver."""
 
 import argparse
 import time

@@ -80,7 +80,7 @@ def test_the_complete_values_of_the_last_release_keep_their_objects(tmp_path: Pa
 
     # Thanos needs no config file, and the evaluator is a StatefulSet.
     replaced = {"ConfigMap/promstage-store", "Deployment/rule-evaluator"}
-    assert {*render_with(values)} >= {*render_with(values, chart=old_chart)} - replaced
+    assert {*render_with(values, chart=old_chart)} - {*render_with(values)} == replaced
 
 
 def test_reusing_the_defaults_of_the_last_release_stays_on_prometheus_2(tmp_path: Path) -> None:
