@@ -1,14 +1,17 @@
 """Which receivers count as failing, as Alertmanager's counters change."""
 
+import json
+
 from promstage.sidecar.alertmanager.deliveries import Deliveries
 
 IDLE, RETRYING = "", "notify.RetryStage.exec"
 SENDING = f"alertmanager/notify/slack.(*Notifier).Notify {RETRYING}"
 
 
-def failing_after(*steps):
+def failing_after(*steps, urls=1):
     """Each step has the time, the goroutines, and the totals of started, given up, requests and failed requests."""
     deliveries, labels, results = Deliveries(lambda: stacks), 'integration="slack",receiver_name="team"', []
+    config = json.dumps({"receivers": [{"name": "team", "slack_configs": [{}] * urls}]})
     for seconds, stacks, started, given_up, requests, failed in steps:  # noqa: B007
         metrics = (
             f"alertmanager_notifications_total{{{labels}}} {started}\n"
@@ -17,7 +20,7 @@ def failing_after(*steps):
             f"alertmanager_notification_requests_total{{{labels}}} {requests}\n"
             f"alertmanager_notification_requests_failed_total{{{labels}}} {failed}\n"
         )
-        results.append(any(each["failed_at"] for each in deliveries.report(metrics, 10_000 + seconds)))
+        results.append(any(each["failed_at"] for each in deliveries.report(metrics, config, 10_000 + seconds)))
     return results
 
 
@@ -35,6 +38,12 @@ def test_a_working_url_does_not_hide_a_dead_one_of_the_same_receiver():
     steps = (0, RETRYING, 2, 0, 1, 1), (2, RETRYING, 2, 0, 2, 1), (20, RETRYING, 2, 0, 7, 6), (22, RETRYING, 3, 0, 8, 6)
 
     assert failing_after(*steps) == [False, False, True, True]
+
+
+def test_a_success_beside_a_final_failure_is_a_recovery_only_for_a_receiver_with_one_url():
+    steps = (0, IDLE, 1, 1, 1, 1), (2, IDLE, 3, 2, 3, 2)
+
+    assert (failing_after(*steps), failing_after(*steps, urls=2)) == ([True, False], [True, True])
 
 
 def test_a_notification_that_is_given_up_shows_at_once_and_is_forgotten_in_the_end():

@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+import ssl
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,7 @@ def gossip_accepts(pod, tls):
             with tls.wrap_socket(plain, server_hostname="promstage-alertmanager") as connection:
                 connection.sendall(b"\x08\0\0\0" + b"\x0a\x06v0.1.0" + b"\xff")
                 return connection.recv(1) == b""
-        except OSError:
+        except (ssl.SSLError, ConnectionError):
             return False
 
 

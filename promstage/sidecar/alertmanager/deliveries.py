@@ -5,11 +5,12 @@ follows the single requests, and the notifications whose request has no answer y
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 RETRYING_SECONDS = 15
@@ -62,7 +63,9 @@ class Integration:
     def is_failing(self, now: float) -> bool:
         return bool(self.failing_since) and (self.has_given_up or now - self.failing_since >= RETRYING_SECONDS)
 
-    def update(self, counts: Counts, goroutines: Callable[[], str], now: float) -> None:
+    def update(
+        self, counts: Counts, goroutines: Callable[[], str], has_several: Callable[[], bool], now: float
+    ) -> None:
         new = Counts(*(after - before for after, before in zip(counts, self.counts, strict=True)))
         self.counts = counts
         if new.failed_requests or new.given_up:
@@ -71,8 +74,8 @@ class Integration:
         if self._is_unanswered(new, goroutines, now):
             self._fail(self.waiting_since, now)
         if new.delivered > 0:
-            self.delivered_at, self.has_recovered = now, not new.given_up
-        # A receiver may have a second URL that works, so a success counts only once nothing is being retried.
+            self.delivered_at, self.has_recovered = now, not (new.given_up and has_several())
+        # A second URL of the receiver may work, so a success counts only once nothing is retried or given up.
         if (self.has_recovered and not self.pending) or now - self.failed_at > FORGOTTEN_SECONDS:
             self.failing_since, self.has_given_up = 0, False
 
@@ -94,15 +97,15 @@ class Deliveries:
         self._goroutines = goroutines
         self._integrations: dict[tuple[str, str], Integration] = {}
 
-    def report(self, metrics: str, now: float) -> list[dict[str, object]]:
-        """Takes the latest metrics, and describes each integration that has sent or tried to."""
+    def report(self, metrics: str, config: str, now: float) -> list[dict[str, object]]:
+        """Takes the latest metrics and the running config, and describes each integration that has sent or tried to."""
         known, goroutines = self._integrations, cache(self._goroutines)
         integrations = {}
         for key, counts in _counts(metrics).items():
             # A reload sets the counters back to zero.
             is_continued = key in known and all(old <= new for old, new in zip(known[key].counts, counts, strict=True))
             integrations[key] = known[key] if is_continued else Integration(key[1])
-            integrations[key].update(counts, goroutines, now)
+            integrations[key].update(counts, goroutines, partial(_has_several, config, *key), now)
         self._integrations = integrations
         return [_described(receiver, each, now) for (receiver, _), each in integrations.items() if each.counts.started]
 
@@ -115,6 +118,15 @@ def _described(receiver: str, integration: Integration, now: float) -> dict[str,
         "failed_at": integration.failed_at if integration.is_failing(now) else 0,
         "is_retrying": integration.pending > 0,
     }
+
+
+def _has_several(config: str, receiver: str, integration: str) -> bool:
+    return len(_receivers(config).get(receiver, {}).get(f"{integration}_configs", ())) > 1
+
+
+@lru_cache(maxsize=1)
+def _receivers(config: str) -> dict[str, dict[str, Sized]]:
+    return {each["name"]: each for each in yaml.load(config, yaml.CBaseLoader).get("receivers", ())}
 
 
 def _counts(metrics: str) -> dict[tuple[str, str], Counts]:

@@ -50,5 +50,5 @@ class Monitor:
             is_settled=status["cluster"]["status"] == "ready",
             members=len(status["cluster"]["peers"]),
             has_old_cas=self._tls.needs_restart(started_at, now),
-            deliveries=self._deliveries.report(self._api.get("/metrics").decode(), now),
+            deliveries=self._deliveries.report(self._api.get("/metrics").decode(), status["config"]["original"], now),
         )
