@@ -123,18 +123,18 @@ def test_a_notification_that_waits_for_its_answer_is_not_taken_for_a_skipped_one
 
 
 def gossip_accepts(pod, tls):
-    """Opens a stream of the gossip protocol. On a good connection, the unknown message then gets an orderly close."""
+    """Opens a stream of the gossip protocol. Alertmanager closes a good one in an orderly way when it stays silent."""
     with socket.create_connection(("127.0.0.1", pod.ports["gossip"]), timeout=30) as plain:
         try:
             with tls.wrap_socket(plain, server_hostname="promstage-alertmanager") as connection:
-                connection.sendall(b"\x08\0\0\0" + b"\x0a\x06v0.1.0" + b"\xff")
+                connection.sendall(b"\x08\0\0\0" + b"\x0a\x06v0.1.0")
                 return connection.recv(1) == b""
         except (ssl.SSLError, ConnectionError):
             return False
 
 
 def test_alerts_and_gossip_need_a_certificate_and_follow_its_renewal(processes, ca):
-    pod, new = Pod(processes, ca).start(), trustme.CA()
+    pod, new = Pod(processes, ca, extra_args=["--cluster.tcp-timeout=500ms"]).start(), trustme.CA()
     for stranger in (client_tls(ca), client_tls(ca, new)):
         assert not gossip_accepts(pod, stranger)
         with pytest.raises(RequestError):
