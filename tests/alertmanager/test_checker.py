@@ -135,6 +135,7 @@ def test_what_is_no_config_is_refused(checker, text):
         Config(GOOD.encode()),
         Config(b"\xef\xbb\xbf---\n" + GOOD.replace("\n", "\r\n").encode()),
         changed("slack.default.title", "my.title", own='{{- define "my.title" }}a{{ end }}'),
+        changed(HTTP, '{bearer_token_file: "\\0"}'),  # Python cannot look this path up, and Alertmanager loads it.
         changed(HTTP, "{bearer_token_file: token.tmpl}", token="a"),
         changed(
             "    webhook_configs", "    opsgenie_configs: [{api_key: a, details: {key_file: b}}]\n    webhook_configs"

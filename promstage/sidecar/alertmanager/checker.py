@@ -7,6 +7,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
+
 from monitoring.outputs.alertmanager.keys import DISCARD_ALL
 from promstage.sidecar.alertmanager.api import AlertmanagerApi, UnreachableError
 from promstage.sidecar.alertmanager.document import Document
@@ -14,6 +16,7 @@ from promstage.sidecar.alertmanager.files import Config
 from promstage.sidecar.alertmanager.late_faults import inline_templates, missing_file, undefined_template
 from promstage.sidecar.alertmanager.locate import locate
 from promstage.sidecar.alertmanager.refusal import Refusal, redacted
+from promstage.sidecar.log import log
 
 CRASH = Refusal("Alertmanager crashes when it reads this config; look for an empty item in a list")
 _TEMPLATE_ERROR = re.compile(r"failed to parse templates: template: ([-.\w]+):(\d+): (.*)", re.DOTALL)
@@ -31,17 +34,16 @@ class Checker:
 
     def refusal(self, config: Config) -> Refusal | None:
         """This also refuses a config that loads, but with which a notification must fail."""
-        error, document = self._reload(config), Document(config.text)
+        error = self._reload(config)
         if error is None:
             return CRASH
-        if error:
-            return self._explained(error, config, document)
         try:
-            config.write(self._folder)
-            refusal = missing_file(document, self._folder) or undefined_template(document, self._folder)
-        finally:
-            self.reset()
-        return self._broken_inline_template(document) or refusal
+            document = Document(config.text)
+            return self._explained(error, config, document) if error else self._late_fault(config, document)
+        except (ValueError, RecursionError, yaml.YAMLError) as failure:
+            # A config must not end the sidecar, so Alertmanager's own verdict then stands.
+            log("warning", f"cannot examine the config further: {type(failure).__name__}")
+            return Refusal("Alertmanager refuses it; the log of the container checker says why") if error else None
 
     def reset(self) -> None:
         """Leaves a config with which the container can start."""
@@ -70,6 +72,15 @@ class Checker:
             if field := locate(config.text, error, lambda text: self._reload(Config(text, config.files)) or ""):
                 return Refusal.at(field, redacted(error, document))
         return Refusal(redacted(error, document), document.syntax_error_line)
+
+    def _late_fault(self, config: Config, document: Document) -> Refusal | None:
+        if refusal := self._broken_inline_template(document):
+            return refusal
+        try:
+            config.write(self._folder)
+            return missing_file(document, self._folder) or undefined_template(document, self._folder)
+        finally:
+            self.reset()
 
     def _broken_inline_template(self, document: Document) -> Refusal | None:
         """Alertmanager parses files of templates when it loads, so each inline template is given to it as a file."""

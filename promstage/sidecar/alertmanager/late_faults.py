@@ -21,7 +21,7 @@ _BUILT_IN = re.compile(r"__.*|\w+\.default\..*")
 def missing_file(document: Document, folder: Path) -> Refusal | None:
     for field in document.fields:
         names_a_file = field.text and _FILE_KEY.fullmatch(field.key) and _MAPS_OF_ANY_KEYS.isdisjoint(field.path)
-        if names_a_file and ("\0" in field.text or not os.access(folder / field.text, os.R_OK)):
+        if names_a_file and not os.access(folder / field.text, os.R_OK):
             fix = "add its Secret to the chart's alertmanager.secrets, or correct the path"
             return Refusal.at(field, f"the pod has no such file; {fix}")
     return None
