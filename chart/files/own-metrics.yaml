@@ -22,6 +22,8 @@ promstage-store:
     - prometheus_tsdb_storage_blocks_bytes
     - prometheus_tsdb_size_retentions_total
     - prometheus_tsdb_compactions_failed_total
+    - thanos_receive_write_samples_count
+    - thanos_receive_write_samples_sum
     - grpc_client_handled_total
     - thanos_shipper_uploads_total
     - thanos_objstore_bucket_operation_failures_total
@@ -41,6 +43,8 @@ promstage-evaluator-rule:
   port: sidecar
   path: /metrics/rule
   metrics:
+    - prometheus_rule_evaluations_total
+    - prometheus_rule_evaluation_failures_total
     - prometheus_rule_group_iterations_missed_total
     - prometheus_rule_group_last_duration_seconds
     - prometheus_tsdb_head_series
