@@ -13,13 +13,13 @@ def worst_of_each_type(conditions: Iterable[Condition]) -> list[Condition]:
     """Among equally bad ones, the first wins."""
     worst: dict[str, Condition] = {}
     for each in conditions:
-        worst[each.type] = min(worst.get(each.type, each), each, key=_rank)
+        worst[each.type] = min(worst.get(each.type, each), each, key=lambda one: rank(one.status))
     return list(worst.values())
 
 
 def healthy(counted: Collection[Condition], unchecked: Collection[str], awaited: Collection[str]) -> Condition:
     """`unchecked` has the types that this installation cannot report on, and `awaited` those with no report yet."""
-    if faults := sorted((each for each in counted if each.status != "True"), key=_rank):
+    if faults := sorted((each for each in counted if each.status != "True"), key=lambda each: rank(each.status)):
         share = MAX_MESSAGE // len(faults) - len(". ")
         message = ". ".join(safe(f"{each.type} is {each.status}: {each.message}", share) for each in faults)
         if faults[0].status == "False":
@@ -32,5 +32,6 @@ def healthy(counted: Collection[Condition], unchecked: Collection[str], awaited:
     return Condition(HEALTHY, "True", "ComponentsWork", message + note)
 
 
-def _rank(condition: Condition) -> int:
-    return _WORST_FIRST.index(condition.status if condition.status in _WORST_FIRST else "Unknown")
+def rank(status: str) -> int:
+    """The worst status has the lowest rank."""
+    return _WORST_FIRST.index(status if status in _WORST_FIRST else "Unknown")

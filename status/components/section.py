@@ -5,9 +5,11 @@ from time import monotonic
 
 from cluster.workloads.watcher import PodCounts
 from kube.backoff import Backoff
+from kube.resources import Json
 from monitoring.outputs.registry import OUTPUTS
 from status.components.base import Component
 from status.components.health import Health
+from status.healthy import rank
 from status.sections import Condition, Section, SectionValues
 
 
@@ -27,6 +29,10 @@ class HealthSection(Section):
         self._shown: SectionValues | None = None
         self._state: object = None
         self._pause, self._held_until = Backoff(5, 60), 0.0
+        self._was_reported = False
+
+    def take_over(self, previous: Json) -> None:
+        self._was_reported = any(each["type"] in self.conditions for each in previous.get("conditions", []))
 
     def current(self) -> SectionValues | None:
         """A new config, reason or error shows at once. While only the counts change, they show ever more rarely."""
@@ -34,11 +40,13 @@ class HealthSection(Section):
             return None
         counted = {each: each.watcher.counts() for each in self._components if _is_expected(each)}
         in_use = {each: counts for each, counts in counted.items() if counts}
-        if unreadable := [each.watcher.workload_watch.error for each in counted if each not in in_use]:
-            return SectionValues(
-                {}, [Condition(self.conditions[0], "Unknown", "WorkloadUnreadable", str(unreadable[0]))]
-            )
+        # With no workload to be seen, only the last leader's status shows that one was installed.
+        unread = [each for each in counted or self._components if each not in in_use]
+        errors = [error for each in unread if (error := each.watcher.workload_watch.error)]
+        if errors and (counted or self._was_reported):
+            return SectionValues({}, [Condition(self.conditions[0], "Unknown", "WorkloadUnreadable", str(errors[0]))])
         if not in_use:
+            self._was_reported = False
             return SectionValues({}, [])
         condition = Condition(self.conditions[0], *_health(in_use))
         values = SectionValues(self._components[0].status_fields(in_use), [condition])
@@ -62,12 +70,11 @@ def _is_expected(component: Component) -> bool:
 
 
 def _health(in_use: Mapping[Component, PodCounts]) -> Health:
-    """The health of the first component, unless that is True and another's is not."""
-    (_, first), *others = ((each, each.health(counts)) for each, counts in in_use.items())
-    for component, health in others:
-        if first.status == "True" and health.status != "True":
-            return health._replace(message=f"{component.workload}: {health.message}")
-    return first
+    """The worst health. Its message names the workload, unless that is the first component's."""
+    healths = {each: each.health(counts) for each, counts in in_use.items()}
+    worst = min(healths, key=lambda each: rank(healths[each].status))
+    prefix = "" if worst is next(iter(healths)) else f"{worst.workload}: "
+    return healths[worst]._replace(message=prefix + healths[worst].message)
 
 
 def _state(component: Component, counts: PodCounts) -> object:

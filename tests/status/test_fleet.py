@@ -7,7 +7,9 @@ import pytest
 
 from cluster.workloads.objects import ObservedPod, ObservedWorkload
 from cluster.workloads.probe import Probe
+from kube.errors import ApiError
 from status.components.collectors import ClusterCollector, NodeCollector
+from status.components.health import Health
 from status.components.section import HealthSection
 from tests.monitoring.build import STOCK
 
@@ -72,3 +74,19 @@ def test_a_deployment_whose_output_was_never_written_is_not_waited_for():
     deployment.watcher.config_hash = ""
     [condition] = HealthSection([fleet(NodeCollector, 3), deployment]).current().conditions
     assert condition.status == "True"
+
+
+def test_a_component_that_fails_shows_before_one_whose_health_is_unknown():
+    nodes, deployment = fleet(NodeCollector, 3), fleet(ClusterCollector, 1, OLD)
+    nodes.health = lambda counts: Health("Unknown", "NoReport", "no collector answers")
+    [condition] = HealthSection([nodes, deployment]).current().conditions
+    assert (condition.status, condition.reason) == ("False", "ConfigNotLoaded")
+
+
+@pytest.mark.parametrize(("previous", "statuses"), [([], []), ([{"type": "CollectorsReady"}], ["Unknown"])])
+def test_a_workload_that_a_new_leader_cannot_read_is_unknown_if_it_was_installed(previous, statuses):
+    deployment = fleet(ClusterCollector, None)
+    deployment.watcher.workload_watch._fail(ApiError(403, "forbidden"))
+    section = HealthSection([deployment])
+    section.take_over({"conditions": previous})
+    assert [each.status for each in section.current().conditions] == statuses
