@@ -21,7 +21,7 @@ promstage-store:
     - prometheus_tsdb_head_samples_appended_total
     - prometheus_tsdb_storage_blocks_bytes
     - prometheus_tsdb_size_retentions_total
-    - prometheus_tsdb_compactions_failed_total
+    - prometheus_tsdb_wal_writes_failed_total
     - thanos_receive_write_samples_count
     - thanos_receive_write_samples_sum
     - grpc_client_handled_total
@@ -49,7 +49,7 @@ promstage-evaluator-rule:
     - prometheus_rule_group_last_duration_seconds
     - prometheus_tsdb_head_series
     - prometheus_tsdb_size_retentions_total
-    - prometheus_tsdb_compactions_failed_total
+    - prometheus_tsdb_wal_writes_failed_total
     - thanos_shipper_uploads_total
     - thanos_objstore_bucket_operation_failures_total
 promstage-evaluator-query:

@@ -101,12 +101,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The compactor has halted, so the bucket grows without limit. Its log has the cause.
-      - alert: PromstageCompactionFailing
-        expr: sum by (cluster, pod) (rate(prometheus_tsdb_compactions_failed_total{namespace="gmp-system"}[10m])) > 0
+      - alert: PromstageVolumeWritesFailing
+        expr: sum by (cluster, pod) (rate(prometheus_tsdb_wal_writes_failed_total{namespace="gmp-system"}[10m])) > 0
         for: 20m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.pod }} cannot write its blocks, so its memory and its volume fill. Its log has the cause."
+          summary: "{{ $labels.pod }} cannot write samples to its volume. Check that the volume has room."
       # A pod that uploads its blocks loses nothing when it deletes its own copy.
       - alert: PromstageSizeRetentionDeletesSamples
         expr: >-

@@ -45,9 +45,9 @@ tests:
       - {series: 'thanos_compact_halted{cluster="well",namespace="gmp-system",pod="a"}', values: 0x70}
       - {series: 'thanos_compact_halted{cluster="ill",namespace="gmp-system",pod="a"}', values: 1x70}
       - {series: 'thanos_compact_halted{cluster="well",namespace="shop",pod="a"}', values: 1x70}
-      - {series: 'prometheus_tsdb_compactions_failed_total{cluster="well",namespace="gmp-system",pod="a"}', values: 0x40 1x30}
-      - {series: 'prometheus_tsdb_compactions_failed_total{cluster="ill",namespace="gmp-system",pod="a"}', values: 0+1x70}
-      - {series: 'prometheus_tsdb_compactions_failed_total{cluster="well",namespace="shop",pod="a"}', values: 0+1x70}
+      - {series: 'prometheus_tsdb_wal_writes_failed_total{cluster="well",namespace="gmp-system",pod="a"}', values: 0x40 1x30}
+      - {series: 'prometheus_tsdb_wal_writes_failed_total{cluster="ill",namespace="gmp-system",pod="a"}', values: 0+1x70}
+      - {series: 'prometheus_tsdb_wal_writes_failed_total{cluster="well",namespace="shop",pod="a"}', values: 0+1x70}
       - {series: 'prometheus_tsdb_size_retentions_total{cluster="well",namespace="gmp-system",pod="a"}', values: 0x40 1x30}
       - {series: 'prometheus_tsdb_size_retentions_total{cluster="ill",namespace="gmp-system",pod="a"}', values: 0x40 1x30}
       - {series: 'thanos_shipper_uploads_total{cluster="well",namespace="gmp-system",pod="a"}', values: 1x70}
