@@ -2,7 +2,7 @@
 
 import asyncio
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import Context
 from datetime import UTC, datetime
 from time import monotonic, time
@@ -10,7 +10,6 @@ from time import monotonic, time
 from loguru import logger
 
 from cluster.certificates.names import CA_SECRET, DNS_NAMES
-from cluster.certificates.rotation import Files, next_contents
 from cluster.outputs.ownership import encoded
 from kube.backoff import Backoff
 from kube.client import Client
@@ -57,6 +56,8 @@ class CertificateSecrets:
         return self._warnings
 
     async def _renew(self) -> None:
+        from cluster.certificates.rotation import next_contents  # Its library takes 9 MiB, which only a CA needs.
+
         stored = {name: secret for name in (CA_SECRET, *DNS_NAMES) if (secret := await self._read(name))}
         if CA_SECRET not in stored:
             return
@@ -82,7 +83,7 @@ class CertificateSecrets:
                 raise
             return None
 
-    async def _write(self, secret: Json, files: Files, now: datetime) -> None:
+    async def _write(self, secret: Json, files: Mapping[str, bytes], now: datetime) -> None:
         """The write names the version that it replaces, so two replicas cannot both make a CA."""
         name, annotations = secret["metadata"]["name"], secret["metadata"].get("annotations", {})
         metadata = {**secret["metadata"], "annotations": annotations | {CHANGED_ANNOTATION: now.isoformat()}}
@@ -127,7 +128,7 @@ class CertificateSecrets:
         self._retry = asyncio.get_running_loop().call_later(seconds, self._check_now)
 
 
-def _files(secret: Json) -> Files:
+def _files(secret: Json) -> dict[str, bytes]:
     return {key: b64decode(value or "") for key, value in (secret.get("data") or {}).items()}
 
 

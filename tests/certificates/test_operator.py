@@ -4,6 +4,7 @@ import shutil
 import ssl
 import subprocess
 
+import psutil
 import pytest
 import yaml
 
@@ -106,6 +107,17 @@ def test_a_role_without_the_secrets_is_no_fault_and_a_later_grant_is_noticed(wor
             assert "promstage-ca" not in operator.log()
             assert len(proxy.seen("GET", "promstage-(ca|tls)")) < 12
         world.fast_forward(lambda: all(stored(world).values()), step=30)
+
+
+def test_an_operator_with_no_ca_does_not_load_the_library_for_certificates(world):
+    def has_library():
+        return any("/cryptography/" in each.path for each in psutil.Process(operator.process.pid).memory_maps())
+
+    operator = world.start(*ALONE, fresh=True)
+    world.await_quiet()
+    assert not has_library()
+    world.create(*SECRETS.values())
+    until(has_library)
 
 
 def test_the_chart_creates_and_grants_every_secret():
