@@ -85,6 +85,7 @@ def test_forms_errors_compression_and_the_web_page_pass_through(shared):
     status, text = page(f"{url}/api/v1/query_range", "query=vector(40%2B2)&start=0&end=10000&step=1", headers)
 
     assert (status, text.count('"42"')) == (200, 10001)
+    assert shared.api.query('"a+b&c=d; 100%25 é"')[1] == "a+b&c=d; 100%25 é"
     assert shared.api.ask("sum(")["errorType"] == "bad_data"
     assert '"first"' in page(f"{url}/api/v1/label/__name__/values")[1]
     assert "<title>Thanos" in page(url)[1]
