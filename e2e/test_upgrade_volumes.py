@@ -151,7 +151,7 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
     with forwarded(cluster, "pod/promstage-receive-0", 19291) as url:
         headers = WRITE_HEADERS | {"THANOS-TENANT": "other"}
         status, text = page(f"{url}/api/v1/receive", write_request([("other", now(), 1)]), headers)
-    assert (status, "read-only file system" in text) == (500, True), text
+    assert (status, "read-only file system" in text) == (503, True), text
 
     written |= write_samples(cluster, "written_after")
     stored = ask_store(cluster, everything)
