@@ -72,7 +72,6 @@ def measure(api, children, bodies):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--replicas", type=int, nargs="+", default=[1, 3])
     options = parser.parse_args()
     for series in options.series:
         batches = (range(first, first + BATCH) for first in range(0, series, BATCH))
@@ -80,7 +79,8 @@ def main():
         with closing(Processes()) as processes:
             child, api = start_prometheus(processes, processes.directory / "data")
             show(receiver="Prometheus", series=series, **measure(api, [child], bodies))
-        for replicas in options.replicas:
+        # Three replicas on one machine take long, so they get only the smallest size.
+        for replicas in (1, 3) if series == min(options.series) else (1,):
             with closing(Processes()) as processes:
                 pods = StorePods(processes)
                 pods.install(replicas=replicas)
