@@ -19,6 +19,6 @@ e2e-cluster: $(INSTALLED)
 	  $(if $(and $(FIRST_RELEASE_IMAGE),$(LAST_RELEASE_IMAGE)),$(RELEASE_IMAGES),-m 'not earlier_releases')
 RELEASE_IMAGES = --first-release-image="$(FIRST_RELEASE_IMAGE)" --last-release-image="$(LAST_RELEASE_IMAGE)"
 
-# Needs helm, and Go or PROGRAMS_BIN: see e2e/programs/README.md.
+# Needs helm, weed (SeaweedFS), and Go or PROGRAMS_BIN: see e2e/programs/README.md.
 test-prometheus: $(INSTALLED)
 	$(BIN)/pytest -m programs $(PYTEST_ARGS)

@@ -34,7 +34,8 @@ def test_the_file_switches_on_what_is_otherwise_off() -> None:
     default, complete = render(), render_with(COMPLETE)
 
     assert {*complete} - {*default} >= {
-        *(f"Deployment/{name}" for name in ("promstage-store", "rule-evaluator", "collector-cluster")),
+        *(f"Deployment/{name}" for name in ("promstage-store", "collector-cluster")),
+        *(f"StatefulSet/{name}" for name in ("promstage-receive", "rule-evaluator", "promstage-alertmanager")),
         *("PodMonitoring/promstage", "PodMonitoring/coredns", API_SERVER, "ClusterRules/promstage"),
         "CustomResourceDefinition/prometheusrules.monitoring.coreos.com",
     }

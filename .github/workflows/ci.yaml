@@ -27,7 +27,7 @@ jobs:
 
   test-prometheus:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -45,13 +45,17 @@ jobs:
           path: ~/.cache/promstage/programs
           key: programs-${{ hashFiles('e2e/programs/**', 'chart/files/versions.yaml') }}
       - run: e2e/programs/build.sh
+      # The store's tests use SeaweedFS as their S3 server.
+      - run: |
+          "$CONDA/bin/conda" create --yes --prefix ~/seaweedfs --override-channels --channel conda-forge seaweedfs
+          sudo ln -s ~/seaweedfs/bin/weed /usr/local/bin/
       # The SigV4 test runs its collector in a network namespace, which Ubuntu denies to ordinary users.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-prometheus PYTEST_ARGS='-n 4'
 
   e2e:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:

@@ -1,17 +1,18 @@
 """What `up` does when a running target goes over its sample limit."""
 
-import json
 import re
 import subprocess
+from contextlib import closing
 
 import pytest
 
-from promstage.sandbox.client import Client
-from promstage.sandbox.ports import free_port
+from promstage.sandbox.processes import Processes
 from tests.collectors.node import OTEL, PROM2, PROM3
 from tests.collectors.servers import TEXT
+from tests.evaluator.pod import Pod
+from tests.rules.objects import alert, rules
 from tests.sandbox.waiting import until
-from tests.support.programs import ROOT, binary
+from tests.support.programs import ROOT
 
 pytestmark = pytest.mark.programs
 SCRAPES, SAMPLE_LIMIT = 4, 5
@@ -50,26 +51,19 @@ def default_program():
     return {"2": PROM2, "3": PROM3}[re.search(r"--prometheus-version=(\d)", manifests)[1]]
 
 
-def start_evaluator(processes, store, rule):
-    file, address = processes.directory / "rules.yaml", f"127.0.0.1:{free_port()}"
-    file.write_text(json.dumps({"groups": [{"name": "main", "interval": "1s", "rules": [rule]}]}))
-    # With the delay, the samples of each evaluation have reached the store.
-    flags = [f"-rule={file}", "-rule.evalDelay=2s", "-notifier.blackhole", f"-datasource.url=http://{store.address}"]
-    evaluator = Client(f"http://{address}")
-    process = processes.spawn("vmalert", [binary("vmalert"), *flags, f"-httpListenAddr={address}"], {})
-    processes.await_ready("vmalert", process, lambda: evaluator.answers("/health"))
-    return evaluator
-
-
 def test_with_the_charts_default_collector_an_alert_with_for_fires_over_the_sample_limit(cluster, store):
     node, exceed_limit = start_under_the_limit(cluster, store, default_program())
-    rule = {"alert": "Down", "expr": f'up{{cluster="{node.cluster}"}} == 0', "for": f"{SCRAPES}s"}
-    evaluator = start_evaluator(node.pod.processes, store, rule)
+    urls = f"evaluator.queryUrl=http://{store.address},evaluator.writeUrl=http://{store.address}/api/v1/write"
+    down = alert(f'up{{cluster="{node.cluster}"}} == 0', **{"for": f"{SCRAPES}s"})
 
-    def firing():
-        alerts = evaluator.json("GET", "/api/v1/alerts")["data"]["alerts"]
-        return [alert["labels"]["job"] for alert in alerts if alert["state"] == "firing"]
+    with closing(Processes()) as processes:
+        evaluator = Pod(processes, urls, "evaluator.queryOffset=2s")
+        evaluator.publish(rules(down, kind="GlobalRules", interval="1s"))
+        evaluator.start()
+        exceed_limit()
 
-    exceed_limit()
+        def firing():
+            alerts = evaluator.rule.client.json("GET", "/api/v1/alerts")["data"]["Alerts"] or ()
+            return [each["labels"]["job"] for each in alerts if each["state"] == "firing"]
 
-    assert until(firing) == ["web"]
+        assert until(firing) == ["web"]
