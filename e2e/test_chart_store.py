@@ -34,11 +34,7 @@ def flag(workload: Object, container: str, name: str) -> str:
 
 
 def selects(selector: Object, pod: dict[str, str]) -> bool:
-    excluded = selector.get("matchExpressions", [])
-    assert all(each["operator"] == "NotIn" for each in excluded)
-    return selector["matchLabels"].items() <= pod.items() and all(
-        pod.get(e["key"]) not in e["values"] for e in excluded
-    )
+    return selector["matchLabels"].items() <= pod.items()
 
 
 def test_the_store_is_off_by_default_and_one_pod_of_each_part_when_on() -> None:
@@ -55,20 +51,6 @@ def test_the_export_the_service_and_the_claim_are_those_of_the_last_release(tmp_
     assert new["OperatorConfig/config"]["exports"] == old["OperatorConfig/config"]["exports"]
     for name in "Service/promstage-store", "PersistentVolumeClaim/promstage-store":
         assert new[name]["spec"] == old[name]["spec"]
-
-
-def test_receive_avoids_the_node_of_the_last_releases_pod_besides_the_users_own_affinity(tmp_path: Path) -> None:
-    required = "requiredDuringSchedulingIgnoredDuringExecution"
-    own = {"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": "noisy"}}}
-    affinity = json.dumps({"podAntiAffinity": {required: [own]}})
-    old = render_with(f"--set={STORE}", chart=chart_of(LAST_RELEASE, tmp_path))["Deployment/promstage-store"]
-    new = workloads(render_with(f"--set={EVERYTHING}", f"--set-json=store.affinity={affinity}"))
-
-    users, ours = new["promstage-receive"]["spec"]["template"]["spec"]["affinity"]["podAntiAffinity"][required]
-
-    assert users == own
-    assert selects(ours["labelSelector"], labels(old))
-    assert not any(selects(ours["labelSelector"], labels(each)) for each in new.values())
 
 
 def test_several_replicas_give_every_part_but_the_compactor_a_second_pod_and_a_disruption_budget() -> None:

@@ -48,7 +48,7 @@ metadata:
 
 {{/*
 A workload's selector and the start of its pod template. Takes a dictionary with `root` and the pods' `name` label.
-It may also have a `selector` with further labels, and an `affinity` in place of that of the values.
+It may also have a `selector` with further labels.
 */}}
 {{- define "promstage.storePod" -}}
 {{- $values := .root.Values.store -}}
@@ -64,8 +64,7 @@ template:
     {{- end }}
   spec:
     automountServiceAccountToken: false
-    {{- $settings := set (deepCopy $values) "affinity" (.affinity | default $values.affinity) }}
-    {{- include "promstage.podSettings" (list .root $settings) | nindent 4 }}
+    {{- include "promstage.podSettings" (list .root $values) | nindent 4 }}
     topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1

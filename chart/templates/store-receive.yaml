@@ -25,16 +25,6 @@ replicas. A StatefulSet cannot give that name to one of several claims, so the o
 {{- $flags = append $flags (include "promstage.bucketFlag" .) }}
 {{- end }}
 
-{{- /* This keeps Receive and an earlier release's Prometheus off one node, during an upgrade and during a rollback. */}}
-{{- $prometheus := dict
-  "matchLabels" (dict "app.kubernetes.io/name" "promstage-store")
-  "matchExpressions" (list (dict "key" "app.kubernetes.io/component" "operator" "NotIn" "values" (list "store")))
-}}
-{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
-{{- $affinity := $values.affinity | default dict | deepCopy }}
-{{- $terms := append (dig "podAntiAffinity" $required list $affinity) (dict "topologyKey" "kubernetes.io/hostname" "labelSelector" $prometheus) }}
-{{- $affinity = mergeOverwrite $affinity (dict "podAntiAffinity" (dict $required $terms)) }}
-
 {{- range $name, $replicas := dict "promstage-receive" 1 "promstage-receive-extra" (sub (int $values.replicas) 1) }}
 {{- if $replicas }}
 {{- $isExtra := ne $name "promstage-receive" }}
@@ -51,8 +41,9 @@ spec:
   # The routers and Query need some seconds to connect to a replaced pod, before the next one may stop.
   minReadySeconds: 20
   {{- end }}
-  {{- include "promstage.storePod" (dict "root" $ "name" "promstage-receive" "selector" (dict "promstage/statefulset" $name) "affinity" $affinity) | nindent 2 }}
+  {{- include "promstage.storePod" (dict "root" $ "name" "promstage-receive" "selector" (dict "promstage/statefulset" $name)) | nindent 2 }}
       terminationGracePeriodSeconds: 600
+      # This waits for the volume's lock, since two pods on one node can mount the same claim.
       initContainers:
         - name: prepare-volume
           {{- include "promstage.image" $ | nindent 10 }}

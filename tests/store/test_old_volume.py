@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from promstage.sandbox.errors import SandboxError
 from promstage.sandbox.processes import end
 from tests.store.api import HOUR, MINUTE, SECOND, Histogram, as_stored, now
 from tests.store.pods import RECEIVES
@@ -64,6 +65,8 @@ def test_every_sample_survives_an_upgrade_restarts_and_a_rollback(pods):
         pods.await_connected()
         assert pods.api.samples(EVERYTHING) == as_stored(sent)
     sent += send(pods.api, [start + 10 * SECOND, start - 20 * MINUTE + SECOND])
+    with pytest.raises(SandboxError, match="lock DB directory"):
+        start_prometheus(pods.processes, pods.volume(RECEIVE))
     pods.stop(RECEIVE)
 
     _, api = start_prometheus(pods.processes, pods.volume(RECEIVE))
