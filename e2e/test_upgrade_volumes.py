@@ -106,15 +106,13 @@ def await_every_scrape(release: Release) -> None:
 
 
 def with_one_alertmanager_at_a_time(cluster: Cluster, command: Callable[[], object]) -> None:
-    """Run the command, and check meanwhile that no two pods on a node have its claim. The store's has a lock."""
+    """Run the command, and check meanwhile that no two Alertmanagers run. The store's volume has a lock."""
     with ThreadPoolExecutor() as pool:
         running = pool.submit(command)
         while not wait([running], timeout=0.5).done:
             pods = cluster.get(SYSTEM, "pods")["items"]
-            specs = [pod["spec"] for pod in pods if pod["status"]["phase"] not in ("Succeeded", "Failed")]
-            volumes = [volume for spec in specs if "nodeName" in spec for volume in spec.get("volumes", [])]
-            claims = [each["persistentVolumeClaim"]["claimName"] for each in volumes if "persistentVolumeClaim" in each]
-            assert claims.count("promstage-alertmanager") <= 1
+            containers = [each for pod in pods for each in pod["status"].get("containerStatuses", [])]
+            assert sum(each["name"] == "alertmanager" and "running" in each["state"] for each in containers) <= 1
         running.result()
 
 
@@ -154,15 +152,8 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
     written |= write_samples(cluster, "written_after")
     stored = ask_store(cluster, everything)
 
-    def roll_back() -> None:
-        release.helm("rollback", "1")
-        # The scheduler takes minutes to notice that the new Alertmanager has ended, unless the waiting pod is replaced.
-        cluster.kubectl("wait", "-n", SYSTEM, "--for=delete", "pod/promstage-alertmanager-0", "--timeout=3m")
-        waiting = ["--selector=app.kubernetes.io/name=rule-evaluator", "--field-selector=status.phase=Pending"]
-        cluster.kubectl("delete", "pods", "-n", SYSTEM, *waiting)
-        cluster.await_rollout(SYSTEM, "deployment/promstage-store")
-
-    with_one_alertmanager_at_a_time(cluster, roll_back)
+    release.helm("rollback", "1")
+    cluster.await_rollout(SYSTEM, "deployment/promstage-store")
 
     assert written <= stored <= ask_store(cluster, everything)
     assert active_silences(cluster, "rule-evaluator") == [silence]

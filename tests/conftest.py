@@ -77,3 +77,13 @@ def own_world():
         world = World(plane)
         yield world
         world.close()
+
+
+@pytest.fixture
+def service_account(world, tmp_path, monkeypatch):
+    """The folder with which a sidecar's code reaches the API server, with every permission."""
+    (tmp_path / "token").write_text(world.plane.token("admin"))
+    (tmp_path / "ca.crt").write_bytes(world.plane.ca_file.read_bytes())
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", world.api.url.rpartition(":")[2])
+    return tmp_path

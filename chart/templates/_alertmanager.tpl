@@ -95,7 +95,7 @@ volumeMounts: {{- include "promstage.alertmanagerConfigMounts" (list . "checker-
 {{- end }}
 
 {{/*
-Takes a list: the root context and the number of its StatefulSet's first replica. The arguments come last, so that the
+Takes a list: the root context, whether it gets the API token, and the number of its StatefulSet's first replica. The arguments come last, so that the
 init container can append its own. It sees the checker's files at the checker's paths.
 */}}
 {{- define "promstage.alertmanagerSidecar" -}}
@@ -113,6 +113,9 @@ volumeMounts: {{- include "promstage.alertmanagerConfigMounts" (list $root "chec
   - {name: gossip, mountPath: /var/run/gossip}
   - {name: tls, mountPath: /etc/promstage/tls, readOnly: true}
   - {name: data, mountPath: /var/lib/alertmanager, readOnly: true}
+  {{- if index . 1 }}
+  - {name: account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+  {{- end }}
 command: [promstage-sidecar]
 args:
   - --collector=alertmanager

@@ -62,3 +62,12 @@ resources:
   emptyDir: {}
   {{- end }}
 {{- end }}
+
+{{/* The service account's token, for a pod in which only one container may have it. */}}
+{{- define "promstage.accountVolume" -}}
+- name: account
+  projected:
+    sources:
+      - serviceAccountToken: {path: token}
+      - configMap: {name: kube-root-ca.crt}
+{{- end }}

@@ -73,22 +73,40 @@ spec:
     - {name: gossip, port: 9094}
     - {name: web, port: 9093}  # on loopback, for kubectl port-forward
 
-{{- /*
-Earlier releases ran Alertmanager in the evaluator's Deployment, and it writes its silences as it stops. With this term
-the scheduler starts neither pod, on any node, until the other has ended, in an upgrade and in a rollback.
-*/}}
-{{- $earlier := dict
-  "matchLabels" (dict "app.kubernetes.io/name" "rule-evaluator" "app.kubernetes.io/part-of" "promstage")
-  "matchExpressions" (list (dict "key" "pod-template-hash" "operator" "Exists"))
-}}
-{{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
-{{- $affinity := $values.affinity | default dict | deepCopy }}
-{{- $terms := append (dig "podAntiAffinity" $required list $affinity) (dict "topologyKey" "kubernetes.io/os" "labelSelector" $earlier) }}
-{{- $settings := set (deepCopy $values) "affinity" (mergeOverwrite $affinity (dict "podAntiAffinity" (dict $required $terms))) }}
+{{- if $values.persistence.enabled }}
+---
+# With this, the first replica waits for any other pod that still has its claim.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: promstage:alertmanager
+  namespace: {{ quote $namespace }}
+  labels: {{- $labels | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: promstage:alertmanager
+  namespace: {{ quote $namespace }}
+  labels: {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "promstage:alertmanager"}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $namespace }}}
+{{- end }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote $namespace }}
+  labels: {{- $labels | nindent 4 }}
 
 {{- range $first, $replicas := list 1 (sub (int $values.replicas) 1) }}
 {{- if $replicas }}
 {{- $set := eq $first 0 | ternary $name (print $name "-extra") }}
+{{- $hasFirstClaim := and (not $first) $values.persistence.enabled }}
 {{- $hasOwnClaims := and $first $values.persistence.enabled }}
 ---
 apiVersion: apps/v1
@@ -112,8 +130,9 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
+      serviceAccountName: {{ $name }}
       automountServiceAccountToken: false
-      {{- include "promstage.podSettings" (list $ $settings) | nindent 6 }}
+      {{- include "promstage.podSettings" (list $ $values) | nindent 6 }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -123,13 +142,16 @@ spec:
               app.kubernetes.io/name: {{ $name }}
       initContainers:
         - name: prepare
-          {{- include "promstage.alertmanagerSidecar" (list $ $first) | nindent 10 }}
+          {{- include "promstage.alertmanagerSidecar" (list $ $hasFirstClaim $first) | nindent 10 }}
+            {{- if $hasFirstClaim }}
+            - --claim={{ $namespace }}/{{ $name }}
+            {{- end }}
             - --once
       containers:
         - {{ include "promstage.alertmanagerServer" $ | indent 10 | trim }}
         - {{ include "promstage.alertmanagerChecker" $ | indent 10 | trim }}
         - name: sidecar
-          {{- include "promstage.alertmanagerSidecar" (list $ $first) | nindent 10 }}
+          {{- include "promstage.alertmanagerSidecar" (list $ false $first) | nindent 10 }}
           ports:
             - {name: alerts, containerPort: 9095}
             - {name: sidecar, containerPort: 19091}
@@ -148,6 +170,9 @@ spec:
         {{- range $index, $path := keys $secrets | sortAlpha }}
         - name: secret-{{ $index }}
           secret: {secretName: {{ get $secrets $path | quote }}, optional: true}
+        {{- end }}
+        {{- if $hasFirstClaim }}
+        {{- include "promstage.accountVolume" $ | nindent 8 }}
         {{- end }}
         {{- if not $hasOwnClaims }}
         {{- include "promstage.dataVolume" (list $name $values.persistence) | nindent 8 }}

@@ -65,11 +65,7 @@ spec:
           emptyDir: {}
         - name: tls
           secret: {secretName: promstage-tls-evaluator, optional: true}
-        - name: account
-          projected:
-            sources:
-              - serviceAccountToken: {path: token}
-              - configMap: {name: kube-root-ca.crt}
+        {{- include "promstage.accountVolume" . | nindent 8 }}
         {{- if not $hasVolume }}
         - name: data
           emptyDir: {}

@@ -123,6 +123,8 @@ class Pod:
         for flag, _, value in (each.partition("=") for each in container["args"]):
             if flag == "--cluster.peer":
                 arguments += [f"{flag}=127.0.0.1:{each.ports['gossip']}" for each in (self, *self.peers)]
+            elif flag == "--claim":  # These pods have no API server.
+                continue
             elif flag == "--peers":
                 arguments.append(f"{flag}=127.0.0.1:{(self.peers or [self])[0].ports['sidecar']}")
             else:

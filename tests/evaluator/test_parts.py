@@ -128,7 +128,7 @@ def test_an_alertmanagers_port_is_the_one_that_leads_to_its_pods(port, address, 
     assert (found.port, found.port_name) == expected
 
 
-def test_every_pod_of_an_alertmanagers_service_is_found_once(world, tmp_path, monkeypatch):
+def test_every_pod_of_an_alertmanagers_service_is_found_once(world, service_account):
     def endpoint_slice(name, service, family, *addresses):
         ports = [{"name": "mesh", "port": 9094}, {"name": "web", "port": 9093}]
         endpoints = [{"addresses": [each], "conditions": {"ready": not index}} for index, each in enumerate(addresses)]
@@ -140,14 +140,10 @@ def test_every_pod_of_an_alertmanagers_service_is_found_once(world, tmp_path, mo
     endpoint_slice("b", "main", "IPv6", "2001:db8::1")
     endpoint_slice("c", "main", "IPv4")
     endpoint_slice("d", "other", "IPv4", "192.0.2.3")
-    (tmp_path / "token").write_text(world.plane.token("admin"))
-    (tmp_path / "ca.crt").write_bytes(world.plane.ca_file.read_bytes())
-    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
-    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", world.api.url.rpartition(":")[2])
 
     service = AlertmanagerService(namespace="shop", name="main", port=80, port_name="web")
 
-    assert asyncio.run(Discovery(tmp_path).addresses(service)) == {("192.0.2.1", 9093), ("192.0.2.2", 9093)}
+    assert asyncio.run(Discovery(service_account).addresses(service)) == {("192.0.2.1", 9093), ("192.0.2.2", 9093)}
 
 
 def results(count):

@@ -9,6 +9,7 @@ from pathlib import Path
 from promstage.sidecar import tls
 from promstage.sidecar.alertmanager.api import AlertmanagerApi
 from promstage.sidecar.alertmanager.checker import Checker
+from promstage.sidecar.alertmanager.claim import await_sole_use
 from promstage.sidecar.alertmanager.files import CONFIG_FILE, Config
 from promstage.sidecar.alertmanager.gossip import GossipTls, has_ready_peer
 from promstage.sidecar.alertmanager.loader import Loader
@@ -16,7 +17,7 @@ from promstage.sidecar.alertmanager.monitor import Monitor
 from promstage.sidecar.alertmanager.server import Server
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.loop import Loop
-from promstage.sidecar.options import add_flag, address, url
+from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
 
 _LOAD_SECONDS, _MONITOR_SECONDS = 0.25, 2
 _LONGEST_WAIT_FOR_PEER = 300
@@ -51,6 +52,8 @@ def _parser() -> ArgumentParser:
     add("--checker-url", type=url, default="http://127.0.0.1:9096", help="the URL of the one that only checks configs")
     add("--listen", type=address, default=":19091", help="the address of /status, /metrics and the probes")
     add("--listen-alerts", type=address, default=":9095", help="the address that takes alerts, over mutual TLS")
+    add("--claim", help="with --once, wait until no other pod uses the claim NAMESPACE/NAME")
+    add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="with --claim, the folder of token and ca.crt")
     add("--once", action="store_true", help="wait until Alertmanager may start, write its first files, and exit")
     return parser
 
@@ -70,6 +73,9 @@ def _prepare(options: Namespace) -> int:
     """Alertmanager starts with a config that cannot fail, and gets the real one once the checker has passed it."""
     if not (options.output / CONFIG_FILE).exists():
         Config().write(options.output)
+    if options.claim:
+        namespace, _, claim = options.claim.partition("/")
+        await_sole_use(options.service_account, namespace, claim, options.pod)
     if options.replica and not (options.data / "silences").exists():
         _await_peer(options.peers)
     return 0
