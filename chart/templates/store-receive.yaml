@@ -78,6 +78,7 @@ spec:
                     sleep 2
                     waits=0
                     until answer=$(wget -q -T 1 -O /dev/null http://promstage-receive-0.{{ $.Values.namespaces.operator }}.svc:10902/-/ready 2>&1); do
+                      [ $? -lt 126 ] || exit 0  # The image has no working wget.
                       case $answer in *"bad address"*) exit 0 ;; esac
                       waits=$((waits + 1))
                       [ $waits -lt 150 ] || exit 0
