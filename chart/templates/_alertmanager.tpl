@@ -95,8 +95,9 @@ volumeMounts: {{- include "promstage.alertmanagerConfigMounts" (list . "checker-
 {{- end }}
 
 {{/*
-Takes a list: the root context, whether it gets the API token, and the number of its StatefulSet's first replica. The arguments come last, so that the
-init container can append its own. It sees the checker's files at the checker's paths.
+Takes a list: the root context, whether it gets the API token, and the number of its StatefulSet's first replica.
+The arguments come last, so that the init container can append its own. It sees the checker's files at the checker's
+paths.
 */}}
 {{- define "promstage.alertmanagerSidecar" -}}
 {{- $root := first . -}}
