@@ -6,7 +6,7 @@
 set -euo pipefail
 
 tools=$(realpath -m "${1:?usage: install.sh DIR}")
-installed=(catatonit iproute2 iptables libdevmapper1.02.1 libseccomp2 mmdebstrap openssl procps)
+installed=(catatonit iproute2 iptables libdevmapper1.02.1 libseccomp2 mmdebstrap openssl procps wget)
 unpacked=(containerd docker.io prometheus-blackbox-exporter runc)
 # Debian 12's VictoriaMetrics takes no OTLP.
 unpacked_from_debian_13=(victoria-metrics)
