@@ -144,7 +144,7 @@ def test_a_new_operator_config_does_not_look_healthy(crd_plane):
 def test_kubectl_get_shows_the_stages_columns(crd_plane):
     crd_plane.kubectl("apply", "-f", "-", stdin=json.dumps(config() | {"metadata": {"name": "shown"}}))
     header = crd_plane.kubectl("get", "operatorconfig/shown", "-o=wide").splitlines()[0]
-    assert " ".join(header.split()) == "NAME STAGE STAGE STATUS READY MONITORS REJECTED AGE MESSAGE"
+    assert " ".join(header.split()) == "NAME STAGE STAGE STATUS READY HEALTHY MONITORS REJECTED AGE MESSAGE"
 
 
 def installed_versions(plane, kind):

@@ -27,6 +27,10 @@ def workloads(replicas):
     return [workload("Deployment", "rule-evaluator", replicas), workload("StatefulSet", "alertmanager", replicas)]
 
 
+def mark_evaluator_ready(world):
+    world.patch(workloads(1)[0], "status", status={"replicas": 1, "readyReplicas": 1})
+
+
 def replicas(world):
     return [world.get(each)["spec"]["replicas"] for each in workloads(0)]
 
@@ -62,6 +66,8 @@ def test_rules_are_published_and_counted_and_a_bad_object_is_rejected_alone(worl
         "empty.yaml",
         "rules__shop__web.yaml",
     ]
+    assert rules_ready(world, lambda entry: entry["reason"] == "EvaluatorsNotReady")["status"] == "False"
+    mark_evaluator_ready(world)
     ready = rules_ready(world, is_published)
     assert ready["message"].startswith("published 2 rules for 2 rule objects, 1 rejected")
     assert world.status()["outputs"][0]["monitors"] == {"accepted": 2, "rejected": 1, "jobs": 2}
@@ -160,6 +166,7 @@ def test_without_rule_objects_nothing_of_the_rules_is_written_or_reported(rough_
 def test_a_takeover_keeps_what_it_cannot_write_itself(world):
     odd = rules(alert(annotations={"text": "{{ query $labels.q }}"}), name="odd")
     world.create(operator_config(), *FROZEN, *workloads(1), rules(), odd)
+    mark_evaluator_ready(world)
     world.start()
 
     ready = rules_ready(world, is_published)
