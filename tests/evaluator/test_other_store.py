@@ -11,7 +11,7 @@ import urllib3
 
 from tests.evaluator.pod import Pod, prometheus
 from tests.evaluator.samples import Histogram, series, write
-from tests.rules.objects import alert, record, rules
+from tests.rules.objects import alert, alerting, record, rules
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.programs
@@ -28,6 +28,9 @@ def store(processes):
         def do_POST(self):
             store.seen.add((self.path.partition("?")[0], self.headers["X-Scope-OrgID"], self.headers["Authorization"]))
             body = self.rfile.read(int(self.headers["Content-Length"]))
+            if store.fails_on and store.fails_on in body:
+                self.send_error(500)
+                return
             url = store.url + self.path.removeprefix("/prometheus").replace("/push", "/write")
             reply = urllib3.request("POST", url, body=body, headers=dict(self.headers))
             self.send_response(reply.status)
@@ -45,7 +48,7 @@ def store(processes):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         Thread(target=server.serve_forever, daemon=True).start()
-        url, store.seen = f"https://localhost:{server.server_port}", set()
+        url, store.seen, store.fails_on = f"https://localhost:{server.server_port}", set(), b""
         store.values = (
             f"store.enabled=false,evaluator.queryUrl={url}/prometheus,evaluator.writeUrl={url}/api/v1/push,"
             f"evaluator.secrets={{mimir}},evaluator.tenant=prod,evaluator.credentials.caFile={FILES}/ca"
@@ -87,3 +90,17 @@ def test_for_is_restored_from_it_with_a_password(processes, store):
     until(lambda: store.query('ALERTS{alertstate="firing"}'))
 
     assert {each[1:] for each in store.seen} == {("prod", "Basic bWU6c2VzYW1l")}
+
+
+def test_a_query_that_it_keeps_failing_is_reported_and_its_alert_stays_firing(processes, store, receiver):
+    pod = Pod(processes, store.values, "evaluator.extraArgs={--resend-delay=2s}")
+    pod.publish(rules(alert("vector(4242)"), interval="1s"), config=alerting(receiver.entry))
+    pod.start()
+    until(lambda: receiver.named("Down"))
+
+    store.fails_on = b"4242"
+
+    assert "it answers 500" in pod.await_failure("Rules/shop/web", "Down")
+    sent = len(receiver.named("Down"))
+    until(lambda: len(receiver.named("Down")) > sent + 2)
+    assert pod.status()["error"] is None

@@ -14,7 +14,6 @@ from aiohttp import web
 
 from monitoring.common.models import Json
 from promstage.sidecar.evaluator.files import RuleFolder
-from promstage.sidecar.evaluator.outage import Outages
 from promstage.sidecar.evaluator.rules import PLACEHOLDER
 
 Alerts = dict[frozenset[tuple[str, str]], Json]
@@ -32,8 +31,8 @@ class _Firing:
 
 
 class FiringAlerts:
-    def __init__(self, folder: RuleFolder, outages: Outages) -> None:
-        self._folder, self._outages = folder, outages
+    def __init__(self, folder: RuleFolder, lacks_store: Callable[[str], bool]) -> None:
+        self._folder, self._lacks_store = folder, lacks_store
         self.on_send: Callable[[Alerts], None] = lambda _: None
         self._firing: dict[frozenset[tuple[str, str]], _Firing] = {}
 
@@ -54,26 +53,24 @@ class FiringAlerts:
         return web.Response()
 
     async def run(self) -> None:
-        was_usable = True
         while True:
             await asyncio.sleep(1)
-            now, is_usable = datetime.now(UTC), self._outages.is_usable
+            now = datetime.now(UTC)
             self._firing = {labels: each for labels, each in self._firing.items() if each.ends > now}
-            if not (is_usable and was_usable):
-                # When the outage is over, each alert gets a whole lifetime, in which its rule runs again.
-                self._extend(now, after=0 if is_usable else 0.25)
-            was_usable = is_usable
+            self.on_send(
+                {labels: _extended(each, now) for labels, each in self._firing.items() if self._is_due(each, now)}
+            )
 
-    def _extend(self, now: datetime, after: float) -> None:
-        """Sends again the alerts of which the part `after` of their lifetime has passed."""
-        extended = Alerts()
-        for labels, each in self._firing.items():
-            if self._folder.rule(each.rule_id) and each.ends - now <= each.lifetime * (1 - after):
-                each.ends = now + each.lifetime
-                extended[labels] = each.alert = each.alert | {"endsAt": each.ends.isoformat()}
-        self.on_send(extended)
+    def _is_due(self, firing: _Firing, now: datetime) -> bool:
+        return self._lacks_store(firing.rule_id) and firing.ends - now < firing.lifetime * 0.75
 
     def _link(self, rule_id: str) -> str:
         rule = self._folder.rule(rule_id)
         page = f"/graph?{urlencode({'g0.expr': rule.expr, 'g0.tab': 1})}" if rule else ""
         return self._folder.written.config.generator_url + page
+
+
+def _extended(firing: _Firing, now: datetime) -> Json:
+    firing.ends = now + firing.lifetime
+    firing.alert = firing.alert | {"endsAt": firing.ends.isoformat()}
+    return firing.alert

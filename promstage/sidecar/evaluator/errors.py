@@ -19,6 +19,8 @@ class UnavailableError(RuleError):
     """The store cannot give a complete answer, which is not the rule's fault."""
 
     result = "unavailable"
+    in_a_row = 0
+    """How many times in a row this has happened to the rule while the store answered other queries."""
 
 
 def cause_of(error: Exception) -> str:

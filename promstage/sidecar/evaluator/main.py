@@ -45,7 +45,7 @@ async def _run(options: Namespace) -> None:
         memory = MemoryGuard(session, options.query_url, options.query_memory)
         limited = LimitedQueries(store, memory, limits)
         queries = QueryApi(folder, store, outages, limited, limits, registry, keeps_results=bool(options.data))
-        firing, certificate = FiringAlerts(folder, outages), PodCertificate(options.tls)
+        firing, certificate = FiringAlerts(folder, queries.lacks_store), PodCertificate(options.tls)
         discovery, own = Discovery(options.service_account), _own_alertmanager(options)
         delivery = Delivery(folder, firing, discovery, own, certificate, registry)
         programs = {"rule": options.rule_url} | ({"query": options.query_url} if options.store else {})

@@ -73,6 +73,10 @@ class QueryApi:
         except RuleError as error:
             return web.Response(status=422, text=str(error))
 
+    def lacks_store(self, rule_id: str) -> bool:
+        """Whether the store failed to answer the rule's latest query."""
+        return isinstance(self.errors.get(rule_id), UnavailableError)
+
     async def run(self) -> None:
         """Forgets the rules and the namespaces that are gone."""
         rules: dict[str, Rule] = {}
@@ -105,6 +109,8 @@ class QueryApi:
             data = await self._within_budget(rule.tenant, rule.expr, time)
             check_of_rule(rule, data, time, self._limits.results, self._budget(rule.tenant))
         except RuleError as error:
+            if isinstance(error, UnavailableError) and self._outages.is_usable:
+                error.in_a_row = getattr(self.errors.get(rule_id), "in_a_row", 0) + 1
             self.errors[rule_id] = error
             raise
         self.errors.pop(rule_id, None)

@@ -76,7 +76,8 @@ class Ruler:
             for rule in group["rules"]:
                 placeholder = PLACEHOLDER.fullmatch(rule["query"])
                 error = errors.get(placeholder[1]) if placeholder else None
-                if rule["health"] == "unknown" or isinstance(error, UnavailableError):
+                is_in_outage = isinstance(error, UnavailableError) and error.in_a_row < 2
+                if rule["health"] == "unknown" or is_in_outage:
                     not_run.add(key)
                 elif cause := error or rule.get("lastError"):
                     failing.append({"group": group["name"], "rule": rule["name"], "error": str(cause)[:_ERROR_LENGTH]})
