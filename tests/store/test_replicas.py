@@ -88,12 +88,12 @@ def target():
 
 
 def start_collector(pods, target):
-    """A batch is smaller than two scrapes, so colliding samples come both in one request and in several."""
+    """Each batch is full and smaller than a scrape, so colliding samples span requests that have the other's too."""
     job = {"scrape_interval": "250ms", "static_configs": [{"targets": [f"127.0.0.1:{target.server_port}"]}]}
     careful = job | {"job_name": "careful", "metrics_path": "/careful"}
     careless = job | {"job_name": "careless", "metrics_path": "/careless"}
     careless["metric_relabel_configs"] = [{"action": "labeldrop", "regex": "part"}]
-    queue = {"max_samples_per_send": 70, "batch_send_deadline": "200ms", "max_backoff": "500ms"}
+    queue = {"max_samples_per_send": SERIES - 3, "batch_send_deadline": "5s", "max_backoff": "500ms"}
     export = {"url": f"{pods.api.url}/api/v1/write", "queue_config": queue}
     folder = pods.processes.directory
     config = {"scrape_configs": [careful, careless], "remote_write": [export]}
