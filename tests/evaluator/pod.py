@@ -14,6 +14,7 @@ from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
 from tests.rules.objects import build, files, rejections
+from tests.store.pruning import await_no_pruning
 from tests.support.programs import PROMETHEUS_3, ROOT, binary
 from tests.support.waiting import until
 
@@ -51,6 +52,12 @@ def prometheus(processes, name="prometheus", **config):
     program = Program(processes, name, [PROMETHEUS_3.server, *flags, "--web.route-prefix=/"], port)
     program.write_url = f"{program.url}/api/v1/write"
     return program
+
+
+class Receive(Program):
+    def start(self):
+        await_no_pruning()
+        return super().start()
 
 
 class Pod:
@@ -118,7 +125,7 @@ class Pod:
         flags += [f"--remote-write.address=127.0.0.1:{write_port}", f'--label=promstage_replica="{port}"']
         flags += [f"--receive.capnproto-address=127.0.0.1:{free_port()}"]
         flags += ["--receive.tenant-label-name=promstage_tenant", "--tsdb.out-of-order.time-window=2h"]
-        program = Program(self._processes, f"receive-{port}", [binary("thanos"), "receive", *flags], port)
+        program = Receive(self._processes, f"receive-{port}", [binary("thanos"), "receive", *flags], port)
         program.write_url = f"http://127.0.0.1:{write_port}/api/v1/receive"
         return program
 

@@ -14,6 +14,7 @@ import yaml
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
 from tests.store.api import StoreApi, page
+from tests.store.pruning import await_no_pruning
 from tests.support.programs import ROOT, binary
 from tests.support.waiting import until
 
@@ -63,6 +64,7 @@ class StorePods:
             for container in spec.get("initContainers", []):
                 self.volume(pod).mkdir(parents=True, exist_ok=True)
                 subprocess.run(self._command(pod, container), check=True)
+            await_no_pruning()
             self._running[pod] = [
                 self.processes.spawn(f"{pod}.{each['name']}", self._command(pod, each)) for each in spec["containers"]
             ]
