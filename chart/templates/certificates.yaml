@@ -2,8 +2,7 @@
 The operator fills these Secrets with a CA and with the certificates of the pods. The chart owns them, so that pods can
 mount them at once and uninstalling removes them. Data here would replace the operator's on each upgrade.
 */}}
-{{- if or .Values.evaluator.enabled .Values.alertmanager.enabled }}
-{{- range list "promstage-ca" "promstage-tls-alertmanager" "promstage-tls-evaluator" }}
+{{- range include "promstage.certificateSecrets" . | fromJsonArray }}
 ---
 apiVersion: v1
 kind: Secret
@@ -11,5 +10,4 @@ metadata:
   name: {{ . }}
   namespace: {{ $.Values.namespaces.operator | quote }}
   labels: {{- include "promstage.labels" (list $ "promstage") | nindent 4 }}
-{{- end }}
 {{- end }}

@@ -59,7 +59,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [collection, rules, alertmanager, promstage-ca, promstage-tls-alertmanager, promstage-tls-evaluator]
+    resourceNames: {{ include "promstage.certificateSecrets" . | fromJsonArray | concat (list "collection" "rules" "alertmanager") | toJson }}
     verbs: [get, list, watch, update]
   - apiGroups: [""]
     resources: [configmaps]

@@ -62,6 +62,11 @@ spec:
           resources: {{- toYaml $values.resources | nindent 12 }}
           {{- include "promstage.lockedDown" . | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: tmp
+          emptyDir: {medium: Memory, sizeLimit: 1Mi}
 {{- if gt (int $values.replicas) 1 }}
 ---
 apiVersion: policy/v1

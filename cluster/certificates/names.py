@@ -1,8 +1,7 @@
 """The Secrets that hold certificates. The chart creates each of them, and names it in the operator's Role."""
 
+from kube.mutual_tls import Identity
+
 CA_SECRET = "promstage-ca"
-DNS_NAMES = {
-    "promstage-tls-evaluator": "promstage-evaluator",
-    "promstage-tls-alertmanager": "promstage-alertmanager",
-}
-"""The name in each Secret's certificate. Peers verify it in place of the pod's address."""
+SECRET_OF = {each: f"promstage-tls-{each.name.lower()}" for each in Identity}
+DNS_NAMES = {secret: identity for identity, secret in SECRET_OF.items()}

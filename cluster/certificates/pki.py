@@ -1,6 +1,6 @@
 """Makes and reads certificates and their keys. They have the extensions that strict X.509 verifiers ask for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
@@ -15,6 +15,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 CERTIFICATE, KEY = "tls.crt", "tls.key"
 # A new certificate must also be valid on a node whose clock is behind the operator's.
 _BACKDATE = timedelta(days=1)
+# Go refuses a certificate with a critical extension that it does not know. Any unregistered number has that effect.
+_NOT_FOR_GO = x509.UnrecognizedExtension(x509.ObjectIdentifier("2.25.1886547821"), b"\x05\x00")
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ class KeyPair:
     def is_ca(self) -> bool:
         return self._has(x509.BasicConstraints(ca=True, path_length=0)) and self.is_issued_by(self.certificate)
 
-    def has_name(self, dns_name: str) -> bool:
-        return self._has(x509.SubjectAlternativeName([x509.DNSName(dns_name)]))
+    def has_names(self, dns_names: Sequence[str]) -> bool:
+        return self._has(x509.SubjectAlternativeName(map(x509.DNSName, dns_names)))
 
     def is_issued_by(self, ca: x509.Certificate) -> bool:
         try:
@@ -73,19 +75,21 @@ def new_ca(now: datetime, lifetime: timedelta) -> KeyPair:
     return KeyPair(builder.sign(key, SHA256()), key)
 
 
-def issue(ca: KeyPair, dns_name: str, now: datetime, lifetime: timedelta) -> KeyPair:
-    """The certificate is good for a client and for a server."""
+def issue(ca: KeyPair, dns_names: Sequence[str], now: datetime, lifetime: timedelta, *, for_go: bool) -> KeyPair:
+    """The certificate is good for a client and for a server. Unless `for_go`, Thanos and Alertmanager refuse it."""
     key = ec.generate_private_key(ec.SECP256R1())
     purposes = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
     builder = (
-        _builder(_name(dns_name), key, now, lifetime)
+        _builder(_name(dns_names[0]), key, now, lifetime)
         .issuer_name(ca.certificate.subject)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(_key_usage(is_ca=False), critical=True)
         .add_extension(purposes, critical=False)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(dns_name)]), critical=False)
+        .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, dns_names)), critical=False)
         .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(ca.key.public_key()), critical=False)
     )
+    if not for_go:
+        builder = builder.add_extension(_NOT_FOR_GO, critical=True)
     return KeyPair(builder.sign(ca.key, SHA256()), key)
 
 

@@ -15,6 +15,7 @@ from cryptography.x509 import Certificate
 
 from cluster.certificates.names import CA_SECRET, DNS_NAMES
 from cluster.certificates.pki import CERTIFICATE, KeyPair, bundle, issue, new_ca, read_bundle
+from kube.mutual_tls import Identity
 
 LIFETIME, RENEW_BEFORE = timedelta(days=365), timedelta(days=240)
 # The CA is replaced while it has over LIFETIME left, so that no certificate outlives its issuer.
@@ -26,11 +27,13 @@ TRUSTED = "ca.crt"
 Files = Mapping[str, bytes]
 
 
-def next_contents(stored: Mapping[str, Files], last_change: datetime, now: datetime) -> dict[str, Files]:
+def next_contents(
+    stored: Mapping[str, Files], last_change: datetime, now: datetime, namespace: str
+) -> dict[str, Files]:
     """`stored` has the Secrets that exist, with the CA's among them. Write the result in its order."""
     pairs = {name: KeyPair.read(files, now) for name, files in stored.items()}
     ca = pairs.pop(CA_SECRET)
-    leaves = {name: pair for name, pair in pairs.items() if pair and pair.has_name(DNS_NAMES[name])}
+    leaves = {name: pair for name, pair in pairs.items() if pair and pair.has_names(_names(name, namespace))}
     if ca and ca.is_ca() and ca.time_left(now) > CA_RENEW_BEFORE:
         previous = [each for each in read_bundle(stored[CA_SECRET].get(TRUSTED, b""), now) if each != ca.certificate]
     else:
@@ -42,11 +45,21 @@ def next_contents(stored: Mapping[str, Files], last_change: datetime, now: datet
         if all(pair.is_issued_by(ca.certificate) for pair in leaves.values()):
             trusted = [ca.certificate]
         leaves = {name: pair for name, pair in leaves.items() if _is_current(pair, ca, now)}
-    issued = {name: issue(ca, DNS_NAMES[name], now, LIFETIME) for name in pairs if name not in leaves}
+    issued = {name: _issue(ca, name, namespace, now) for name in pairs if name not in leaves}
     # The new certificates come last, so that the others' Secrets trust their issuer first.
     return {
         name: {TRUSTED: bundle(trusted), **pair.files()} for name, pair in {CA_SECRET: ca, **leaves, **issued}.items()
     }
+
+
+def _names(secret: str, namespace: str) -> list[str]:
+    """The second is for a client that reaches the pod through the Service of that name."""
+    return [DNS_NAMES[secret].value, f"{DNS_NAMES[secret]}.{namespace}.svc"]
+
+
+def _issue(ca: KeyPair, secret: str, namespace: str, now: datetime) -> KeyPair:
+    """Thanos answers every client that it can verify. The collectors' key is on every node, and must read nothing."""
+    return issue(ca, _names(secret, namespace), now, LIFETIME, for_go=DNS_NAMES[secret] != Identity.COLLECTOR)
 
 
 def _issuers(leaves: Mapping[str, KeyPair], stored: Mapping[str, Files], now: datetime) -> list[Certificate]:

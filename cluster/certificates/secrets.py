@@ -9,11 +9,13 @@ from time import monotonic, time
 
 from loguru import logger
 
-from cluster.certificates.names import CA_SECRET, DNS_NAMES
+from cluster.certificates.names import CA_SECRET, DNS_NAMES, SECRET_OF
+from cluster.certificates.own import OperatorCertificate
 from cluster.outputs.ownership import encoded
 from kube.backoff import Backoff
 from kube.client import Client
 from kube.errors import ApiError
+from kube.mutual_tls import Identity
 from kube.repairs import Repairs
 from kube.resources import SECRETS, Json
 from kube.watch import Watch
@@ -22,6 +24,7 @@ from monitoring.common.problems import Problem
 CHANGED_ANNOTATION = "promstage/changed"
 # This is shorter than the resync, so every resync looks at the dates.
 _CHECK_SECONDS = 300
+_OWN_SECRET = SECRET_OF[Identity.OPERATOR]
 
 
 class CertificateSecrets:
@@ -29,11 +32,12 @@ class CertificateSecrets:
 
     def __init__(self, client: Client, namespace: str, tasks: asyncio.TaskGroup, start_pass: Callable[[], None]):
         self._client, self._namespace, self._tasks, self._start_pass = client, namespace, tasks, start_pass
-        self._watches: dict[str, Watch[str]] = {}
+        self._watches: dict[str, Watch[Json]] = {}
         self._next_check = 0.0
         self._backoff, self._repairs = Backoff(1, 60), Repairs()
         self._retry: asyncio.TimerHandle | None = None
         self._warnings: list[Problem] = []
+        self.own = OperatorCertificate(self._own_files)
         self._watch(CA_SECRET)
 
     async def renew(self) -> list[Problem]:
@@ -64,7 +68,7 @@ class CertificateSecrets:
         now = datetime.fromtimestamp(int(time()), UTC)
         contents = {name: _files(secret) for name, secret in stored.items()}
         changed_at = {name: _changed_at(secret, now) for name, secret in stored.items()}
-        wanted = next_contents(contents, max(each or now for each in changed_at.values()), now)
+        wanted = next_contents(contents, max(each or now for each in changed_at.values()), now, self._namespace)
         changes = {name: files for name, files in wanted.items() if files != contents[name] or not changed_at[name]}
         if not changes:
             return
@@ -96,11 +100,11 @@ class CertificateSecrets:
             self._watches[name] = Watch(
                 self._client,
                 SECRETS,
-                lambda secret: str(secret["metadata"]["resourceVersion"]),
+                lambda secret: {"version": secret["metadata"]["resourceVersion"], "data": secret.get("data")},
                 namespace=self._namespace,
                 name=name,
                 on_change=self._check_now,
-                metadata_only=True,
+                metadata_only=name != _OWN_SECRET,
             )
             self._tasks.create_task(self._watch_once_allowed(name), context=Context())
 
@@ -118,7 +122,12 @@ class CertificateSecrets:
             return False
         return True
 
+    def _own_files(self) -> dict[str, bytes]:
+        watch = self._watches.get(_OWN_SECRET)
+        return _files((watch and watch.one) or {})
+
     def _check_now(self, *_: object) -> None:
+        self._watch(_OWN_SECRET)  # A paused operator runs no stage, and still asks its pods for their reports.
         self._next_check = 0
         self._start_pass()
 

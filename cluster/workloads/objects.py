@@ -8,6 +8,8 @@ from kube.resources import Json
 
 TOKEN_ANNOTATION = "promstage/outputs"
 _SIDECAR_PORT = "sidecar"
+REPORTS_PORT = "reports"
+"""The name of the port at which a pod serves what names a tenant. It takes TLS alone."""
 
 
 class Workload(NamedTuple):
@@ -74,12 +76,15 @@ class ObservedPod:
         ports = {port.get("name"): port["containerPort"] for each in containers for port in each.get("ports", [])}
         ip = status.get("podIP", "")
         host = f"[{ip}]" if ":" in ip else ip
-        api, sidecar = (
-            f"http://{host}:{ports[name]}" if host and name in ports else "" for name in (workload.port, _SIDECAR_PORT)
-        )
+        urls = {name: f"{_scheme(name)}://{host}:{port}" for name, port in ports.items() if host}
+        api, sidecar = urls.get(workload.port, ""), urls.get(REPORTS_PORT) or urls.get(_SIDECAR_PORT, "")
         ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
         token = meta.get("annotations", {}).get(TOKEN_ANNOTATION, "").partition("+")[0]
         return cls(meta["name"], api, sidecar, meta["uid"], spec.get("nodeName", ""), ready, token)
+
+
+def _scheme(port_name: str) -> str:
+    return "https" if port_name == REPORTS_PORT else "http"
 
 
 def _stands_for(workload: Workload, kind: str, name: str) -> bool:

@@ -1,5 +1,6 @@
 """Asks one pod for its health."""
 
+import ssl
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from cluster.workloads.objects import ObservedPod
 from kube.resources import Json
 
-NO_ANSWER = (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError)
+NO_ANSWER = (aiohttp.ClientError, OSError, ValueError, LookupError, TypeError)
 """The errors that a pod can cause when it is down, is slow or sends a malformed reply."""
 _MAX_BYTES = 64 * 2**10
 
@@ -68,8 +69,8 @@ class Probe:
         )
 
 
-def open_session() -> aiohttp.ClientSession:
-    connector = aiohttp.TCPConnector(force_close=True, limit=0)
+def open_session(tls: ssl.SSLContext | None = None) -> aiohttp.ClientSession:
+    connector = aiohttp.TCPConnector(force_close=True, limit=0, ssl=tls or True)
     return aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(connect=2, sock_read=5))
 
 

@@ -1,6 +1,7 @@
 """Which pods a workload has, and what each of them reports."""
 
 import asyncio
+import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from time import monotonic
@@ -36,6 +37,7 @@ class WorkloadWatcher:
     """`on_check` is called when the daemonset check would change, and `on_health` when any count might.
 
     `reports_loaded` says whether a sidecar can tell which config is loaded, and not only which one it has written.
+    `tls` is for the pods' ports that need the operator's certificate.
     With `urls`, programs outside the cluster take the place of the workload's pods.
     """
 
@@ -46,6 +48,7 @@ class WorkloadWatcher:
         workload: Workload,
         probe: Callable[[aiohttp.ClientSession, ObservedPod], Awaitable[Probe]],
         *,
+        tls: ssl.SSLContext | None,
         reports_loaded: bool,
         urls: Sequence[str],
         on_check: Callable[..., None],
@@ -74,6 +77,7 @@ class WorkloadWatcher:
             on_sync=self._wake,
         )
         self.outside = [ObservedPod(url, url.rstrip("/")) for url in urls]
+        self.tls = None if urls else tls
         self.probes: dict[str, Probe] = {}
         self.probed = asyncio.Event()
         self.config_hash = ""
@@ -119,7 +123,7 @@ class WorkloadWatcher:
             await watch.tried.wait()
         await self.pod_watch.tried.wait()
         try:
-            async with open_session() as session:
+            async with open_session(self.tls) as session:
                 await self._keep_asking(session)
         finally:
             self.probed.clear()

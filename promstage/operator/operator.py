@@ -45,20 +45,21 @@ class Operator:
         self._inputs = Inputs(client, options, tasks)
         self._inputs.on_config, self._inputs.on_config_listed = writer.observe, writer.forget
         self._objects = watch_outputs(client, options, __version__, self._inputs, tasks)
+        main = [name for name, output in OUTPUTS.items() if output.is_main]
+        certificates = CertificateSecrets(client, self._namespace, tasks, partial(self._inputs.start_passes, main))
         context = ComponentContext(
             client,
             options,
             self._inputs,
             self._objects,
             self._reporter,
+            certificate=certificates.own,
             collector_urls=settings.collector_urls,
             poll_seconds=settings.target_poll_seconds,
             annotates_pods=settings.annotate_collectors,
         )
         self._components = [component(context) for component in COMPONENTS]
         self._component_watches = [watch for each in self._components for watch in each.watches]
-        main = [name for name, output in OUTPUTS.items() if output.is_main]
-        certificates = CertificateSecrets(client, self._namespace, tasks, partial(self._inputs.start_passes, main))
         self._controllers = [
             Controller(output, self._components, context, certificates, tasks) for output in OUTPUTS.values()
         ]

@@ -1,12 +1,13 @@
 """/healthz, /readyz and /metrics. They are served by the operator's own event loop, so a blocked loop fails them."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
 from promstage.operator.settings import Address
+from promstage.web.listening import application, listening
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.Response]]
 
@@ -33,16 +34,11 @@ def exposition(registry: CollectorRegistry, refresh: Callable[[], None]) -> Hand
 
 @asynccontextmanager
 async def serving(flag: str, address: Address | None, routes: Mapping[str, Handler]) -> AsyncIterator[None]:
-    app = web.Application()
-    app.add_routes(web.get(path, handler) for path, handler in routes.items())
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
-    await runner.setup()
-    try:
+    app = application(web.get(path, handler) for path, handler in routes.items())
+    async with AsyncExitStack() as stack:
         if address:
             try:
-                await web.TCPSite(runner, *address).start()
+                await stack.enter_async_context(listening(app, address, stop_seconds=0.5))
             except OSError as error:
                 raise CannotListen(f"cannot listen on port {address.port}: {error.strerror}; change {flag}") from None
         yield
-    finally:
-        await runner.cleanup()

@@ -1,34 +1,40 @@
-"""Mutual TLS between promstage's pods, with the certificate that the operator issues and renews."""
+"""A pod's own certificate, which the operator issues and renews, and the kubelet mounts."""
 
 import ssl
 from pathlib import Path
 
+from kube.mutual_tls import Identity, RenewingContext, load_context
 from promstage.sidecar.volume import View, current_view
 
 FOLDER = "/etc/promstage/tls"
 
 
 class PodCertificate:
-    """Its methods raise `OSError` until the operator has issued the certificate and the kubelet has delivered it."""
+    """Its contexts follow renewals. Connections fail until the kubelet has delivered the certificate."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._contexts: dict[int, tuple[View, ssl.SSLContext]] = {}
+        self.folder = folder
+        self._contexts: dict[tuple[int, bool], tuple[View, ssl.SSLContext]] = {}
 
-    def client(self) -> ssl.SSLContext:
-        """Call this for each connection, so that a renewal takes effect."""
-        return self._context(ssl.PROTOCOL_TLS_CLIENT)
+    @property
+    def is_issued(self) -> bool:
+        try:
+            self._current(ssl.PROTOCOL_TLS_SERVER)
+        except OSError:
+            return False
+        return True
 
-    def server(self) -> ssl.SSLContext:
-        """Call this for each connection, so that a renewal takes effect. It requires a client certificate."""
-        return self._context(ssl.PROTOCOL_TLS_SERVER)
+    def client(self, server: Identity) -> ssl.SSLContext:
+        """Keep the result: aiohttp reuses a connection only for the same context."""
+        return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_CLIENT), server)
 
-    def _context(self, protocol: int) -> ssl.SSLContext:
-        view = current_view(self._folder)
-        if protocol not in self._contexts or self._contexts[protocol][0] != view:
-            context = ssl.SSLContext(protocol)
-            context.verify_mode, context.minimum_version = ssl.CERT_REQUIRED, ssl.TLSVersion.TLSv1_3
-            context.load_verify_locations(view.folder / "ca.crt")
-            context.load_cert_chain(view.folder / "tls.crt", view.folder / "tls.key")
-            self._contexts[protocol] = (view, context)
-        return self._contexts[protocol][1]
+    def server(self, *, needs_client_certificate: bool = True) -> ssl.SSLContext:
+        return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_SERVER, needs_client_certificate))
+
+    def _current(self, protocol: int, needs_peer: bool = True) -> ssl.SSLContext:
+        view, key = current_view(self.folder), (protocol, needs_peer)
+        if key not in self._contexts or self._contexts[key][0] != view:
+            context = load_context(protocol, view.folder)
+            context.verify_mode = ssl.CERT_REQUIRED if needs_peer else ssl.CERT_OPTIONAL
+            self._contexts[key] = (view, context)
+        return self._contexts[key][1]

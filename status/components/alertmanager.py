@@ -11,6 +11,7 @@ from cluster.outputs.objects import OutputObjects
 from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload
 from cluster.workloads.probe import Probe, get_page
 from cluster.workloads.watcher import PodCounts
+from kube.mutual_tls import Identity
 from monitoring.common.problems import quote
 from monitoring.credentials.references import ALERTMANAGER, SecretRef
 from monitoring.outputs.alertmanager.output import ALERTMANAGER_WORKLOAD, AlertmanagerOutput
@@ -68,6 +69,7 @@ class Alertmanager(Component):
     workload = Workload("StatefulSet", ALERTMANAGER_WORKLOAD, extra=f"{ALERTMANAGER_WORKLOAD}-extra")
     outputs = (ALERTMANAGER,)
     condition = AlertmanagerOutput.condition
+    identity = Identity.ALERTMANAGER
     noun = "Alertmanager"
     when_missing = "its config is not checked; set the chart's alertmanager.enabled"
     needs_certificate = True

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import aiohttp
 
+from cluster.certificates.own import OperatorCertificate
 from cluster.inputs import Inputs
 from cluster.outputs.objects import OutputObjects
 from cluster.workloads.annotator import PodAnnotator
@@ -14,6 +15,7 @@ from cluster.workloads.probe import Probe, probe
 from cluster.workloads.scaling import scale
 from cluster.workloads.watcher import PodCounts, WorkloadWatcher
 from kube.client import Client
+from kube.mutual_tls import Identity
 from kube.resources import Json
 from kube.watch import Watch
 from monitoring.common.problems import Problem
@@ -35,6 +37,7 @@ class ComponentContext:
     inputs: Inputs
     objects: Mapping[str, OutputObjects]
     reporter: Reporter
+    certificate: OperatorCertificate
     collector_urls: Sequence[str]
     poll_seconds: float
     annotates_pods: bool
@@ -56,6 +59,8 @@ class Component:
     """What follows when the workload does not exist, and what to do about it."""
     may_run_outside: ClassVar[bool] = False
     """Whether it may run without its workload, at the addresses of `--collector-url`."""
+    identity: ClassVar[Identity | None] = None
+    """The name in the certificate of its pods, if they have one."""
     needs_certificate: ClassVar[bool] = False
     """Whether its pods do not start before the kubelet has delivered the certificate that the operator issues."""
 
@@ -75,6 +80,7 @@ class Component:
             namespace,
             self.workload,
             self.probe,
+            tls=context.certificate.client(self.identity) if self.identity else None,
             reports_loaded=self.reports_loaded,
             urls=context.collector_urls if self.may_run_outside else (),
             on_check=lambda: context.inputs.start_passes(self.outputs),

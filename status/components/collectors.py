@@ -7,6 +7,7 @@ from typing import Any
 from cluster.observed import reference_to
 from cluster.workloads.objects import ObservedWorkload, Workload
 from cluster.workloads.watcher import PodCounts
+from kube.mutual_tls import Identity
 from kube.resources import Json, ObjectReference
 from monitoring.common.text import non_empty
 from monitoring.outputs.base import Output
@@ -36,6 +37,7 @@ _FIRST_WITH_ENABLE_MATCH = (2, 53, 5, 1)
 
 class _Collector(Component):
     condition = COLLECTORS_READY
+    identity = Identity.COLLECTOR
     noun = "collector"
 
     def __init__(self, context: ComponentContext) -> None:

@@ -49,7 +49,7 @@ class EvaluationWriter:
         while not self.is_on:  # noqa: ASYNC110
             await asyncio.sleep(seconds)
         await self._recall_failures()
-        async with open_session() as session:
+        async with open_session(self._evaluators.tls) as session:
             while True:
                 if self.is_on:
                     await self._report(await self._poll(session))

@@ -10,6 +10,7 @@ import orjson
 from cluster.workloads.objects import ObservedPod, Workload
 from cluster.workloads.probe import Probe, get_page
 from cluster.workloads.watcher import WorkloadWatcher
+from kube.mutual_tls import Identity
 from kube.resources import Json
 from monitoring.credentials.references import ALERTMANAGER
 from monitoring.outputs.rules.context import RULES
@@ -29,6 +30,7 @@ class Evaluator(Component):
     workload = Workload("StatefulSet", EVALUATOR)
     outputs = (RULES,)
     condition = RulesOutput.condition
+    identity = Identity.EVALUATOR
     noun = "evaluator"
     when_missing = "no rule is evaluated; with a stock collector, set the chart's evaluator.enabled"
 

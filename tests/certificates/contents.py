@@ -9,6 +9,7 @@ from itertools import permutations
 from pathlib import Path
 
 from cluster.certificates.names import CA_SECRET, DNS_NAMES
+from kube.mutual_tls import load_context, peer_identity
 from tests.support.objects import resource
 from tests.support.waiting import until
 
@@ -41,7 +42,7 @@ def handshake(client_files, server_files, server_name):
     for side in (client, server) * 2:
         with suppress(ssl.SSLWantReadError):
             side.do_handshake()
-    return dict(server.getpeercert()["subjectAltName"])["DNS"]
+    return peer_identity(server.getpeercert())
 
 
 def check_handshakes(*states):
@@ -53,11 +54,8 @@ def check_handshakes(*states):
 
 @cache
 def _context(protocol, **files):
-    context = ssl.SSLContext(protocol)
-    context.verify_mode, context.hostname_checks_common_name = ssl.CERT_REQUIRED, False
-    context.verify_flags |= ssl.VERIFY_X509_STRICT
     with tempfile.TemporaryDirectory() as name:
-        folder = write_files(files, Path(name))
-        context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
-        context.load_verify_locations(folder / "ca.crt")
+        context = load_context(protocol, write_files(files, Path(name)))
+    context.hostname_checks_common_name = False
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
     return context

@@ -1,5 +1,6 @@
 """The operator fills and renews the Secrets that the chart creates."""
 
+import json
 import shutil
 import ssl
 import subprocess
@@ -58,7 +59,7 @@ def test_secrets_that_come_later_are_filled_and_an_emptied_one_is_repaired(world
     world.patch(SECRETS[EVALUATOR], data=None)
     repaired = await_filled(world)
     check_handshakes(first, repaired)
-    assert [name for name in SECRETS if repaired[name] != first[name]] == [EVALUATOR]
+    assert [name for name in first if repaired[name] != first[name]] == [EVALUATOR]
 
 
 def test_the_ca_is_rotated_with_no_gap(world):
@@ -121,9 +122,8 @@ def test_an_operator_with_no_ca_does_not_load_the_library_for_certificates(world
 
 
 def test_the_chart_creates_and_grants_every_secret():
-    for template in ("certificates.yaml", "operator-rbac.yaml"):
-        text = (ROOT / "chart/templates" / template).read_text()
-        assert [name for name in SECRETS if name not in text] == []
+    text = (ROOT / "chart/templates/_tls.tpl").read_text()
+    assert [name for name in SECRETS if f'"{name}"' not in text] == []
 
 
 @pytest.mark.programs
@@ -133,7 +133,13 @@ def test_helm_keeps_the_certificates_until_it_uninstalls(world, tmp_path, progra
         subprocess.run([program, f"--kubeconfig={world.plane.kubeconfig()}", *arguments], check=True)
 
     (tmp_path / "templates").mkdir()
-    for name in ("Chart.yaml", "values.yaml", "templates/_helpers.tpl", "templates/certificates.yaml"):
+    for name in (
+        "Chart.yaml",
+        "values.yaml",
+        "templates/_helpers.tpl",
+        "templates/_tls.tpl",
+        "templates/certificates.yaml",
+    ):
         shutil.copy(ROOT / "chart" / name, tmp_path / name)
     world.start(*ALONE)
     helm("install", "promstage", tmp_path, "--set=evaluator.enabled=true")
@@ -153,7 +159,7 @@ def test_go_accepts_the_certificates_on_both_sides(world, tmp_path):
         return {"cert_file": str(folder / "tls.crt"), "key_file": str(folder / "tls.key")}, str(folder / "ca.crt")
 
     def answers(**tls_config):
-        (tmp_path / "client.yaml").write_text(yaml.safe_dump({"tls_config": tls_config}))
+        (tmp_path / "client.yaml").write_text(json.dumps({"tls_config": tls_config}))
         flags = [f"--url=https://{address}", f"--http.config.file={tmp_path}/client.yaml"]
         return subprocess.run([PROMETHEUS_3.promtool, "check", "healthy", *flags]).returncode == 0
 
@@ -168,6 +174,8 @@ def test_go_accepts_the_certificates_on_both_sides(world, tmp_path):
         try:
             until(lambda: answers(**client, ca_file=client_ca, server_name=DNS_NAMES[ALERTMANAGER]))
             assert not answers(**client, ca_file=client_ca, server_name=DNS_NAMES[EVALUATOR])
+            collector, _ = tls("promstage-tls-collector")
+            assert not answers(**collector, ca_file=client_ca, server_name=DNS_NAMES[ALERTMANAGER])
             assert not answers(ca_file=client_ca, server_name=DNS_NAMES[ALERTMANAGER])
         finally:
             prometheus.kill()

@@ -1,17 +1,20 @@
 """What the Secrets hold over the years, and after damage."""
 
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import permutations
 
 import pytest
 from cryptography import x509
 from cryptography.x509.verification import PolicyBuilder, Store
 
+from cluster.certificates import rotation
 from cluster.certificates.names import CA_SECRET, DNS_NAMES
-from cluster.certificates.rotation import PROPAGATION, next_contents
+from cluster.certificates.rotation import PROPAGATION
 from tests.certificates.contents import ALERTMANAGER, EVALUATOR, SECRETS, check_handshakes
 
 NOW = datetime.now(UTC)
+next_contents = partial(rotation.next_contents, namespace="gmp-system")
 EMPTY = {name: {} for name in SECRETS}
 
 
@@ -35,7 +38,7 @@ def test_for_ten_years_a_pod_that_is_one_change_behind_is_trusted_and_no_certifi
         new = next_contents(state, changed, now)
         assert all(certificate(files).not_valid_after_utc - now > timedelta(days=200) for files in new.values())
         if new != state:
-            pods = [(name, each[name]) for each in (state, new) for name in DNS_NAMES]
+            pods = [(name, each[name]) for each in (state, new) for name in (EVALUATOR, ALERTMANAGER)]
             for (name, files), (_, peer) in permutations(pods, 2):
                 verify(files, name, peer, now)
             state, changed, changes = new, now, changes + 1

@@ -60,13 +60,9 @@ def _parser() -> ArgumentParser:
 
 def _await_certificate(certificate: tls.PodCertificate) -> None:
     problem = LoopProblem()
-    while True:
-        try:
-            certificate.server()
-            return
-        except OSError:
-            problem.set("waiting for the operator to issue this pod's certificate")
-            time.sleep(_LOAD_SECONDS)
+    while not certificate.is_issued:
+        problem.set("waiting for the operator to issue this pod's certificate")
+        time.sleep(_LOAD_SECONDS)
 
 
 def _prepare(options: Namespace) -> int:

@@ -30,7 +30,7 @@ class Server:
             "/healthz/alertmanager": self._alertmanager_health,
         }
         async with aiohttp.ClientSession(self._url, timeout=aiohttp.ClientTimeout(total=30)) as self._session:
-            await _listen(alerts, [web.post("/api/v2/alerts", self._forward)], _following_renewals(certificate))
+            await _listen(alerts, [web.post("/api/v2/alerts", self._forward)], certificate.server())
             await _listen(reports, [web.get(path, handler) for path, handler in routes.items()], None)
             await asyncio.Future()
 
@@ -79,17 +79,6 @@ class Server:
 
 def _probe_reply(fault: str) -> web.Response:
     return web.Response(status=503 if fault else 200, text=fault or "ok")
-
-
-def _following_renewals(certificate: PodCertificate) -> ssl.SSLContext:
-    """A listening socket keeps its first context, so each handshake is moved to the current one."""
-
-    def use_current(connection: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:
-        connection.context = certificate.server()
-
-    first = certificate.server()
-    first.sni_callback = use_current
-    return first
 
 
 async def _listen(address: Address, routes: list[web.RouteDef], tls: ssl.SSLContext | None) -> None:

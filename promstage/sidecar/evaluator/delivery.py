@@ -13,14 +13,15 @@ import orjson
 from prometheus_client import CollectorRegistry, Counter
 from yarl import URL
 
+from kube.mutual_tls import Identity
 from monitoring.common.models import Json
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
 from promstage.sidecar.evaluator.alerts import Alerts, FiringAlerts
 from promstage.sidecar.evaluator.discovery import Address, Discovery
-from promstage.sidecar.evaluator.errors import NO_ANSWER, cause_of
 from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.log import LoopProblem
 from promstage.sidecar.tls import PodCertificate
+from promstage.web.relay import NO_ANSWER, cause_of
 
 _BATCH = 100
 _MOST_QUEUED = 200_000
@@ -147,7 +148,11 @@ class Delivery:
         replicas = self._replicas.setdefault(service, {})
         for address in replicas.keys() - addresses:
             replicas.pop(address).task.cancel()
-        tls = self._certificate.client if service is self._own else partial(_context, service.tls)
+        tls = (
+            partial(self._certificate.client, Identity.ALERTMANAGER)
+            if service is self._own
+            else partial(_context, service.tls)
+        )
         for address in addresses - replicas.keys():
             replicas[address] = Replica(session, service, address, tls, self._sends)
             replicas[address].send(self._firing.all())

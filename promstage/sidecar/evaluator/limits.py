@@ -13,8 +13,8 @@ from monitoring.promql.parser import parse
 from monitoring.promql.syntax import SourceError
 from monitoring.promql.tree import Selector, walk
 from promstage.sidecar.evaluator.errors import LimitError, RuleError
-from promstage.sidecar.evaluator.memory import MemoryGuard
 from promstage.sidecar.evaluator.store import Store
+from promstage.store.memory import MemoryGuard, TooMuchMemoryError
 
 _LOOKBACK_DELTA_SECONDS = 300
 # A query that reads no further back than this is answered from the stores' own volumes.
@@ -59,11 +59,11 @@ class LimitedQueries:
     async def _suspending(self, expr: str, time: str) -> Json:
         try:
             return await self._memory.guarded(partial(self._ask, expr, time))
-        except LimitError as error:
+        except (LimitError, TooMuchMemoryError) as error:
             self._suspended = {key: each for key, each in self._suspended.items() if monotonic() < each[0]}
             self._suspended[expr] = monotonic() + _RECHECK_SECONDS, str(error)
             self._counted.pop(expr, None)
-            raise
+            raise LimitError(str(error)) from None
 
     async def _ask(self, expr: str, time: str) -> Json:
         if not self._store.endpoints:  # Another store has its own limits.

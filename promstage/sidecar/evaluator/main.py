@@ -16,7 +16,6 @@ from promstage.sidecar.evaluator.delivery import Delivery
 from promstage.sidecar.evaluator.discovery import Discovery
 from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.evaluator.limits import LimitedQueries, Limits
-from promstage.sidecar.evaluator.memory import MemoryGuard
 from promstage.sidecar.evaluator.options import parse_options
 from promstage.sidecar.evaluator.outage import Outages
 from promstage.sidecar.evaluator.queries import QueryApi
@@ -25,6 +24,7 @@ from promstage.sidecar.evaluator.retention import keep_within
 from promstage.sidecar.evaluator.ruler import Ruler
 from promstage.sidecar.evaluator.store import Credentials, Endpoints, Store
 from promstage.sidecar.tls import PodCertificate
+from promstage.store.memory import MemoryGuard
 
 _MAX_REQUEST_BYTES = 256 * 2**20
 

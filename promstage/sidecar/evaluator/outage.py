@@ -3,10 +3,11 @@
 import asyncio
 from time import monotonic
 
-from promstage.sidecar.evaluator.errors import RuleError, cause_of
+from promstage.sidecar.evaluator.errors import RuleError
 from promstage.sidecar.evaluator.files import HEARTBEAT
 from promstage.sidecar.evaluator.store import Store
 from promstage.sidecar.log import LoopProblem
+from promstage.web.relay import cause_of
 
 _EVERY_SECONDS = 1
 _TIMEOUT_SECONDS = 20

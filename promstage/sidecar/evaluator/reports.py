@@ -11,10 +11,10 @@ from prometheus_client import CollectorRegistry, generate_latest
 
 from monitoring.common.models import Json
 from promstage.sidecar.evaluator.delivery import Delivery
-from promstage.sidecar.evaluator.errors import NO_ANSWER, cause_of
 from promstage.sidecar.evaluator.outage import Outages
 from promstage.sidecar.evaluator.queries import QueryApi
 from promstage.sidecar.evaluator.ruler import Ruler
+from promstage.web.relay import NO_ANSWER, cause_of
 
 _RESULTS_KEPT_SECONDS = 1
 _TIMEOUT_SECONDS = 10

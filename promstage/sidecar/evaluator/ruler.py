@@ -10,11 +10,12 @@ import orjson
 import yaml
 
 from monitoring.common.models import Json
-from promstage.sidecar.evaluator.errors import NO_ANSWER, RuleError, UnavailableError, cause_of
+from promstage.sidecar.evaluator.errors import RuleError, UnavailableError
 from promstage.sidecar.evaluator.files import RuleFolder, WrittenRules
 from promstage.sidecar.evaluator.rules import PLACEHOLDER
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.volume import View, current_view, is_settled
+from promstage.web.relay import NO_ANSWER, cause_of
 
 _CHECK_SECONDS = 0.5
 _RETRY_SECONDS = 5

@@ -12,7 +12,8 @@ from multidict import MultiDict
 
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
-from promstage.sidecar.evaluator.errors import NO_ANSWER, LimitError, RuleError, UnavailableError, cause_of
+from promstage.sidecar.evaluator.errors import LimitError, RuleError, UnavailableError
+from promstage.web.relay import NO_ANSWER, cause_of
 
 _MAX_REPLY_BYTES = 32 * 2**20
 _STATUSES_OF_A_WRONG_QUERY = (400, 422)

@@ -1,4 +1,4 @@
-"""Cancels a query before it takes the evaluator's own Query past its memory limit. Thanos has no such limit."""
+"""Cancels a query before it takes a pod's own Thanos Query past its memory limit. Thanos has no such limit."""
 
 import asyncio
 import re
@@ -10,13 +10,17 @@ from typing import TypeVar
 import aiohttp
 
 from monitoring.common.problems import format_bytes
-from promstage.sidecar.evaluator.errors import NO_ANSWER, LimitError
+from promstage.web.relay import NO_ANSWER
 
 T = TypeVar("T")
 _HEAP = re.compile(rb"^go_memstats_heap_alloc_bytes (\S+)$", re.MULTILINE)
 _CHECK_SECONDS = 0.1
 # The chart has Go collect garbage at half of the limit, so a heap above this part of it is in use.
 _FULL_AT = 0.6
+
+
+class TooMuchMemoryError(Exception):
+    pass
 
 
 class MemoryGuard:
@@ -36,7 +40,7 @@ class MemoryGuard:
                 await asyncio.sleep(_CHECK_SECONDS)
             with suppress(TimeoutError):
                 return await self._until_full(query)
-        raise LimitError(f"it needs more than {format_bytes(self._most)} of memory; make it read fewer series")
+        raise TooMuchMemoryError(f"it needs more than {format_bytes(self._most)} of memory; make it read fewer series")
 
     async def run(self) -> None:
         while True:

@@ -1,0 +1,1 @@
+"""What the HTTP servers of promstage's pods have in common."""
