@@ -11,6 +11,7 @@ from e2e.test_chart import containers, helm, render
 
 COMPLETE = f"--values={CHART / 'values-complete.yaml'}"
 SERVICE_MONITORS = "--api-versions=monitoring.coreos.com/v1/ServiceMonitor"
+PROMETHEUSES = "--api-versions=monitoring.coreos.com/v1/Prometheus"
 API_SERVER = "ServiceMonitor/promstage-apiserver"
 
 
@@ -71,6 +72,26 @@ def test_a_crd_that_the_cluster_has_is_left_out_and_the_others_are_kept() -> Non
     crds = [each for each in objects.values() if each["kind"] == "CustomResourceDefinition"]
     assert [crd["spec"]["names"]["kind"] for crd in crds] == ["PodMonitor", "Probe", "ScrapeConfig", "PrometheusRule"]
     assert {crd["metadata"]["annotations"]["helm.sh/resource-policy"] for crd in crds} == {"keep"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_granted"),
+    [
+        ([], False),
+        ([COMPLETE], True),
+        ([COMPLETE, SERVICE_MONITORS], True),
+        ([COMPLETE, "--set=tenantRoles.prometheusOperator=false"], False),
+        ([COMPLETE, PROMETHEUSES], False),
+        ([COMPLETE, "--api-versions=monitoring.coreos.com/v1alpha1/PrometheusAgent"], False),
+        ([COMPLETE, PROMETHEUSES, "--set=tenantRoles.prometheusOperator=true"], True),
+    ],
+)
+def test_edit_includes_service_monitors_where_no_prometheus_operator_can_run(
+    flags: list[str], is_granted: bool
+) -> None:
+    rules = render_with(*flags)["ClusterRole/promstage:edit"]["rules"]
+
+    assert any("servicemonitors" in rule["resources"] for rule in rules) == is_granted
 
 
 def test_the_api_servers_monitor_is_a_hook_only_while_its_kind_is_missing() -> None:

@@ -1,10 +1,7 @@
 {{- /* Helm refuses objects that another owner made, so a namespace that exists is left out unless it is this release's. */}}
 {{- range without (values .Values.namespaces | sortAlpha | uniq) .Release.Namespace }}
 {{- $live := lookup "v1" "Namespace" "" . }}
-{{- $owner := dig "metadata" "annotations" (dict) $live }}
-{{- $sameName := eq (get $owner "meta.helm.sh/release-name") $.Release.Name }}
-{{- $sameNamespace := eq (get $owner "meta.helm.sh/release-namespace") $.Release.Namespace }}
-{{- if or (not $live) (and $sameName $sameNamespace) }}
+{{- if or (not $live) (include "promstage.isOfRelease" (list $ $live)) }}
 ---
 apiVersion: v1
 kind: Namespace

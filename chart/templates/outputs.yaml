@@ -15,4 +15,28 @@ kind: Secret
 metadata:
   name: collection
   namespace: {{ .Values.namespaces.operator | quote }}
+
+{{- /*
+The same holds for the Secrets of the evaluator and of Alertmanager. Helm refuses to adopt one that the operator has
+created, so such a Secret becomes a hook: after an uninstall Helm replaces it with an empty one, and deletes that.
+*/}}
+{{- $hasReader := dict "rules" (or .Values.evaluator.enabled .Values.alertmanager.enabled) "alertmanager" .Values.alertmanager.enabled }}
+{{- range $name, $isRead := $hasReader }}
+{{- $live := lookup "v1" "Secret" $.Values.namespaces.operator $name }}
+{{- $isForeign := and $live (not (include "promstage.isOfRelease" (list $ $live))) }}
+{{- $isOperators := eq (dig "metadata" "labels" "app.kubernetes.io/managed-by" "" $live) "promstage" }}
+{{- if or $isRead $isOperators (and (eq $name "rules") (not $isForeign)) }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Values.namespaces.operator | quote }}
+  {{- if $isForeign }}
+  annotations:
+    helm.sh/hook: post-delete
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  {{- end }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -8,11 +8,8 @@ Argo CD renders without `lookup`, so it stops seeing a CRD once that exists, and
 {{- $crd := fromYaml . }}
 {{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $crd.metadata.name }}
 {{- $served := $.Capabilities.APIVersions.Has (printf "%s/%s/%s" $crd.spec.group (first $crd.spec.versions).name $crd.spec.names.kind) }}
-{{- $owner := dig "metadata" "annotations" (dict) $live }}
-{{- $sameName := eq (get $owner "meta.helm.sh/release-name") $.Release.Name }}
-{{- $sameNamespace := eq (get $owner "meta.helm.sh/release-namespace") $.Release.Namespace }}
 {{- $unchanged := eq (dig "spec" "versions" (list) $live | toJson) (toJson $crd.spec.versions) }}
-{{- if or (not (or $live $served)) (and $sameName $sameNamespace $unchanged) }}
+{{- if or (not (or $live $served)) (and (include "promstage.isOfRelease" (list $ $live)) $unchanged) }}
 {{- $_ := set $crd.metadata "annotations" (dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false") }}
 ---
 {{ toYaml $crd }}
