@@ -60,6 +60,59 @@ def test_the_kinds_of_prometheus_operator(world):
 
 
 @pytest.mark.usefixtures("with_crds")
+def test_a_tenants_diff_compares_its_own_objects_and_knows_whether_the_source_is_on(world):
+    def diff(*objects):
+        result = run("diff", "-", "-n", "shop", kubeconfig=world.plane.kubeconfig("restricted"), objects=objects)
+        return result.exit_code, result.stdout + result.stderr
+
+    def rule(expr):
+        return coreos("PrometheusRule", groups=[{"name": "web", "rules": [{"alert": "Down", "expr": expr}]}])
+
+    limits = {"limits": {"minInterval": "20s"}}
+    world.create(operator_config(sources=SOURCES["sources"], collection=limits), service(), rule("up == 0"))
+    start_pod(world, pod("web-0", 8080, port_name="http"))
+    grant(world, "shop", "pods", "services", "servicemonitors", "prometheusrules")
+    world.start("--collector=prometheus")
+    world.await_status()
+    added = "+ ServiceMonitor/shop/web/0/web/metrics\n    + Pod/shop/web-0 http://127.0.0.1:8080/metrics\n"
+
+    code, text = diff(service_monitor())
+    assert (code, added in text, "source is off" in text, "which sources are on" in text) == (1, True, False, True)
+
+    grant(world, "gmp-system", "leases")
+    world.await_summary()
+    code, text = diff(service_monitor())
+    assert (code, added in text, "source is off" in text, "which sources are on" in text) == (1, True, False, False)
+
+    world.create(service_monitor())
+    assert diff(service_monitor(), rule("up == 0"))[0] == 0
+    faster = service_monitor()
+    faster["spec"]["endpoints"][0]["interval"] = "1s"
+    code, text = diff(faster, rule("up < 1"))
+    assert (code, 'scrape_interval: "30s" -> "20s"' in text, "~ rule Down of group web" in text) == (1, True, True)
+    assert diff(rule("up =="))[0] == 2
+    assert diff(coreos("PodMonitor", selector={})) == (
+        2,
+        "error: diff needs to list the podmonitors in shop, and you may not\n",
+    )
+    assert "diff needs OperatorConfig" in diff(SOURCES)[1]
+
+    world.patch(OPERATOR_CONFIG, sources={"prometheusOperator": {"enabled": False}})
+    until(lambda: "this source is off" in diff(service_monitor())[1])
+
+
+@pytest.mark.usefixtures("with_crds")
+def test_invalid_sources_do_not_read_as_off(world):
+    world.create(operator_config(sources=SOURCES["sources"] | {"trustedNamespaces": ["team-*"]}), service_monitor())
+    world.start("--collector=prometheus")
+    world.await_failure("config render", attempts=1)
+
+    result = run("explain", "servicemonitor/web", "-n", "shop", kubeconfig=world.plane.kubeconfig())
+
+    assert ("trustedNamespaces" in result.stdout, "source is off" in result.stdout) == (True, False)
+
+
+@pytest.mark.usefixtures("with_crds")
 def test_a_failed_scrape_reaches_the_status_and_the_tenant(world, sandbox_flags):
     def scrape_link():
         tenant = world.plane.kubeconfig("restricted")

@@ -69,6 +69,7 @@ def test_a_source_that_is_off_is_named():
     assert (assumed["exit"], results(assumed)["monitor"], results(assumed)["port"]) == (0, "warning", "ok")
     beside = run("explain", "-f", "-", objects=[service_monitor("absent"), service(), WEB, monitor(port="http")])
     assert (beside.exit_code, "ServiceMonitor/shop/web: not read" in beside.stderr) == (0, True)
+    assert "source is off" not in beside.stderr + run("explain", "-f", "-", objects=objects).stderr
     assert "sources.annotations.enabled" in links(explain(annotated("8080"), words=["deploy/web"]))["selector"]["fix"]
 
 

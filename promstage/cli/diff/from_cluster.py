@@ -10,13 +10,15 @@ from kube.resources import CONFIG_MAPS, NODES, PODS
 from monitoring.manifests.bundle import Bundle
 from monitoring.node.discovery import Candidate
 from monitoring.outputs.rules.context import RULES
-from monitoring.outputs.rules.files import RULES_GENERATED, file_name
+from monitoring.outputs.rules.files import RULES_GENERATED
 from monitoring.outputs.rules.output import EVALUATOR
 from promstage.cli.diff.changes import Difference, compare_jobs, compare_settings, differences
 from promstage.cli.diff.comparison import Comparison
+from promstage.cli.diff.in_namespaces import are_namespaced, compare_in_namespaces
 from promstage.cli.diff.proposal import Proposal, propose, stored_manifests
 from promstage.cli.diff.rules import RuleChange, compare_rules
 from promstage.cli.diff.settings import flattened
+from promstage.cli.diff.specs import compare_specs
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, files_of, read_config
@@ -29,17 +31,20 @@ from promstage.cli.terminal.files import read_bundle
 async def read_comparison(reader: Reader, paths: list[Path], given: str | None, flags: Mapping[str, Any]) -> Comparison:
     namespace = checked_namespace(given or reader.client.namespace)
     installation = await read_installation(reader, flags)
-    if installation.config is None or installation.operator.operator_config is None:
-        raise CommandError(*(f"diff needs {each}" for each in reader.unseen))
     public = installation.options.public_namespace
     files = read_bundle(paths, namespace, public)
     if paths and not files.found_ours and not files.others:
         raise CommandError(*files.remarks, "the files have no manifest")
+    if installation.config is None or installation.operator.operator_config is None:
+        if not paths or not are_namespaced(files):
+            fix = "without those, it can compare files that hold only the monitors and rules of your namespaces"
+            raise CommandError(*(f"diff needs {each}" for each in reader.unseen), fix)
+        return await compare_in_namespaces(reader, installation, files)
     stored = await stored_manifests(reader, installation, files)
     proposal = unchanged = await propose(reader, installation, stored, files)
     if paths and not installation.is_ours:
         unchanged = await propose(reader, installation, stored, Bundle(namespace, public))
-    comparison = Comparison([], [], [], dict(proposal.rejections), proposal.remarks, reader.unseen)
+    comparison = Comparison([], [], [], proposal.rejections_by_file, proposal.remarks, reader.unseen)
     candidates = None
     for output, before in installation.configs.items():
         # The proposed files go through the same reader as the published ones, so that diff compares what is written.
@@ -51,7 +56,7 @@ async def read_comparison(reader: Reader, paths: list[Path], given: str | None, 
         if before is installation.config:
             comparison.settings.extend(compare_settings(before, after))
     settings, rules = await _rule_changes(reader, installation, proposal)
-    comparison.rejections.update(_by_rule_file(proposal))
+    settings += compare_specs(installation.options, stored, files)
     return replace(comparison, settings=[*comparison.settings, *settings], rules=rules)
 
 
@@ -83,9 +88,3 @@ async def _rule_changes(
         return [], rules
     sides = (read_config(each).settings.get(PROMETHEUS_KEY, {}) for each in (files_of(old_config), new_config))
     return differences(*(flattened({EVALUATOR: each}) for each in sides)), rules
-
-
-def _by_rule_file(proposal: Proposal) -> dict[str, str]:
-    stored = proposal.outputs.get(RULES)
-    rendered = stored.config.cache.rendered if stored else {}
-    return {file_name(rendered[key].monitor): cause for key, cause in proposal.rejections.items() if key in rendered}

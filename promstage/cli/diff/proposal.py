@@ -14,6 +14,8 @@ from monitoring.manifests.offline import render_bundle
 from monitoring.outputs.base import Output
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.outputs.rules.context import RULES
+from monitoring.outputs.rules.files import file_name
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.operator_config import settings_of
 from promstage.cli.installation.installation import Installation
@@ -37,6 +39,14 @@ class Proposal:
         stored = self.outputs.get(output)
         return {each.file.template.key: each.file.text() for each in stored.files} if stored else {}
 
+    @property
+    def rejections_by_file(self) -> dict[str, str]:
+        """`rejections`, and those of rule objects also under the names of their files."""
+        stored = self.outputs.get(RULES)
+        rendered = stored.config.cache.rendered if stored else {}
+        files = {file_name(rendered[key].monitor): cause for key, cause in self.rejections.items() if key in rendered}
+        return self.rejections | files
+
 
 async def stored_manifests(reader: Reader, installation: Installation, files: Bundle) -> dict[str, Manifest]:
     """The OperatorConfig, and the objects of every kind whose source is on, in the cluster or in the files."""
@@ -52,7 +62,14 @@ async def stored_manifests(reader: Reader, installation: Installation, files: Bu
     return manifests_of(objects)
 
 
-async def propose(reader: Reader, installation: Installation, stored: dict[str, Manifest], files: Bundle) -> Proposal:
+async def propose(
+    reader: Reader,
+    installation: Installation,
+    stored: dict[str, Manifest],
+    files: Bundle,
+    services: list[Json] | None = None,
+) -> Proposal:
+    """It reads the Services that it needs, unless `services` has them."""
     applied = {key: _with_creation_time(each, stored.get(key)) for key, each in files.manifests.items()}
     bundle = replace(files, manifests=stored | applied)
     settings = settings_of(bundle.settings)
@@ -62,7 +79,7 @@ async def propose(reader: Reader, installation: Installation, stored: dict[str, 
     outputs = [
         output(installation.options, settings) for name, output in OUTPUTS.items() if output.is_main or name in used
     ]
-    services = await _services(reader, outputs, bundle)
+    services = await _services(reader, outputs, bundle) if services is None else services
     bundle.others = list((manifests_of(services) | {each.key: each for each in files.others}).values())
     proposal = Proposal({}, {}, [])
     for output in outputs:

@@ -32,7 +32,7 @@ def explain_files(
     bundle = read_bundle(paths, namespace or _DEFAULT_NAMESPACE, options.public_namespace)
     candidates = list({str(each): each for each in _candidates(bundle)}.values())
     monitors = _monitors(bundle, options)
-    unread = {key: each.passed_over for key, each in monitors.items() if each.passed_over}
+    unread = {key: _why_unread(each, bundle) for key, each in monitors.items() if each.passed_over}
     warnings = [each for each in bundle.remarks if each.severity == "warning"]
     warnings += (bundle.manifests[key].remark("warning", Problem((), cause)) for key, cause in unread.items())
     monitors |= _with_sources_on(bundle, unread, options)
@@ -82,6 +82,13 @@ def _monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]:
         rejection = f"{remarks[key].file}:{remarks[key].line}: {refusal.problem}"
         monitors[key] = MonitorState(key, [], refusal.manifest.obj, rejection=rejection)
     return dict(sorted(monitors.items()))
+
+
+def _why_unread(monitor: MonitorState, bundle: Bundle) -> str:
+    if bundle.config or not monitor.kind:
+        return monitor.passed_over
+    setting = f"sources.{monitor.kind.source}.enabled"
+    return f"not read unless the cluster's OperatorConfig sets {setting}; add that to the files to check this"
 
 
 def _with_sources_on(bundle: Bundle, unread: dict[str, str], options: Options) -> dict[str, MonitorState]:

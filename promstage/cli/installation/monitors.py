@@ -89,13 +89,17 @@ def assumed_sources() -> Json:
     return {kind.source: {"enabled": True} for kind in listed_kinds() if kind.source} | {"trustedNamespaces": ["*"]}
 
 
+def with_some_identity(options: Options) -> Options:
+    """No config can be rendered without these labels, and a tenant cannot read them."""
+    return replace(options, cluster=options.cluster or _UNKNOWN, project_id=options.project_id or _UNKNOWN)
+
+
 def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]:
     """Render each output in use as the operator does. Raises `CommandError` when the OperatorConfig is invalid.
 
     The identity labels may be unknown here. The jobs then lack them. The OperatorConfig's own jobs count as monitors.
     """
-    options = replace(options, cluster=options.cluster or _UNKNOWN, project_id=options.project_id or _UNKNOWN)
-    settings = settings_of(bundle.settings)
+    options, settings = with_some_identity(options), settings_of(bundle.settings)
     used = {each.output for manifest in bundle.manifests.values() for each in _renderers(manifest)}
     if any(manifest.obj["kind"] in KINDS for manifest in bundle.others):  # An annotated Service is a monitor too.
         used |= {each.output for kind in KINDS.values() if kind.of_service for each in kind.renderers}
@@ -122,20 +126,19 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
 def render_objects(
     objects: list[Json], services: Iterable[Json], settings: Json | None, options: Options
 ) -> dict[str, MonitorState]:
-    """An invalid OperatorConfig is reported by the stages. Here, the defaults then take its place."""
+    """An invalid OperatorConfig is reported by the stages. Here, the defaults and `assumed_sources` take its place."""
     known = {"sources": assumed_sources()} if settings is None else settings
     listed = [obj for obj in objects if not KINDS[obj["kind"]].of_service]
 
-    def render(fields: Iterable[str]) -> dict[str, MonitorState]:
-        config = operator_config_of({name: known[name] for name in fields if name in known}, options)
-        bundle = Bundle("", options.public_namespace, manifests_of(listed) | config)
+    def render(fields: Json) -> dict[str, MonitorState]:
+        bundle = Bundle("", options.public_namespace, manifests_of(listed) | operator_config_of(fields, options))
         bundle.others = list(manifests_of(services).values())
         return render_monitors(bundle, options)
 
-    for fields in (("collection", "sources"), ("sources",)):
+    for names in (("collection", "sources"), ("sources",)):
         with suppress(CommandError):
-            return render(fields)
-    return render(())
+            return render({name: known[name] for name in names if name in known})
+    return render({"sources": assumed_sources()})
 
 
 def current_condition(monitor: Json) -> Json | None:
