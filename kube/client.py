@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 
 from kube.credential import Credential
 from kube.decoding import decode, decode_lines
-from kube.errors import ApiError, NoCluster, NoCredentials, parse_retry_after
+from kube.errors import ApiError, NoCluster, NoCredentials, ProxiedError, parse_retry_after
 from kube.kubeconfig import load_access
 from kube.resources import Json
 
@@ -28,12 +28,14 @@ METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = METADATA.replace("Metadata;", "MetadataList;")
 PAGE_SIZE = 500
 _JSON = "application/json"
+_FORM = "application/x-www-form-urlencoded"
 _REPLY_SECONDS = 10
 _PAGE_SECONDS = 30
 # Through pods/proxy, any pod can write the body of an error.
 _MAX_ERROR_BYTES = 4 * 2**20
 # The number of times that kubectl repeats a request which the server asks it to repeat.
 KUBECTL_RETRIES = 10
+Headers = Sequence[tuple[str, str]]
 
 
 class Client:
@@ -94,16 +96,26 @@ class Client:
         accept: str = "*/*",
         seconds: float = _REPLY_SECONDS,
         limit: int | None = None,
+        headers: Headers = (),
     ) -> bytes:
         """A reply of more than `limit` bytes raises 413. No redirect is followed."""
         with self._as_api_error():
-            async with self._open(method, path, body, media, accept, seconds, None) as reply:
-                if limit is None:
-                    return await reply.read()
-                content = await _read_at_most(reply, limit + 1)
-        if len(content) > limit:
-            raise ApiError(413, f"the reply is larger than {limit} bytes")
-        return content
+            async with self._open(method, path, body, media, accept, seconds, None, headers) as reply:
+                return await (reply.read() if limit is None else _read_within(reply, limit))
+
+    async def read_proxied(
+        self, method: str, path: str, headers: Headers, body: object, form: Json | None, seconds: float, limit: int
+    ) -> bytes:
+        """As `read`, from a program behind the API server's proxy, which passes `headers` on.
+
+        That program's errors raise `ProxiedError` at once, so its 401 renews no credential and its 429 is not repeated.
+        """
+        media = _FORM if form else _JSON
+        with self._as_api_error():
+            async with self._open(
+                method, path, body, media, _JSON, seconds, None, headers, form, is_proxied=True
+            ) as reply:
+                return await _read_within(reply, limit)
 
     @asynccontextmanager
     async def stream(self, path: str, silence: float, accept: str = _JSON) -> AsyncIterator[AsyncIterator[Json]]:
@@ -112,7 +124,7 @@ class Client:
             async with self._open("GET", path, None, _JSON, accept, _REPLY_SECONDS, silence) as reply:
                 yield decode_lines(reply.content.iter_any())
 
-    async def headers(self) -> Sequence[tuple[str, str]]:
+    async def headers(self) -> Headers:
         """The headers that identify the user now, for requests on a connection from `open_tls`."""
         return self._identity(await self._authenticator.current())
 
@@ -131,11 +143,21 @@ class Client:
 
     @asynccontextmanager
     async def _open(
-        self, method: str, path: str, body: object, media: str, accept: str, seconds: float, silence: float | None
+        self,
+        method: str,
+        path: str,
+        body: object,
+        media: str,
+        accept: str,
+        seconds: float,
+        silence: float | None,
+        more_headers: Headers = (),
+        form: Json | None = None,
+        is_proxied: bool = False,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Each attempt has `seconds`, not counting the wait for a credential. A stream's body has no deadline."""
-        headers = [("Accept", accept), ("Content-Type", media), ("Accept-Encoding", "identity")]
-        send = partial(self._connection.send, method, self.host + path, body=body, silence=silence)
+        headers = [("Accept", accept), ("Content-Type", media), ("Accept-Encoding", "identity"), *more_headers]
+        send = partial(self._connection.send, method, self.host + path, body=body, form=form, silence=silence)
         retries, may_renew = self._retries, True
         while True:
             credential = await self._authenticator.current()
@@ -148,7 +170,10 @@ class Client:
                         deadline.reschedule(None)
                     yield reply
                     return
-                error = _refusal(reply, await _read_at_most(reply, _MAX_ERROR_BYTES))
+                content = await _read_at_most(reply, _MAX_ERROR_BYTES)
+            if is_proxied and not _is_status(content):
+                raise ProxiedError(reply.status, content)
+            error = _refusal(reply, content)
             if reply.status == 401 and may_renew and await self._authenticator.renew(credential):
                 may_renew = False
             elif retries and (reply.status == 429 or reply.status >= 500) and _retry_after(reply) is not None:
@@ -157,7 +182,7 @@ class Client:
             else:
                 raise error
 
-    def _identity(self, credential: Credential) -> Sequence[tuple[str, str]]:
+    def _identity(self, credential: Credential) -> Headers:
         authorization = [("Authorization", credential.authorization)] if credential.authorization else []
         return [("User-Agent", self._agent), *authorization, *self._authenticator.impersonation]
 
@@ -220,6 +245,21 @@ async def _read_at_most(reply: aiohttp.ClientResponse, size: int) -> bytes:
         return await reply.content.readexactly(size)
     except asyncio.IncompleteReadError as error:
         return error.partial
+
+
+async def _read_within(reply: aiohttp.ClientResponse, limit: int) -> bytes:
+    content = await _read_at_most(reply, limit + 1)
+    if len(content) > limit:
+        raise ApiError(413, f"the reply is larger than {limit} bytes")
+    return content
+
+
+def _is_status(body: bytes) -> bool:
+    """The API server's own errors are objects of the kind Status."""
+    try:
+        return bool(orjson.loads(body)["kind"] == "Status")
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return False
 
 
 def _refusal(reply: aiohttp.ClientResponse, body: bytes) -> ApiError:

@@ -46,6 +46,14 @@ class NoCredentials(ApiError):
         super().__init__(401, message)
 
 
+class ProxiedError(ApiError):
+    """The program behind the API server's proxy answered with an error. `body` is its reply."""
+
+    def __init__(self, status: int, body: bytes) -> None:
+        super().__init__(status, f"the answer has HTTP status {status}")
+        self.body = body
+
+
 def parse_retry_after(value: object) -> int | None:
     """The seconds of a Retry-After header, or None if it gives none."""
     return min(int(str(value)), _LONGEST_RETRY_AFTER) if str(value).isdecimal() else None

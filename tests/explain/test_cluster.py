@@ -214,7 +214,8 @@ def test_a_paused_operator(cluster):
 
 def test_a_healthy_monitor_has_every_link_in_order(cluster):
     explanation = explain(cluster, "PodMonitorings.monitoring.googleapis.com", "web")
-    assert list(results(explanation).items()) == [(link, "ok") for link in CHAIN]
+    assert list(results(explanation).items()) == [*((link, "ok") for link in CHAIN), ("store", "unknown")]
+    assert links(explanation)["store"]["message"] == "not asked, as this cluster has no built-in store"
     assert (explanation["verdict"], explanation["exit"], explanation["unseen"]) == ("scraped", 0, [])
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from monitoring.common.models import Json
-from monitoring.common.text import inline
 from monitoring.manifests.bundle import Remark
 from monitoring.scrape.targets import Target
 from promstage.cli.explain.links import Chain, Conclusion, Link, TargetHealth, best_conclusion
-from promstage.cli.terminal.printing import target_json, unseen_lines
+from promstage.cli.terminal.printing import label_pairs, target_json, unseen_lines
 
 _SHOWN_TARGETS = 5
 _MARKS = {"ok": "ok", "warning": "warning", "broken": "BROKEN", "unknown": "unknown"}
@@ -59,6 +58,8 @@ class Explanation:
             return "unknown, as no operator runs"
         if conclusion == "not exported":
             return "scraped, but not exported"
+        if conclusion == "not stored":
+            return "not in the store"
         if self.rules != "files":
             return "no broken link among those that could be seen" if conclusion == "unknown" else conclusion
         if not any(chain.is_scrape for chain in chains):
@@ -79,7 +80,7 @@ def _target_lines(targets: list[tuple[Target, TargetHealth]]) -> Iterator[str]:
     for target, health in sorted(targets, key=lambda each: each[1].state != "down")[:_SHOWN_TARGETS]:
         state = "" if health.state == "unknown" else f" is {health.state}"
         yield from ("", f"  {target.url} ({target.candidate}){state}")
-        yield f"    {', '.join(f'{name}={inline(value)}' for name, value in target.labels.items())}"
+        yield f"    {label_pairs(target.labels)}"
     if (more := len(targets) - _SHOWN_TARGETS) > 0:
         yield from ("", f"  and {more} more; -o json has them all")
 

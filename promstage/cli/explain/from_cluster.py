@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from cluster.observed import resource_of
@@ -19,7 +20,9 @@ from promstage.cli.explain.collector_reader import CollectorReader
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.links import Chain
 from promstage.cli.explain.observations import Observations
+from promstage.cli.explain.store import follow_to_store
 from promstage.cli.installation.candidate_index import CandidateIndex
+from promstage.cli.installation.gateway import Gateway
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.live_monitors import (
     live_monitors,
@@ -74,9 +77,8 @@ class ClusterExplainer:
         is_direct = monitor.namespace and not monitor.uses_services
         if is_direct and seen.candidates and _selects_nothing([explain_monitor(monitor, seen)]):
             seen = replace(seen, candidates=CandidateIndex([*seen.candidates.all, *await self._elsewhere(monitor)]))
-        return installation, await self._with_collectors(
-            installation, seen, lambda now: [explain_monitor(monitor, now)]
-        )
+        chains = await self._with_collectors(installation, seen, lambda now: [explain_monitor(monitor, now)])
+        return installation, await self._with_store(installation, seen, chains)
 
     async def _candidates(self, subject: KindAndName) -> tuple[Installation, list[Chain]]:
         candidates = await self._candidates_of(subject)
@@ -93,9 +95,16 @@ class ClusterExplainer:
         )
         if namespace and _selects_nothing(explain_candidates(candidates, seen)):
             seen = replace(seen, monitors=[*monitors, *await self._monitors_elsewhere(role)])
-        return installation, await self._with_collectors(
-            installation, seen, lambda now: explain_candidates(candidates, now)
-        )
+        chains = await self._with_collectors(installation, seen, lambda now: explain_candidates(candidates, now))
+        return installation, await self._with_store(installation, seen, chains)
+
+    async def _with_store(self, installation: Installation, seen: Observations, chains: list[Chain]) -> list[Chain]:
+        places = installation.options.operator_namespace, self.flags.get("operator_namespace")
+        gateway_for = cache(partial(Gateway, self.reader.client, *places))
+        monitors = {each.key: each for each in seen.monitors}
+        for chain in (each for each in chains if each.monitor):
+            await follow_to_store(chain, monitors[chain.monitor], installation, gateway_for)
+        return chains
 
     async def _with_collectors(self, installation: Installation, seen: Observations, follow: Follow) -> list[Chain]:
         chains = follow(seen)

@@ -9,7 +9,7 @@ from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.terminal.printing import first_few
 
 LinkResult = Literal["ok", "warning", "broken", "unknown"]
-Conclusion = Literal["scraped", "not exported", "not scraped", "evaluated", "not evaluated", "unknown"]
+Conclusion = Literal["scraped", "not exported", "not stored", "not scraped", "evaluated", "not evaluated", "unknown"]
 Pair = tuple[ScrapeJob, Candidate]
 """A job, and a pod or node that it selects."""
 
@@ -54,6 +54,8 @@ class Chain:
     is_scrape: bool = True
     has_other_target_up: bool = False
     """Whether a target is up that is no pod or node, and so is not among `targets`."""
+    is_stored: bool = False
+    """Whether the store has the series `up` of a target."""
 
     @property
     def broken(self) -> Link | None:
@@ -66,10 +68,15 @@ class Chain:
         if not self.is_scrape:
             is_evaluated = any(link.name == "evaluation" and link.result == "ok" for link in self.links)
             return "not evaluated" if self.broken else "evaluated" if is_evaluated else "unknown"
+        if self.broken and self.broken.name == "store" and not self.is_stored:
+            return "not stored"
         if self.broken:
             return "not exported" if self.broken.name == "export" else "not scraped"
-        is_up = self.has_other_target_up or any(health.state == "up" for _, health in self.targets)
-        return "scraped" if is_up else "unknown"
+        return "scraped" if self.has_target_up else "unknown"
+
+    @property
+    def has_target_up(self) -> bool:
+        return self.has_other_target_up or any(health.state == "up" for _, health in self.targets)
 
     def add(self, link: Link | None) -> bool:
         """Returns whether the chain goes on."""
@@ -81,7 +88,7 @@ class Chain:
 def best_conclusion(chains: Iterable[Chain]) -> Conclusion:
     """One monitor that scrapes a pod is enough."""
     found = {chain.conclusion for chain in chains}
-    order: tuple[Conclusion, ...] = ("scraped", "evaluated", "not exported", "unknown", "not evaluated")
+    order: tuple[Conclusion, ...] = ("scraped", "evaluated", "not exported", "not stored", "unknown", "not evaluated")
     return next((each for each in order if each in found), "not scraped")
 
 

@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 
 from monitoring.settings.options import Options
-from promstage.cli.terminal.flags import FormatFlag, Kubeconfig, KubeContext, flag, namespace_flag
+from promstage.cli.terminal.flags import FormatFlag, Kubeconfig, KubeContext, OperatorNamespace, flag, namespace_flag
 
 
 def status(
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Print the status again whenever it changes.")] = False,
     output: FormatFlag = "text",
     namespace: Annotated[str | None, namespace_flag("List the rejected objects of this namespace only.")] = None,
-    operator_namespace: Annotated[str | None, flag("operator_namespace", "The namespace of the operator.")] = None,
+    operator_namespace: OperatorNamespace = None,
     public_namespace: Annotated[str | None, flag("public_namespace", "The namespace of the OperatorConfig.")] = None,
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,

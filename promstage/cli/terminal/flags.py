@@ -31,6 +31,13 @@ def namespace_flag(help: str) -> Any:
     return flag("namespace", help, "--namespace", "-n")
 
 
+OwnNamespace = Annotated[str | None, namespace_flag("The namespace. The default is the context's.")]
+AllNamespaces = Annotated[
+    bool, typer.Option("--all-namespaces", "-A", help="Use the whole cluster, which needs an administrator's rights.")
+]
+OperatorNamespace = Annotated[str | None, flag("operator_namespace", "The namespace of the operator.")]
+
+
 def _collector_url(text: str) -> str:
     if not re.fullmatch(r"https?://[^@?#\s]+", text):
         raise typer.BadParameter("give a URL such as http://localhost:9090, with no password and no query")

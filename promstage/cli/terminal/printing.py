@@ -1,10 +1,11 @@
 """Prints an answer. Control characters that a tenant has put in a name or a message are escaped."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from monitoring.common.models import Json
+from monitoring.common.text import inline
 from monitoring.scrape.targets import Target
 from status.wording import safe
 
@@ -31,8 +32,14 @@ def show(answer: Answer, output: str) -> None:
 
 
 def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Cells are escaped before they are measured, so that a control character does not shift the columns."""
+    rows = [[safe(cell, _LONGEST_LINE) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)
+
+
+def label_pairs(labels: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={inline(value)}" for name, value in labels.items())
 
 
 def first_few(lines: Iterable[str]) -> list[str]:

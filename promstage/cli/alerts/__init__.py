@@ -1,0 +1,1 @@
+"""`promstage alerts` and `promstage silence`."""

@@ -1,0 +1,1 @@
+"""`promstage query`: PromQL against the built-in store."""
