@@ -17,9 +17,11 @@ its Secret.
 {{- toJson $secrets }}
 {{- end }}
 
-{{/* Takes a list: the root context, the volume that is the folder of the config, and whether that is read-only. */}}
+{{/* Takes a list: the root context, the volume that is the folder of the config, and whether it only reads. */}}
 {{- define "promstage.alertmanagerConfigMounts" -}}
 - {name: {{ index . 1 }}, mountPath: /etc/alertmanager/config, readOnly: {{ index . 2 }}}
+- {name: tls-config, mountPath: /var/run/tls, readOnly: {{ index . 2 }}}
+{{ include "promstage.tlsMount" . }}
 {{- $secrets := include "promstage.alertmanagerSecrets" (first .) | fromJson }}
 {{- range $index, $path := keys $secrets | sortAlpha }}
 - {name: secret-{{ $index }}, mountPath: {{ quote $path }}, readOnly: true}
@@ -35,6 +37,7 @@ args:
   - --config.file=/etc/alertmanager/config/alertmanager.yaml
   - --storage.path=/var/lib/alertmanager
   - --web.route-prefix=/
+  - --web.config.file=/var/run/tls/web.yaml
   - --log.format=json
   - --enable-feature={{ append $features "receiver-name-in-metrics" | compact | uniq | join "," }}
 {{- end }}
@@ -47,16 +50,17 @@ name: alertmanager
   {{- /* A single replica gossips too, so that replicas which are added later get its silences. */}}
   - --cluster.listen-address=[$(POD_IP)]:9094
   - --cluster.peer=promstage-alertmanager.{{ .Values.namespaces.operator }}.svc:9094
-  - --cluster.tls-config=/var/run/gossip/tls.yaml
+  - --cluster.tls-config=/var/run/tls/gossip.yaml
   {{- /*
   A crash loses the silences since the last snapshot, which Alertmanager would write only every 15 minutes.
   Gossip over TLS stalls while it dials a dead peer, and the full exchange of state covers for that.
   A dead peer's address may soon belong to another pod, so it is not tried for long.
   */}}
   {{- $defaults := dict "data.maintenance-interval" "10s" "cluster.pushpull-interval" "5s" "cluster.reconnect-timeout" "5m" }}
-  {{- $_ := set $defaults "web.external-url" (.Values.operatorConfig.managedAlertmanager).externalURL }}
+  {{- $url := print (include "promstage.linkBase" .) "/alertmanager" }}
+  {{- $_ := set $defaults "web.external-url" ((.Values.operatorConfig.managedAlertmanager).externalURL | default $url) }}
   {{- range $flag, $value := $defaults }}
-  {{- if and $value (not (include "promstage.alertmanagerExtraArg" (list $ $flag))) }}
+  {{- if not (include "promstage.alertmanagerExtraArg" (list $ $flag)) }}
   - {{ printf "--%s=%s" $flag $value | quote }}
   {{- end }}
   {{- end }}
@@ -78,8 +82,6 @@ resources: {{- toYaml $values.resources | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
 volumeMounts: {{- include "promstage.alertmanagerConfigMounts" (list . "config" true) | nindent 2 }}
   - {name: data, mountPath: /var/lib/alertmanager}
-  - {name: gossip, mountPath: /var/run/gossip, readOnly: true}
-  - {name: tls, mountPath: /etc/promstage/tls, readOnly: true}
 {{- end }}
 
 {{/* A second Alertmanager, which gets no alerts. The sidecar has it load each config first. */}}
@@ -111,8 +113,6 @@ resources: {{- toYaml $root.Values.alertmanager.sidecarResources | nindent 2 }}
 volumeMounts: {{- include "promstage.alertmanagerConfigMounts" (list $root "checker-config" false) | nindent 2 }}
   - {name: source, mountPath: /etc/promstage/source, readOnly: true}
   - {name: config, mountPath: /var/run/alertmanager}
-  - {name: gossip, mountPath: /var/run/gossip}
-  - {name: tls, mountPath: /etc/promstage/tls, readOnly: true}
   - {name: data, mountPath: /var/lib/alertmanager, readOnly: true}
   {{- if index . 1 }}
   - {name: account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
@@ -126,7 +126,7 @@ args:
   - --source=/etc/promstage/source
   - --output=/var/run/alertmanager
   - --checker-output=/etc/alertmanager/config
-  - --gossip=/var/run/gossip
+  - --tls-output=/var/run/tls
   - --data=/var/lib/alertmanager
   - --tls=/etc/promstage/tls
 {{- end }}

@@ -18,8 +18,11 @@
 {{- if and (include "promstage.evaluatorKeepsResults" .) .Values.store.persistence.enabled }}true{{ end }}
 {{- end }}
 
+{{/* The start of the links in alerts and in notifications, unless the OperatorConfig names another. */}}
+{{- define "promstage.linkBase" }}https://promstage-gateway.{{ .Values.namespaces.operator }}.svc:9443{{ end }}
+
 {{- define "promstage.alertLinkBase" -}}
-{{- $store := .Values.evaluator.queryUrl | default (include "promstage.storeUrl" .) }}
+{{- $store := .Values.evaluator.queryUrl | default (include "promstage.linkBase" .) }}
 {{- regexReplaceAll "//[^/]*@" $store "//" | trimSuffix "/" }}
 {{- end }}
 
@@ -40,7 +43,10 @@ args:
   - --collector=evaluator
   - --source=/etc/secrets
   - --output=/var/run/promstage/rules
+  - --pod=$(POD_NAME)
+  - --tls=/etc/promstage/tls
   - --listen=:19091
+  - --listen-reports=:19095
   - --rule-url=http://127.0.0.1:10902
   - --listen-http=127.0.0.1:19092
   - --listen-grpc=127.0.0.1:19093
@@ -76,8 +82,13 @@ args:
   - --max-samples={{ int $values.limits.samples }}
   - --namespace-share={{ $values.limits.namespaceShare }}
   - --namespace-series={{ int $values.limits.namespaceSeries }}
+env:
+  - name: POD_NAME
+    valueFrom:
+      fieldRef: {fieldPath: metadata.name}
 ports:
   - {name: sidecar, containerPort: 19091}
+  - {name: reports, containerPort: 19095}
 {{ include "promstage.healthProbes" (list "/healthz" "sidecar") }}
 {{ include "promstage.readinessProbe" (list "/readyz" "sidecar") }}
 resources: {{- toYaml $values.sidecarResources | nindent 2 }}
@@ -87,12 +98,12 @@ volumeMounts:
   - {name: outputs, mountPath: /etc/secrets, readOnly: true}
   - {name: config, mountPath: /var/run/promstage}
   - {name: data, mountPath: /var/lib/evaluator}
-  - {name: tls, mountPath: /etc/promstage/tls, readOnly: true}
+  {{- include "promstage.tlsMount" . | nindent 2 }}
   - {name: account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
   {{- include "promstage.evaluatorSecretMounts" . | indent 2 }}
 {{- end }}
 
-{{/* Prometheus's `remote_write` entry for a store of the user's own. */}}
+{{/* Prometheus's `remote_write` entry for an evaluator that does not keep its results. */}}
 {{- define "promstage.evaluatorRemoteWrite" -}}
 {{- $values := .Values.evaluator }}
 {{- $given := $values.credentials | default dict }}
@@ -103,11 +114,13 @@ volumeMounts:
 {{- with $given.bearerTokenFile }}{{ $_ = set $write "authorization" (dict "credentials_file" .) }}{{ end }}
 {{- with $given.username }}{{ $_ = set $write "basic_auth" (dict "username" . "password_file" $given.passwordFile) }}{{ end }}
 {{- $_ = set $write "tls_config" (dict "ca_file" $given.caFile "cert_file" $given.certFile "key_file" $given.keyFile) }}
+{{- else }}
+{{- $_ = set $write "tls_config" (set (include "promstage.clientTlsConfig" . | fromJson) "server_name" "promstage-store") }}
 {{- end }}
 {{- toJson (dict "remote_write" (list $write)) }}
 {{- end }}
 
-{{/* Rule's HTTP port can reload it and cannot be switched off, so it is on loopback. */}}
+{{/* Rule's HTTP port can reload it and cannot be switched off, so it is on loopback, and the sidecar answers its probes. */}}
 {{- define "promstage.thanosRule" -}}
 {{- $values := .Values.evaluator -}}
 {{- $bucket := and (include "promstage.evaluatorKeepsResults" .) .Values.store.objectStorage.secret -}}
@@ -128,6 +141,7 @@ args:
   {{- $defaults = append $defaults "--resend-delay=110s" }}
   {{- if include "promstage.evaluatorKeepsResults" . }}
   - --grpc-address=:10901
+  {{- include "promstage.thanosServerTlsFlags" "grpc-server" | fromJsonArray | toYaml | nindent 2 }}
   - --label=promstage_replica="$(POD_NAME)"
   - --label=promstage_tenant="rules"
   - --alert.label-drop=promstage_replica
@@ -157,12 +171,14 @@ env:
   {{- with $values.env }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
+{{ include "promstage.healthProbes" (list "/healthz/rule" 19091) }}
 resources: {{- toYaml $values.resources | nindent 2 }}
 {{ include "promstage.lockedDown" . }}
 terminationMessagePolicy: FallbackToLogsOnError
 volumeMounts:
   - {name: config, mountPath: /var/run/promstage, readOnly: true}
   - {name: data, mountPath: /var/lib/evaluator}
+  {{- include "promstage.tlsMount" . | nindent 2 }}
   {{- if $bucket }}
   - {name: bucket, mountPath: /etc/bucket, readOnly: true}
   {{- end }}
@@ -171,19 +187,14 @@ volumeMounts:
 
 {{/* Only the sidecar can reach this Query, so no dashboard can slow a rule. */}}
 {{- define "promstage.evaluatorQuery" -}}
-{{- $addresses := concat (include "promstage.storeEndpoints" . | fromJsonArray) (include "promstage.evaluatorEndpoints" . | fromJsonArray) }}
-{{- $addresses = append $addresses (include "promstage.storeGatewayEndpoint" .) }}
-{{- if include "promstage.evaluatorKeepsResults" . }}{{ $addresses = append $addresses "127.0.0.1:10901" }}{{ end }}
-{{- /* Query forgets a dead endpoint unless it is strict, and would then answer without it and without a warning. */}}
-{{- $endpoints := list }}
-{{- range compact $addresses }}{{ $endpoints = append $endpoints (dict "address" . "strict" true) }}{{ end -}}
+{{- $ownRule := include "promstage.evaluatorKeepsResults" . | empty | ternary list (list "127.0.0.1:10901") -}}
 name: query
 {{ include "promstage.programImage" (list . "thanos" .Values.evaluator.image) }}
 args:
   - query
   - --http-address=127.0.0.1:10904
   - --grpc-address=127.0.0.1:10903
-  - {{ print "--endpoint.sd-config=" (toJson (dict "endpoints" $endpoints)) | quote }}
+  - {{ include "promstage.queryEndpointsFlag" (list . $ownRule) | quote }}
   - --query.replica-label=promstage_replica
   - --query.replica-label=promstage_tenant
   - --deduplication.func=chain
@@ -193,7 +204,9 @@ args:
   - --enable-auto-gomemlimit
   - --auto-gomemlimit.ratio=0.5
   - --log.format=json
+{{ include "promstage.healthProbes" (list "/healthz/query" 19091) }}
 resources: {{- toYaml .Values.evaluator.queryResources | nindent 2 }}
 {{ include "promstage.lockedDown" . }}
 terminationMessagePolicy: FallbackToLogsOnError
+volumeMounts: {{- include "promstage.tlsMount" . | nindent 2 }}
 {{- end }}

@@ -21,7 +21,7 @@ name to one of several claims, so the other replicas have a second one.
 {{- end }}
 {{- range $values.extraArgs }}
 {{- if regexMatch "^--web\\.(listen-address|config\\.file)" . }}
-{{- fail (printf "alertmanager.extraArgs: remove %s; Alertmanager's API stays on loopback, where kubectl port-forward reaches it" .) }}
+{{- fail (printf "alertmanager.extraArgs: remove %s; Alertmanager's API has no authentication of its own, so only the gateway serves it" .) }}
 {{- end }}
 {{- if regexMatch "^--cluster\\.(listen-address|advertise-address|tls-config|peer)(=|$)" . }}
 {{- fail (printf "alertmanager.extraArgs: remove %s; for a cluster, set alertmanager.replicas" .) }}
@@ -71,7 +71,6 @@ spec:
   ports:
     - {name: alerts, port: 9095}
     - {name: gossip, port: 9094}
-    - {name: web, port: 9093}  # on loopback, for kubectl port-forward
 
 {{- if $values.persistence.enabled }}
 ---
@@ -155,6 +154,7 @@ spec:
           ports:
             - {name: alerts, containerPort: 9095}
             - {name: sidecar, containerPort: 19091}
+            - {name: reports, containerPort: 19095}
           {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
           {{- include "promstage.readinessProbe" (list "/readyz" "sidecar") | nindent 10 }}
       volumes:
@@ -162,7 +162,7 @@ spec:
           secret: {secretName: alertmanager, optional: true}
         - name: tls
           secret: {secretName: promstage-tls-alertmanager}
-        {{- range list "config" "checker-config" "checker-data" "gossip" }}
+        {{- range list "config" "checker-config" "checker-data" "tls-config" }}
         - name: {{ . }}
           emptyDir: {medium: Memory}
         {{- end }}

@@ -9,6 +9,11 @@
 {{- if semverCompare "<1.29-0" .Capabilities.KubeVersion.Version }}
 {{- fail "evaluator.enabled needs Kubernetes 1.29 or later, which starts a pod's sidecar before its other containers" }}
 {{- end }}
+{{- range $name, $url := pick $values "queryUrl" "writeUrl" }}
+{{- if regexMatch (printf "^https?://promstage-store(\\.%s[^:/]*)?:9090" $.Values.namespaces.operator) ($url | default "") | and $.Values.store.enabled }}
+{{- fail (printf "evaluator.%s names the built-in store, which needs a certificate; remove the value, and the evaluator uses that store" $name) }}
+{{- end }}
+{{- end }}
 
 {{- $given := $values.credentials | default dict }}
 {{- if and $given.bearerTokenFile $given.username }}
@@ -54,7 +59,7 @@
 {{- if eq $flag "--eval-interval" }}
 {{- fail "evaluator.extraArgs: remove --eval-interval, and set `interval` on the groups; the limits on rules count on that" }}
 {{- end }}
-{{- if regexMatch "^--(http-address|grpc-address|grpc-query|query$|query\\.(config|sd)|alertmanagers\\.|remote-write\\.|rule-query-offset)" $flag }}
+{{- if regexMatch "^--(http-address|grpc-address|grpc-server-tls-(cert|key|client-ca)|grpc-query|query$|query\\.(config|sd)|alertmanagers\\.|remote-write\\.|rule-query-offset)" $flag }}
 {{- fail (printf "evaluator.extraArgs: remove %s; the chart sets it from the evaluator's other values and operatorConfig.rules" $flag) }}
 {{- end }}
 {{- end }}

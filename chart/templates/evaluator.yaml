@@ -63,8 +63,7 @@ spec:
               - secret: {name: rules, optional: true}
         - name: config
           emptyDir: {}
-        - name: tls
-          secret: {secretName: promstage-tls-evaluator, optional: true}
+        {{- include "promstage.tlsVolume" "evaluator" | nindent 8 }}
         {{- include "promstage.accountVolume" . | nindent 8 }}
         {{- if not $hasVolume }}
         - name: data

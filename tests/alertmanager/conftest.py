@@ -4,7 +4,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
 import pytest
-import trustme
 
 from promstage.sandbox.processes import Processes
 
@@ -15,11 +14,6 @@ def processes():
         yield processes
         for path in sorted(processes.directory.glob("*.log")):
             print(path.stem, path.read_text()[-3000:])  # pytest shows it for a failed test.
-
-
-@pytest.fixture(scope="session")
-def ca():
-    return trustme.CA()
 
 
 @pytest.fixture

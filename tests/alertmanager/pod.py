@@ -4,7 +4,6 @@ They need helm on PATH.
 """
 
 import json
-import ssl
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -12,15 +11,18 @@ from functools import cache
 
 import yaml
 
+from kube.mutual_tls import Identity
 from promstage.sandbox.client import Client
 from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
+from tests.alertmanager.objects import CONFIG_MAP
+from tests.certificates.pods import Certificates, create_pod
 from tests.support.programs import ROOT, binary
 from tests.support.waiting import until
 
 NAME = "promstage-alertmanager"
-_PORTS = {"api": 9093, "gossip": 9094, "alerts": 9095, "checker": 9096, "sidecar": 19091}
+_PORTS = {"api": 9093, "gossip": 9094, "alerts": 9095, "checker": 9096, "sidecar": 19091, "reports": 19095}
 # The gossip settles after 40 of these intervals.
 QUICK = ("--cluster.gossip-interval=50ms",)
 
@@ -33,35 +35,31 @@ def rendered(**values):
     return {f"{each['kind']}/{each['metadata']['name']}": each for each in yaml.safe_load_all(text) if each}
 
 
-def certificate_files(issuer, *also_trusted):
-    leaf = issuer.issue_cert(NAME, "127.0.0.1")
-    trusted = b"".join(each.cert_pem.bytes() for each in (issuer, *also_trusted))
-    return {"ca.crt": trusted, "tls.crt": leaf.cert_chain_pems[0].bytes(), "tls.key": leaf.private_key_pem.bytes()}
-
-
-def client_tls(trusted, issuer=None):
-    context = ssl.create_default_context()
-    trusted.configure_trust(context)
-    if issuer:
-        issuer.issue_cert("promstage-evaluator").configure_cert(context)
-    return context
-
-
 class Pod:
     """`peers` are the pods that the name of the Service resolves to, besides this one."""
 
-    def __init__(self, processes, ca, replica=0, peers=(), extra_args=()):
+    def __init__(self, processes, replica=0, peers=(), extra_args=()):
         self.workload = rendered(extraArgs=(*QUICK, *extra_args))[f"StatefulSet/{NAME}{'-extra' if replica else ''}"]
         self.name = f"{self.workload['metadata']['name']}-{max(replica - 1, 0)}"
         self.ports = {name: free_port() for name in _PORTS}
-        self.api, self.checker, self.sidecar = (
-            Client(f"http://127.0.0.1:{self.ports[name]}") for name in ("api", "checker", "sidecar")
-        )
-        self.peers, self.running, self._processes, self._ca = list(peers), {}, processes, ca
+        self.peers, self.running, self._processes = list(peers), {}, processes
+        self.certificates = Certificates(processes.directory / self.name)
+        self.certificates.mount(self.volume("tls"), Identity.ALERTMANAGER)
+        self.api, self.checker = (self.client(port, Identity.ALERTMANAGER) for port in ("api", "checker"))
+        self.sidecar = Client(f"http://127.0.0.1:{self.ports['sidecar']}")
         spec = self.workload["spec"]["template"]["spec"]
         self._containers = {each["name"]: each for each in spec["initContainers"] + spec["containers"]}
-        project(self.volume("tls"), certificate_files(ca))
         project(self.volume("source"), {})
+
+    def client(self, port, caller):
+        return Client(
+            f"https://127.0.0.1:{self.ports[port]}", tls=self.certificates.client(caller, Identity.ALERTMANAGER)
+        )
+
+    def install(self, world):
+        """Creates what the chart and Kubernetes would, so that an operator finds this pod."""
+        world.create(CONFIG_MAP)
+        create_pod(world, self.workload, {"reports": self.ports["reports"]})
 
     def volume(self, name):
         folder = self._processes.directory / self.name / name
@@ -73,7 +71,7 @@ class Pod:
         return self.start_containers()
 
     def prepare(self):
-        for volume in ("config", "checker-config", "gossip"):
+        for volume in ("config", "checker-config", "tls-config"):
             for path in self.volume(volume).iterdir():
                 path.unlink()
         self.run("prepare")
@@ -99,14 +97,14 @@ class Pod:
             end(self.running.popitem()[1])
 
     def status(self):
-        return self.sidecar.json("GET", "/status")
+        return self.client("reports", Identity.OPERATOR).json("GET", "/status")
 
     def config(self):
         return self.api.json("GET", "/api/v2/status")["config"]["original"]
 
-    def send(self, name, tls=None, **labels):
-        client = Client(f"https://127.0.0.1:{self.ports['alerts']}", tls=tls or client_tls(self._ca, self._ca))
-        client._send("POST", "/api/v2/alerts", [{"labels": {"alertname": name, **labels}}])
+    def send(self, name, **labels):
+        alerts = [{"labels": {"alertname": name, **labels}}]
+        self.client("alerts", Identity.EVALUATOR)._send("POST", "/api/v2/alerts", alerts)
 
     def silence(self, name):
         now = datetime.now(UTC)
@@ -137,4 +135,4 @@ class Pod:
         return arguments
 
 
-_LISTENERS = (("", "sidecar"), ("-alerts", "alerts"))
+_LISTENERS = (("", "sidecar"), ("-alerts", "alerts"), ("-reports", "reports"))

@@ -2,18 +2,14 @@
 
 import json
 import shutil
-import socket
-import ssl
 from pathlib import Path
 
 import pytest
-import trustme
 
-from promstage.sandbox.client import RequestError
 from promstage.sandbox.mirror import project
 from promstage.sandbox.processes import end
-from tests.alertmanager.objects import OUTPUT, delivered, edit, install, output, source
-from tests.alertmanager.pod import Pod, certificate_files, client_tls
+from tests.alertmanager.objects import OUTPUT, delivered, edit, output, source
+from tests.alertmanager.pod import Pod
 from tests.support.objects import operator_config
 from tests.support.waiting import until
 
@@ -50,13 +46,11 @@ def follower(world, pod):
     return lambda probe: until(lambda: step(probe))
 
 
-def test_a_new_pod_runs_the_last_good_config_and_its_templates_while_the_operator_is_down(
-    world, processes, ca, webhook
-):
+def test_a_new_pod_runs_the_last_good_config_and_its_templates_while_the_operator_is_down(world, processes, webhook):
     slack = [{"api_url": webhook.url, "title": '{{ template "own" . }}'}]
     files = {"own.tmpl": '{{ define "own" }}about {{ .CommonLabels.alertname }}{{ end }}'}
-    pod = Pod(processes, ca)
-    install(world, pod.ports["sidecar"])
+    pod = Pod(processes)
+    pod.install(world)
     world.create(operator_config(), source(config(webhook, slack_configs=slack), **files))
     operator, eventually = world.start("--collector=prometheus"), follower(world, pod)
     pod.start()
@@ -74,9 +68,9 @@ def test_a_new_pod_runs_the_last_good_config_and_its_templates_while_the_operato
     assert until(lambda: webhook.received)[0]["attachments"][0]["title"] == "about Down"
 
 
-def test_a_bad_config_of_the_last_release_stops_no_pod_and_a_dead_receiver_is_named(world, processes, ca, webhook):
-    bad, pod = config(webhook, "nobody"), Pod(processes, ca)
-    install(world, pod.ports["sidecar"])
+def test_a_bad_config_of_the_last_release_stops_no_pod_and_a_dead_receiver_is_named(world, processes, webhook):
+    bad, pod = config(webhook, "nobody"), Pod(processes)
+    pod.install(world)
     old = OUTPUT | {"stringData": {"config.yaml": bad}}
     old["metadata"] = old["metadata"] | {"annotations": {"promstage/source": "Secret gmp-public/alertmanager"}}
     world.create(operator_config(), source(bad), old)
@@ -97,11 +91,11 @@ def test_a_bad_config_of_the_last_release_stops_no_pod_and_a_dead_receiver_is_na
     assert names(webhook) == ["Down"]
 
 
-def test_a_published_config_that_loads_runs_though_the_same_candidate_is_refused(processes, ca, webhook):
+def test_a_published_config_that_loads_runs_though_the_same_candidate_is_refused(processes, webhook):
     text = config(
         webhook, webhook_configs=[{"url": webhook.url}], slack_configs=[{"api_url": webhook.url, "text": "{{"}]
     )
-    pod = Pod(processes, ca)
+    pod = Pod(processes)
     keys = {"config.yaml": text.encode(), "candidate.config.yaml": text.encode(), "candidate.version": b"1"}
     project(pod.volume("source"), keys)
 
@@ -111,8 +105,8 @@ def test_a_published_config_that_loads_runs_though_the_same_candidate_is_refused
     until(lambda: names(webhook) == ["Down"])
 
 
-def test_a_notification_that_waits_for_its_answer_is_not_taken_for_a_skipped_one(processes, ca, webhook):
-    pod = publish(Pod(processes, ca), config(webhook)).start()
+def test_a_notification_that_waits_for_its_answer_is_not_taken_for_a_skipped_one(processes, webhook):
+    pod = publish(Pod(processes), config(webhook)).start()
     webhook.is_answering.clear()
 
     pod.send("Down")
@@ -122,46 +116,8 @@ def test_a_notification_that_waits_for_its_answer_is_not_taken_for_a_skipped_one
     assert not until(lambda: [each for each in pod.status()["deliveries"] if each["delivered_at"]])[0]["is_retrying"]
 
 
-def gossip_accepts(pod, tls):
-    """Opens a stream of the gossip protocol. Alertmanager closes a good one in an orderly way when it stays silent."""
-    with socket.create_connection(("127.0.0.1", pod.ports["gossip"]), timeout=30) as plain:
-        try:
-            with tls.wrap_socket(plain, server_hostname="promstage-alertmanager") as connection:
-                connection.sendall(b"\x08\0\0\0" + b"\x0a\x06v0.1.0")
-                return connection.recv(1) == b""
-        except (ssl.SSLError, ConnectionError):
-            return False
-
-
-def test_alerts_and_gossip_need_a_certificate_and_follow_its_renewal(processes, ca):
-    pod, new = Pod(processes, ca, extra_args=["--cluster.tcp-timeout=500ms"]).start(), trustme.CA()
-    for stranger in (client_tls(ca), client_tls(ca, new)):
-        assert not gossip_accepts(pod, stranger)
-        with pytest.raises(RequestError):
-            pod.send("Forged", stranger)
-    assert gossip_accepts(pod, client_tls(ca, ca))
-    assert not any(pod.sidecar.answers(f"/api/v2/{path}") for path in ("alerts", "silences", "status"))
-    assert pod.sidecar.answers("/metrics")
-    assert pod.sidecar.answers("/healthz/alertmanager")
-
-    project(pod.volume("tls"), certificate_files(new))
-
-    pod.send("Down", client_tls(new, new))
-    with pytest.raises(RequestError):
-        pod.send("Forged", client_tls(new, ca))
-    assert [each["labels"]["alertname"] for each in pod.api.json("GET", "/api/v2/alerts")] == ["Down"]
-    assert gossip_accepts(pod, client_tls(new, ca)), "it should have its new certificate, and still its old CA"
-    until(lambda: not pod.sidecar.answers("/healthz/alertmanager"))
-
-    end(pod.running["alertmanager"])
-    pod.run("alertmanager")
-
-    until(lambda: pod.sidecar.answers("/healthz/alertmanager"))
-    assert (gossip_accepts(pod, client_tls(new, new)), gossip_accepts(pod, client_tls(new, ca))) == (True, False)
-
-
-def test_a_silence_outlives_a_kill(processes, ca):
-    pod = Pod(processes, ca).start()
+def test_a_silence_outlives_a_kill(processes):
+    pod = Pod(processes).start()
     pod.silence("Noisy")
     snapshot = pod.volume("data") / "silences"
     until(lambda: snapshot.exists() and b"Noisy" in snapshot.read_bytes())
@@ -171,11 +127,11 @@ def test_a_silence_outlives_a_kill(processes, ca):
     assert pod.start().silences() == ["Noisy"]
 
 
-def test_replicas_share_what_the_last_release_stored_and_notify_once(processes, ca, webhook):
+def test_replicas_share_what_the_last_release_stored_and_notify_once(processes, webhook):
     """Alertmanager 0.28.1 wrote the folder `stored`: a silence of Noisy until 2099, and that it has sent Old."""
     flags = ["--cluster.peer-timeout=2s"]
-    first = Pod(processes, ca, extra_args=flags)
-    pods = [first, *(Pod(processes, ca, replica, [first], flags) for replica in (1, 2))]
+    first = Pod(processes, extra_args=flags)
+    pods = [first, *(Pod(processes, replica, [first], flags) for replica in (1, 2))]
     shutil.copytree(Path(__file__).with_name("stored"), first.volume("data"), dirs_exist_ok=True)
     text = json.loads(config(webhook))
     text["route"]["repeat_interval"] = "100y"

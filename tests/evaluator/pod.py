@@ -9,10 +9,12 @@ from urllib.parse import urlencode
 
 import yaml
 
+from kube.mutual_tls import Identity
 from promstage.sandbox.client import Client
 from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
+from tests.certificates.pods import Certificates
 from tests.rules.objects import build, files, rejections
 from tests.store.pruning import await_no_pruning
 from tests.support.programs import PROMETHEUS_3, ROOT, binary
@@ -79,15 +81,18 @@ class Pod:
         args = {
             each["name"]: list(map(self.local, each["args"])) for each in spec["initContainers"] + spec["containers"]
         }
-        self.port = self._ports["", "19091"]
+        self.port, self.reports_port = self.port_of(19091), self.port_of(19095)
+        self.certificates = Certificates(self._root)
+        self.certificates.mount(self._root / "etc/promstage/tls", Identity.EVALUATOR)
+        tls = self.certificates.client(Identity.OPERATOR, Identity.EVALUATOR)
+        self.reports = Client(f"https://127.0.0.1:{self.reports_port}", tls=tls)
         sidecar = [sys.executable, "-m", "tests.evaluator.sidecar", *args["sidecar"], *sidecar_flags]
         self.sidecar = Program(processes, "sidecar", sidecar, self.port, "/healthz")
-        self.rule = Program(processes, "rule", [binary("thanos"), *args["rule"]], self._ports["", "10902"])
-        self.query = Program(processes, "query", [binary("thanos"), *args.get("query", ())], self._ports["", "10904"])
+        self.rule = Program(processes, "rule", [binary("thanos"), *args["rule"]], self.port_of(10902))
+        self.query = Program(processes, "query", [binary("thanos"), *args.get("query", ())], self.port_of(10904))
         self._has_query = "query" in args
         self.stores = [self._receive(each) for each in args["sidecar"] if each.startswith("--store=")]
         (self._root / "var/lib/evaluator").mkdir(parents=True)
-        (self._root / "etc").mkdir(exist_ok=True)
         self.mount({})
 
     def start(self):
@@ -95,6 +100,9 @@ class Pod:
             if not program.process:
                 program.start()
         return self
+
+    def port_of(self, number):
+        return self._ports["", str(number)]
 
     def mount(self, content):
         project(self._root / "etc/secrets", content)
@@ -107,13 +115,13 @@ class Pod:
         return stored.config_maps[0].hash
 
     def status(self):
-        return self.sidecar.client.json("GET", "/status")
+        return self.reports.json("GET", "/status")
 
     def results(self):
         """For each object that has been evaluated, the error of each rule that fails."""
-        if not self.sidecar.client.answers("/rules"):
+        if not self.reports.answers("/rules"):
             return {}
-        objects = self.sidecar.client.json("GET", "/rules")["objects"]
+        objects = self.reports.json("GET", "/rules")["objects"]
         return {key: {each["rule"]: each["error"] for each in failing} for key, failing in objects.items()}
 
     def await_failure(self, key, rule):

@@ -7,6 +7,7 @@ from base64 import b64decode
 import pytest
 import yaml
 
+from tests.certificates.pods import create_pod
 from tests.coreos.test_operator import install_crds, remove_crds
 from tests.evaluator.pod import Pod
 from tests.evaluator.samples import series, write
@@ -33,15 +34,7 @@ class Kubelet:
 
     def __init__(self, world, processes):
         self._world, self.pod, self._mounted = world, Pod(processes).start(), {}
-        workload = self.pod.workload
-        world.create(workload)
-        world.patch(workload, "status", status={"replicas": 1, "readyReplicas": 1})
-        container = {"name": "a", "image": "a", "ports": [{"name": "sidecar", "containerPort": self.pod.port}]}
-        pod = resource("v1", "Pod", "gmp-system", "rule-evaluator-0", spec={"containers": [container]})
-        owner = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "rule-evaluator", "uid": "1"}
-        pod["metadata"] |= {"ownerReferences": [owner], "labels": workload["spec"]["template"]["metadata"]["labels"]}
-        world.create(pod)
-        world.patch(pod, "status", status={"podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]})
+        create_pod(world, self.pod.workload, {"reports": self.pod.reports_port})
 
     def await_condition(self, obj, type, status):
         def probe():

@@ -6,7 +6,6 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-import trustme
 import yaml
 
 from promstage.sandbox.ports import free_port
@@ -122,7 +121,7 @@ def test_alertmanagers_alert_names_a_receiver_that_fails(processes):
         return scraper.query(ALERTS["PromstageNotificationsFailing"])
 
     with serving(fixed(""), 404) as webhook:
-        pod, numbers = AlertmanagerPod(processes, trustme.CA()), count()
+        pod, numbers = AlertmanagerPod(processes), count()
         publish(pod, config(webhook)).start()
         scraper = Scraper(processes, {"promstage-alertmanager": {"alertmanager": pod.ports["sidecar"]}})
         scraper.await_listed_metrics()

@@ -1,5 +1,7 @@
 """Requests to an Alertmanager on this pod's loopback."""
 
+import ssl
+
 import urllib3
 
 
@@ -10,8 +12,8 @@ class UnreachableError(Exception):
 class AlertmanagerApi:
     """`name` is that of the container."""
 
-    def __init__(self, name: str, url: str) -> None:
-        self.name, self.url = name, url
+    def __init__(self, name: str, url: str, tls: ssl.SSLContext) -> None:
+        self.name, self.url, self._pool = name, url, urllib3.PoolManager(ssl_context=tls, maxsize=2)
 
     def get(self, path: str) -> bytes:
         reply = self._request("GET", path, seconds=4)
@@ -36,6 +38,6 @@ class AlertmanagerApi:
 
     def _request(self, method: str, path: str, seconds: float) -> urllib3.BaseHTTPResponse:
         try:
-            return urllib3.request(method, self.url + path, retries=False, timeout=seconds)
+            return self._pool.request(method, self.url + path, retries=False, timeout=seconds)
         except urllib3.exceptions.HTTPError as error:
             raise UnreachableError(f"the container {self.name} does not answer; see its log") from error

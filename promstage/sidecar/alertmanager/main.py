@@ -6,18 +6,21 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
+from kube.mutual_tls import Identity
 from promstage.sidecar import tls
 from promstage.sidecar.alertmanager.api import AlertmanagerApi
 from promstage.sidecar.alertmanager.checker import Checker
 from promstage.sidecar.alertmanager.claim import await_sole_use
 from promstage.sidecar.alertmanager.files import CONFIG_FILE, Config
-from promstage.sidecar.alertmanager.gossip import GossipTls, has_ready_peer
+from promstage.sidecar.alertmanager.gossip import has_ready_peer
 from promstage.sidecar.alertmanager.loader import Loader
 from promstage.sidecar.alertmanager.monitor import Monitor
-from promstage.sidecar.alertmanager.server import Server
+from promstage.sidecar.alertmanager.server import Addresses, Server
+from promstage.sidecar.alertmanager.tls_config import write_tls_configs
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.loop import Loop
-from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
+from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address
+from promstage.store.restart import CaRestart
 
 _LOAD_SECONDS, _MONITOR_SECONDS = 0.25, 2
 _LONGEST_WAIT_FOR_PEER = 300
@@ -27,12 +30,12 @@ def main() -> int:
     options = _parser().parse_args()
     options.replica = options.first_replica + int(options.pod.rpartition("-")[2])
     certificate = tls.PodCertificate(options.tls)
-    gossip_tls = GossipTls(options.tls, options.gossip, options.replica)
-    checker = Checker(AlertmanagerApi("checker", options.checker_url), options.checker_output)
+    api = AlertmanagerApi("checker", options.checker_url, certificate.client(Identity.ALERTMANAGER))
+    checker = Checker(api, options.checker_output)
     checker.reset()
     _await_certificate(certificate)
-    gossip_tls.write()
-    return _prepare(options) if options.once else _serve(options, checker, certificate, gossip_tls)
+    write_tls_configs(options.tls, options.tls_output)
+    return _prepare(options) if options.once else _serve(options, checker, certificate)
 
 
 def _parser() -> ArgumentParser:
@@ -45,13 +48,14 @@ def _parser() -> ArgumentParser:
     add("--source", type=Path, required=True, help="the volume of the operator's Secret")
     add("--output", type=Path, required=True, help="the folder of Alertmanager's config")
     add("--checker-output", type=Path, required=True, help="the folder of the checker's config")
-    add("--gossip", type=Path, required=True, help="the folder in which to write the TLS config of the gossip")
+    add("--tls-output", type=Path, required=True, help="the folder in which to write Alertmanager's TLS settings")
     add("--data", type=Path, required=True, help="the folder of Alertmanager's silences")
     add("--tls", type=Path, default=tls.FOLDER, help="the volume of this pod's certificate")
-    add("--alertmanager-url", type=url, default="http://127.0.0.1:9093", help="the URL of Alertmanager")
-    add("--checker-url", type=url, default="http://127.0.0.1:9096", help="the URL of the one that only checks configs")
-    add("--listen", type=address, default=":19091", help="the address of /status, /metrics and the probes")
-    add("--listen-alerts", type=address, default=":9095", help="the address that takes alerts, over mutual TLS")
+    add("--alertmanager-url", default="https://127.0.0.1:9093", help="the URL of Alertmanager")
+    add("--checker-url", default="https://127.0.0.1:9096", help="the URL of the one that only checks configs")
+    add("--listen", type=address, default=":19091", help="the address of /metrics and the probes")
+    add("--listen-reports", type=address, default=":19095", help="the address of /status, over mutual TLS")
+    add("--listen-alerts", type=address, default=":9095", help="the address of Alertmanager's API, over mutual TLS")
     add("--claim", help="with --once, wait until no other pod uses the claim NAMESPACE/NAME")
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="with --claim, the folder of token and ca.crt")
     add("--once", action="store_true", help="wait until Alertmanager may start, write its first files, and exit")
@@ -88,14 +92,16 @@ def _await_peer(peers: tuple[str, int]) -> None:
         time.sleep(1)
 
 
-def _serve(options: Namespace, checker: Checker, certificate: tls.PodCertificate, gossip_tls: GossipTls) -> int:
-    api = AlertmanagerApi("alertmanager", options.alertmanager_url)
-    loader, monitor = Loader(options.source, options.output, api, checker), Monitor(api, gossip_tls)
+def _serve(options: Namespace, checker: Checker, certificate: tls.PodCertificate) -> int:
+    api = AlertmanagerApi("alertmanager", options.alertmanager_url, certificate.client(Identity.ALERTMANAGER))
+    loader = Loader(options.source, options.output, api, checker)
+    monitor = Monitor(api, CaRestart(options.tls, options.replica))
     loops = [Loop(loader.step, _LOAD_SECONDS), Loop(monitor.step, _MONITOR_SECONDS)]
     for loop in loops:
         loop.start()
+    addresses = Addresses(options.listen, options.listen_reports, options.listen_alerts)
     try:
-        asyncio.run(Server(api.url, loader, monitor, loops).run(options.listen, options.listen_alerts, certificate))
+        asyncio.run(Server(api.url, loader, monitor, loops).run(addresses, certificate))
     except OSError as error:
         log("error", f"cannot listen: {error}")
     return 1

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from promstage.sidecar.alertmanager.api import AlertmanagerApi, UnreachableError
 from promstage.sidecar.alertmanager.deliveries import Deliveries
-from promstage.sidecar.alertmanager.gossip import GossipTls
 from promstage.sidecar.log import LoopProblem
+from promstage.store.restart import CaRestart
 
 
 class State(NamedTuple):
@@ -24,20 +24,15 @@ class State(NamedTuple):
 class Monitor:
     """`state` is None while Alertmanager does not answer."""
 
-    def __init__(self, api: AlertmanagerApi, tls: GossipTls) -> None:
+    def __init__(self, api: AlertmanagerApi, restart: CaRestart) -> None:
         self.state: State | None = None
         self.problem = LoopProblem()
-        self._api, self._tls = api, tls
+        self._api, self._restart = api, restart
         self._deliveries = Deliveries(lambda: api.get("/debug/pprof/goroutine?debug=1").decode(errors="replace"))
 
     def step(self) -> None:
-        problem = None
         try:
-            self._tls.write()
-        except OSError as error:
-            problem = f"cannot copy the CAs for the gossip: {error}"
-        try:
-            self.state = self._read()
+            self.state, problem = self._read(), None
         except UnreachableError as error:
             self.state, problem = None, str(error)
         self.problem.set(problem)
@@ -49,6 +44,6 @@ class Monitor:
             version=status["versionInfo"]["version"],
             is_settled=status["cluster"]["status"] == "ready",
             members=len(status["cluster"]["peers"]),
-            has_old_cas=self._tls.needs_restart(started_at, now),
+            has_old_cas=started_at < self._restart.earliest_start(),
             deliveries=self._deliveries.report(self._api.get("/metrics").decode(), status["config"]["original"], now),
         )

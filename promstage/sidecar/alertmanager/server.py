@@ -1,49 +1,68 @@
-"""The sidecar's two ports: one for alerts, which needs a certificate, and a read-only one for reports and probes."""
+"""The sidecar's ports. Two need a certificate: Alertmanager's API, and the reports. The plain one names no tenant."""
 
 import asyncio
-import ssl
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import aiohttp
 from aiohttp import web
 
+from kube.mutual_tls import Identity
 from promstage.sidecar.alertmanager.loader import Loader, Verdict
 from promstage.sidecar.alertmanager.monitor import Monitor
+from promstage.sidecar.alertmanager.proxy import Proxy
 from promstage.sidecar.loop import Loop
 from promstage.sidecar.tls import PodCertificate
+from promstage.store.thanos import without_lines
+from promstage.web.listening import application, listening, only_for
+from promstage.web.relay import NO_ANSWER
 
-_MAX_ALERTS_BYTES = 32 * 2**20
-Address = tuple[str, int]
+# The receiver of an AlertmanagerConfig is named NAMESPACE/CONFIG/RECEIVER.
+_NAMESPACED_RECEIVERS = re.compile(rb'[{,]receiver_name="[^"/]*/[^"/]*/')
+
+
+class Addresses(NamedTuple):
+    plain: tuple[str, int]
+    reports: tuple[str, int]
+    api: tuple[str, int]
 
 
 class Server:
     def __init__(self, url: str, loader: Loader, monitor: Monitor, loops: Sequence[Loop]) -> None:
         self._url, self._loader, self._monitor, self._loops = url, loader, monitor, loops
 
-    async def run(self, reports: Address, alerts: Address, certificate: PodCertificate) -> None:
+    async def run(self, addresses: Addresses, certificate: PodCertificate) -> None:
         """Raises `OSError` if it cannot listen, and otherwise runs for ever."""
-        routes = {
-            "/status": self._status,
-            "/metrics": self._forward,
+        pages = {
+            "/metrics": self._metrics,
             "/healthz": self._health,
             "/readyz": self._readiness,
             "/healthz/alertmanager": self._alertmanager_health,
         }
-        async with aiohttp.ClientSession(self._url, timeout=aiohttp.ClientTimeout(total=30)) as self._session:
-            await _listen(alerts, [web.post("/api/v2/alerts", self._forward)], certificate.server())
-            await _listen(reports, [web.get(path, handler) for path, handler in routes.items()], None)
+        reports = application([web.get("/status", self._status)], only_for(Identity.OPERATOR, Identity.GATEWAY))
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=certificate.client(Identity.ALERTMANAGER)),
+            timeout=aiohttp.ClientTimeout(sock_connect=2, sock_read=60),
+            auto_decompress=False,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=["Accept-Encoding", "Content-Type"],
+        )
+        async with (
+            self._session,
+            listening(Proxy(self._session, self._url).application(), addresses.api, certificate.server()),
+            listening(reports, addresses.reports, certificate.server()),
+            listening(application(web.get(path, handler) for path, handler in pages.items()), addresses.plain),
+        ):
             await asyncio.Future()
 
-    async def _forward(self, request: web.Request) -> web.Response:
-        body = await request.read() if request.method == "POST" else None
+    async def _metrics(self, _: web.Request) -> web.Response:
         try:
-            async with self._session.request(
-                request.method, request.path, data=body, headers={"Content-Type": "application/json"}
-            ) as reply:
-                headers = {"Content-Type": reply.headers.get("Content-Type", "text/plain")}
-                return web.Response(status=reply.status, body=await reply.read(), headers=headers)
-        except (aiohttp.ClientError, TimeoutError):
-            return web.Response(status=503, text="Alertmanager does not answer")
+            async with self._session.get(f"{self._url}/metrics", raise_for_status=True) as reply:
+                page = await reply.read()
+        except NO_ANSWER:
+            return _probe_reply("Alertmanager does not answer")
+        return web.Response(body=without_lines(page, _NAMESPACED_RECEIVERS), content_type="text/plain")
 
     async def _status(self, _: web.Request) -> web.Response:
         verdict, state = self._loader.verdict or Verdict("", None), self._monitor.state
@@ -79,11 +98,3 @@ class Server:
 
 def _probe_reply(fault: str) -> web.Response:
     return web.Response(status=503 if fault else 200, text=fault or "ok")
-
-
-async def _listen(address: Address, routes: list[web.RouteDef], tls: ssl.SSLContext | None) -> None:
-    application = web.Application(client_max_size=_MAX_ALERTS_BYTES)
-    application.add_routes(routes)
-    runner = web.AppRunner(application, access_log=None)
-    await runner.setup()
-    await web.TCPSite(runner, address[0] or None, address[1], ssl_context=tls).start()

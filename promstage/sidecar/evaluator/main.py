@@ -2,14 +2,13 @@
 
 import asyncio
 from argparse import Namespace
-from collections.abc import Iterable
 from dataclasses import fields
-from socket import gethostname
 
 import aiohttp
 from aiohttp import web
 from prometheus_client import CollectorRegistry
 
+from kube.mutual_tls import Identity
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
 from promstage.sidecar.evaluator.alerts import FiringAlerts
 from promstage.sidecar.evaluator.delivery import Delivery
@@ -18,6 +17,7 @@ from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.evaluator.limits import LimitedQueries, Limits
 from promstage.sidecar.evaluator.options import parse_options
 from promstage.sidecar.evaluator.outage import Outages
+from promstage.sidecar.evaluator.probes import NAMESPACED_GROUPS, Probes
 from promstage.sidecar.evaluator.queries import QueryApi
 from promstage.sidecar.evaluator.reports import Reports
 from promstage.sidecar.evaluator.retention import keep_within
@@ -25,6 +25,9 @@ from promstage.sidecar.evaluator.ruler import Ruler
 from promstage.sidecar.evaluator.store import Credentials, Endpoints, Store
 from promstage.sidecar.tls import PodCertificate
 from promstage.store.memory import MemoryGuard
+from promstage.store.restart import CaRestart
+from promstage.store.thanos import LoopbackThanos
+from promstage.web.listening import application, listening, only_for
 
 _MAX_REQUEST_BYTES = 256 * 2**20
 
@@ -39,7 +42,7 @@ async def _run(options: Namespace) -> None:
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session, asyncio.TaskGroup() as tasks:
         registry, limits, store = CollectorRegistry(), _limits(options), _store(session, options)
-        pod = gethostname() if options.data else ""
+        pod = options.pod if options.data else ""
         folder = RuleFolder(options.output.absolute(), options.external_url, options.outage_alert_after, pod)
         ruler, outages = Ruler(session, options.rule_url, options.source, folder), Outages(store, pod)
         memory = MemoryGuard(session, options.query_url, options.query_memory)
@@ -48,8 +51,8 @@ async def _run(options: Namespace) -> None:
         firing, certificate = FiringAlerts(folder, queries.lacks_store), PodCertificate(options.tls)
         discovery, own = Discovery(options.service_account), _own_alertmanager(options)
         delivery = Delivery(folder, firing, discovery, own, certificate, registry)
-        programs = {"rule": options.rule_url} | ({"query": options.query_url} if options.store else {})
-        reports = Reports(session, ruler, queries, outages, delivery, registry, programs)
+        reports = Reports(ruler, queries, outages, delivery)
+        probes = Probes(ruler, registry, *_programs(session, options))
 
         # Rule starts once the sidecar's port answers, and restores `for` only for the rules that it finds then.
         await ruler.first_write()
@@ -59,21 +62,25 @@ async def _run(options: Namespace) -> None:
             web.get("/api/v1/query_range", queries.range),
             web.post("/api/v2/alerts", firing.receive),
         ]
-        await _serve(options.listen_http, for_rule)
-        await _serve(options.listen, reports.routes())
-        for part in ruler, outages, memory, queries, firing, delivery:
-            tasks.create_task(part.run())
-        if options.data:
-            tasks.create_task(keep_within(options.data, options.data_size))
-        await grpc_server.wait_for_termination()
+        for_operator = application(reports.routes(), only_for(Identity.OPERATOR, Identity.GATEWAY))
+        async with (
+            listening(application(for_rule, max_bytes=_MAX_REQUEST_BYTES), options.listen_http),
+            listening(for_operator, options.listen_reports, certificate.server()),
+            listening(application(probes.routes()), options.listen),
+        ):
+            for part in ruler, outages, memory, queries, firing, delivery:
+                tasks.create_task(part.run())
+            if options.data:
+                tasks.create_task(keep_within(options.data, options.data_size))
+            await grpc_server.wait_for_termination()
 
 
-async def _serve(address: tuple[str, int], routes: Iterable[web.RouteDef]) -> None:
-    app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
-    app.add_routes(routes)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
-    await runner.setup()
-    await web.TCPSite(runner, address[0] or None, address[1], backlog=1024).start()
+def _programs(session: aiohttp.ClientSession, options: Namespace) -> tuple[LoopbackThanos, LoopbackThanos | None]:
+    """Rule and Query. A Rule that keeps no results serves no other pod, and its remote write follows a new CA."""
+    turn = 1 + int(options.pod.rpartition("-")[2])  # The store's first replica has the first turn.
+    restart = CaRestart(options.tls, turn, options.restart_gap)
+    rule = LoopbackThanos(session, options.rule_url, restart if options.data else None, NAMESPACED_GROUPS)
+    return rule, LoopbackThanos(session, options.query_url, restart) if options.store else None
 
 
 def _limits(options: Namespace) -> Limits:

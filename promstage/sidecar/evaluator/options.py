@@ -11,6 +11,7 @@ from monitoring.common.problems import Invalid
 from promstage.sidecar import tls
 from promstage.sidecar.evaluator.store import Credentials
 from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
+from promstage.store.restart import GAP_SECONDS
 
 
 def parse_options() -> Namespace:
@@ -20,13 +21,16 @@ def parse_options() -> Namespace:
     add("--collector", choices=["evaluator"], required=True, help="evaluator, for the rule evaluator's pod")
     add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
     add("--output", type=Path, required=True, help="the folder of rule files that Thanos Rule reads")
-    add("--listen", type=address, default=":19091", help="for /status, /rules, /metrics, /healthz and /readyz")
+    add("--pod", required=True, help="the name of this pod, which ends in its ordinal")
+    add("--listen", type=address, default=":19091", help="the address of the probes and the metrics")
+    add("--listen-reports", type=address, default=":19095", help="the address of /status and /rules, over mutual TLS")
     add("--rule-url", type=url, required=True, help="the URL of Thanos Rule")
     add("--listen-http", type=address, required=True, help="where Thanos Rule sends its queries and alerts")
     add("--listen-grpc", required=True, help="where Thanos Rule fetches results that have native histograms")
     add("--external-url", required=True, help="the base of alerts' links, unless the OperatorConfig names one")
     add("--alertmanager", type=address, help="NAME.NAMESPACE:PORT of the headless Service of the chart's Alertmanager")
-    add("--tls", type=Path, default=tls.FOLDER, help="the folder with the certificate for that Alertmanager")
+    add("--tls", type=Path, default=tls.FOLDER, help="the volume of this pod's certificate")
+    add("--restart-gap", type=float, default=GAP_SECONDS, help="seconds between the replicas' restarts for a new CA")
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of token and ca.crt")
     add("--outage-alert-after", default="1m", help="how long the store is down before an alert says so")
     add("--data", type=Path, help="the folder in which Thanos Rule keeps results, if it writes them to no store")
