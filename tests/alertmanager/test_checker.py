@@ -4,7 +4,6 @@ import json
 from contextlib import closing
 
 import pytest
-import trustme
 import yaml
 
 from promstage.sandbox.processes import Processes
@@ -55,8 +54,8 @@ HTTP = "{follow_redirects: true}"
 
 
 def start_checker(processes):
-    pod = Pod(processes, trustme.CA())
-    checker = Checker(AlertmanagerApi("checker", pod.checker.url), pod.volume("checker-config"))
+    pod = Pod(processes)
+    checker = Checker(AlertmanagerApi("checker", pod.checker.url, pod.checker.tls), pod.volume("checker-config"))
     checker.reset()
     pod.run("checker")
     until(lambda: pod.checker.answers("/-/ready"))
