@@ -13,7 +13,9 @@ def test_the_store_the_evaluator_and_alertmanager_are_off_by_default() -> None:
     assert not [name for name in render() if "store" in name or "evaluator" in name or "alertmanager" in name]
 
 
-@pytest.mark.parametrize(("settings", "reachable"), [(ALL, [":19091", ":10901"]), (OTHER_STORE, [":19091"])])
+@pytest.mark.parametrize(
+    ("settings", "reachable"), [(ALL, [":19091", ":19095", ":10901"]), (OTHER_STORE, [":19091", ":19095"])]
+)
 def test_other_pods_reach_only_its_reports_and_its_recorded_series(settings: str, reachable: list[str]) -> None:
     found = containers(render(settings)["StatefulSet/rule-evaluator"])
 
@@ -21,7 +23,7 @@ def test_other_pods_reach_only_its_reports_and_its_recorded_series(settings: str
         each.partition("=") for name in ("sidecar", "rule", "query") for each in found.get(name, {}).get("args", ())
     ]
     addresses = [value for name, _, value in flags if name.endswith("-address") or name.startswith("--listen")]
-    assert len(addresses) == 1 + 2 * len(found)
+    assert len(addresses) == 2 + 2 * len(found)
     assert [each for each in addresses if not each.startswith("127.0.0.1:")] == reachable
 
 
@@ -54,6 +56,12 @@ def test_the_links_of_alerts_leave_out_the_password_of_the_query_url() -> None:
     assert "--external-url=https://mimir/p" in sidecar["args"]
 
 
+def test_the_links_of_alerts_lead_to_the_gateway_by_default() -> None:
+    sidecar = containers(render(ALL)["StatefulSet/rule-evaluator"])["sidecar"]
+
+    assert "--external-url=https://promstage-gateway.gmp-system.svc:9443" in sidecar["args"]
+
+
 def test_a_flag_in_extra_args_takes_the_place_of_the_charts() -> None:
     objects = render(f"{ALL},evaluator.extraArgs={{--resend-delay=30s,--no-enable-auto-gomemlimit}}")
 
@@ -68,6 +76,8 @@ def test_a_flag_in_extra_args_takes_the_place_of_the_charts() -> None:
         ("evaluator.enabled=true", "set evaluator.queryUrl and evaluator.writeUrl"),
         (f"{ALL},collector=google,projectId=p", "Google's own rule evaluator"),
         (f"{ALL},evaluator.extraArgs={{--http-address=:80}}", "remove --http-address"),
+        (f"{ALL},evaluator.extraArgs={{--grpc-server-tls-client-ca=}}", "remove --grpc-server-tls-client-ca"),
+        (f"{ALL},evaluator.queryUrl=http://promstage-store.gmp-system.svc:9090", "names the built-in store"),
         (f"{ALL},evaluator.extraArgs={{-httpListenAddr=:80}}", "remove -httpListenAddr, a flag of vmalert"),
         (f"{ALL},evaluator.extraArgs={{-rule.evalDelay=1s}}", "set evaluator.queryOffset"),
         (f"{ALL},evaluator.extraArgs={{--datasource.bearerTokenFile=/a}}", "set evaluator.credentials"),

@@ -20,10 +20,13 @@ from kube.repairs import Repairs
 from kube.resources import SECRETS, Json
 from kube.watch import Watch
 from monitoring.common.problems import Problem
+from pipeline.trigger import is_set_within
 
 CHANGED_ANNOTATION = "promstage/changed"
 # This is shorter than the resync, so every resync looks at the dates.
 _CHECK_SECONDS = 300
+# The watch of the CA's Secret never starts if the operator may not read it.
+_FIRST_LIST_SECONDS = 2
 _OWN_SECRET = SECRET_OF[Identity.OPERATOR]
 
 
@@ -34,6 +37,7 @@ class CertificateSecrets:
         self._client, self._namespace, self._tasks, self._start_pass = client, namespace, tasks, start_pass
         self._watches: dict[str, Watch[Json]] = {}
         self._next_check = 0.0
+        self._lock, self._is_first_call = asyncio.Lock(), True
         self._backoff, self._repairs = Backoff(1, 60), Repairs()
         self._retry: asyncio.TimerHandle | None = None
         self._warnings: list[Problem] = []
@@ -41,7 +45,17 @@ class CertificateSecrets:
         self._watch(CA_SECRET)
 
     async def renew(self) -> list[Problem]:
-        """Returns the warnings. A failure here must not hold up a config, and is tried again after a delay."""
+        """Returns the warnings. A failure here must not hold up a config, and is tried again after a delay.
+
+        The passes of several outputs may call it at once, and each then finds the Secrets filled.
+        """
+        async with self._lock:
+            if self._is_first_call:
+                self._is_first_call = False
+                await is_set_within(self._watches[CA_SECRET].tried, _FIRST_LIST_SECONDS)
+            return await self._renew_if_due()
+
+    async def _renew_if_due(self) -> list[Problem]:
         if not self._watches[CA_SECRET].one:
             return []
         if monotonic() >= self._next_check:
