@@ -57,9 +57,9 @@ secretAccess:
 # Lets users with Kubernetes's roles view, edit and admin read or write the monitors and rules of their namespaces.
 tenantRoles:
   create: true
-  # Also grants ServiceMonitors and prometheus-operator's other kinds. If a prometheus-operator runs in the cluster,
-  # a tenant can then use them to scrape other namespaces.
-  prometheusOperator: false
+  # Also grants ServiceMonitors and prometheus-operator's other kinds, with which a tenant could make a
+  # prometheus-operator scrape other namespaces. `auto` grants them with prometheusOperatorCrds.create, unless one runs.
+  prometheusOperator: auto
 
 statusReaders: [system:authenticated]  # Groups that may read the Lease, to tell whether an operator runs.
 
@@ -163,7 +163,7 @@ store:
   resources:
     requests: {cpu: 100m, memory: 512Mi}
     limits: {memory: 4Gi}
-  query:
+  query:  # a container of the gateway's pods
     extraArgs: []
     resources:
       requests: {cpu: 20m, memory: 128Mi}
@@ -263,6 +263,26 @@ alertmanager:
   sidecarResources:
     requests: {cpu: 5m, memory: 48Mi}
     limits: {memory: 256Mi}
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: []
+  affinity: {}
+
+# The gateway, through which people and programs query, and see and silence alerts. It is installed with the store or
+# with Alertmanager. See docs/gateway.md.
+gateway:
+  replicas: 2
+  limits:  # for each namespace, on each replica
+    timeout: 1m
+    concurrentQueries: 4  # up to 100 more wait their turn
+    series: 100000  # that one query may select
+    points: 20000000  # that one query may make: its series times its steps
+  extraArgs: []
+  resources:
+    requests: {cpu: 20m, memory: 96Mi}
+    limits: {memory: 512Mi}
   podAnnotations: {}
   podLabels: {}
   priorityClassName: ""

@@ -1,4 +1,4 @@
-{{- /* The store's one address, for queries and for writes. With several replicas, these pods also copy each write. */}}
+{{- /* The store's one address for writes. With several replicas, these pods also copy each write. */}}
 {{- if .Values.store.enabled }}
 {{- $values := .Values.store }}
 {{- $isReplicated := gt (int $values.replicas) 1 }}
@@ -31,10 +31,6 @@ spec:
             - --listen=:9090
             - --status-listen=:19091
             - --write-url=http://{{ $writeAddress }}/api/v1/receive
-            - --query-url=http://promstage-query.{{ .Values.namespaces.operator }}.svc:10902
-            {{- range $endpoints }}
-            - --receive={{ . }}
-            {{- end }}
           ports:
             - {name: http, containerPort: 9090}
             - {name: metrics, containerPort: 19091}

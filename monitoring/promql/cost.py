@@ -13,7 +13,6 @@ from monitoring.common.durations import LONGEST_MS
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, format_bytes
 from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
-from monitoring.promql.parser import parse
 from monitoring.promql.syntax import SourceError, Token
 from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Node, Selector, Subquery, Timed, walk
 
@@ -62,13 +61,13 @@ class _Result:
         return sum(self.labels.values()) + sum(map(len, self.labels))
 
 
-def check_cost(root: Node, limits: Limits, notes: CheckNotes) -> None:
-    """Raises `SourceError`."""
+def check_cost(root: Node, limits: Limits, notes: CheckNotes, span_ms: int = 0) -> int:
+    """Raises `SourceError`. Returns the points of its largest subquery. `span_ms` is the length of a range query."""
     nodes = list(walk(root))
     if len(nodes) > limits.terms:
         cause = f"this has {len(nodes):,} terms, and the limit is {limits.terms:,} (--max-expression-terms)"
         raise TooCostly(root.first, f"{cause}; split it into recording rules")
-    steps = _steps(nodes, limits.subquery_points)
+    steps = _steps(nodes, limits.subquery_points, span_ms)
     estimate = _Estimate(notes)
     for node in reversed(nodes):
         estimate.add(node, steps[node])
@@ -76,11 +75,12 @@ def check_cost(root: Node, limits: Limits, notes: CheckNotes) -> None:
             cause = f"this takes more than {limits.subquery_points * _OPERATIONS_PER_POINT:,} operations for a series"
             fix = "use a longer step in its subquery" if steps[node].span_ms else "use fewer series or simpler regexes"
             raise TooCostly(node.first, f"{cause}; {fix}, or move a part into a recording rule")
+    return max(each.number for each in steps.values())
 
 
-def _steps(nodes: list[Node], limit: int) -> dict[Node, _Steps]:
+def _steps(nodes: list[Node], limit: int, span_ms: int) -> dict[Node, _Steps]:
     """`nodes` has each node before its operands."""
-    steps, points = {nodes[0]: _Steps()}, 0
+    steps, points = {nodes[0]: _Steps(1, span_ms)}, 0
     for node in nodes:
         inner = steps[node]
         if isinstance(node, Timed) and node.at is not None and inner.number > _MAX_POINTS_AROUND_AT:
@@ -189,13 +189,13 @@ def regex_instructions(regex: str, token: Token, notes: CheckNotes) -> int:
     return instructions
 
 
-def lookback_ms(text: str) -> int:
-    """How long before the evaluation time an expression starts to read. Raises `SourceError`.
+def lookback_of(root: Node) -> int:
+    """How many milliseconds before the evaluation time an expression starts to read.
 
     Ranges, subqueries and offsets add up. The store's lookback delta is not included. A fixed `@` time may lie
     anywhere in the past, so it counts as the longest duration.
     """
-    longest, pending = 0.0, [(parse(text).root, 0.0)]
+    longest, pending = 0.0, [(root, 0.0)]
     while pending:
         node, seconds = pending.pop()
         if isinstance(node, Timed):

@@ -8,7 +8,7 @@ from monitoring.common.regexes import compiled, is_valid_unanchored
 from monitoring.common.text import inline
 from monitoring.promql.cost import Limits, check_cost
 from monitoring.promql.functions import SCALAR, VECTOR
-from monitoring.promql.parser import parse
+from monitoring.promql.parser import Expression, parse
 from monitoring.promql.syntax import Edit, SourceError, edited
 from monitoring.promql.tree import Matcher, Selector, walk
 
@@ -36,12 +36,18 @@ class Scoper:
     limits: Limits | None = None
 
     def scoped(self, expression: str, at: Path) -> str:
-        """Raises `SourceError`. Comments are removed, so that no store can disagree on where one ends."""
-        root, comments = parse(expression, self.version)
+        """For a rule. Raises `SourceError`."""
+        parsed = parse(expression, self.version)
+        root = parsed.root
         if root.type not in (VECTOR, SCALAR):
             raise SourceError(root.first, f"this gives {root.type}, which a rule cannot use; apply a function to it")
         if self.limits:
             check_cost(root, self.limits, self.notes)
+        return self.restricted(expression, parsed, at)
+
+    def restricted(self, expression: str, parsed: Expression, at: Path) -> str:
+        """Raises `SourceError`. Comments are removed, so that no store can disagree on where one ends."""
+        root, comments = parsed
         edits = [Edit(comment.start, comment.end, "") for comment in comments]
         for node in walk(root):
             if isinstance(node, Selector):

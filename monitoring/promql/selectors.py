@@ -1,6 +1,7 @@
-"""Parses a series selector."""
+"""Parses and writes a series selector."""
 
 from monitoring.common.models import LABEL_NAME
+from monitoring.common.text import inline
 from monitoring.promql.functions import VECTOR
 from monitoring.promql.syntax import Cursor, SourceError, unquote
 from monitoring.promql.tree import Matcher, Selector
@@ -22,6 +23,13 @@ def parse_selector(cursor: Cursor, version: int) -> Selector:
         raise SourceError(first, "the metric's name is given twice; remove one")
     tail, brace = cursor.last, cursor.take()
     return Selector(VECTOR, first, brace, [], name, matchers, tail, brace)
+
+
+def selector_text(selector: Selector, **more: str) -> str:
+    """The selector without its range and offset, and with an equality matcher for each of `more`."""
+    matchers = [f"{inline(each.label)}{each.operator}{inline(each.value)}" for each in selector.matchers]
+    matchers += (f"{label}={inline(value)}" for label, value in more.items())
+    return f"{selector.name}{{{','.join(matchers)}}}"
 
 
 def parse_label(cursor: Cursor, version: int) -> str:

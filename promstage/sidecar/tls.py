@@ -35,6 +35,6 @@ class PodCertificate:
         view, key = current_view(self.folder), (protocol, needs_peer)
         if key not in self._contexts or self._contexts[key][0] != view:
             context = load_context(protocol, view.folder)
-            context.verify_mode = ssl.CERT_REQUIRED if needs_peer else ssl.CERT_OPTIONAL
+            context.verify_mode = ssl.CERT_REQUIRED if needs_peer else ssl.CERT_NONE
             self._contexts[key] = (view, context)
         return self._contexts[key][1]

@@ -34,12 +34,12 @@ class MemoryGuard:
     async def guarded(self, query: Callable[[], Awaitable[T]]) -> T:
         """All slow queries are cancelled together. Each then runs again in turn, which shows the one at fault."""
         with suppress(TimeoutError):
-            return await self._until_full(query)
+            return await self.until_full(query)
         async with self._one_suspect:
             while await self._is_full():  # noqa: ASYNC110
                 await asyncio.sleep(_CHECK_SECONDS)
             with suppress(TimeoutError):
-                return await self._until_full(query)
+                return await self.until_full(query)
         raise TooMuchMemoryError(f"it needs more than {format_bytes(self._most)} of memory; make it read fewer series")
 
     async def run(self) -> None:
@@ -50,7 +50,8 @@ class MemoryGuard:
                 for timeout in (each for each in slow if each in self._running and not each.expired()):
                     timeout.reschedule(0)
 
-    async def _until_full(self, query: Callable[[], Awaitable[T]]) -> T:
+    async def until_full(self, query: Callable[[], Awaitable[T]]) -> T:
+        """Raises `TimeoutError` if it is cancelled for the memory."""
         async with asyncio.timeout(None) as timeout:
             self._running[timeout] = monotonic()
             try:

@@ -35,6 +35,17 @@ def workload_health(watcher: WorkloadWatcher, workload: Workload, noun: str, cou
     return Health("True", f"{title}Running", f"{ready} of {pods} are ready{unknown}")
 
 
+def probed_health(watcher: WorkloadWatcher, noun: str, counts: PodCounts, reason: str) -> Health | None:
+    """The fault that the probes of its pods show, if any."""
+    probes = watcher.probes
+    if errors := {name: each.error for name, each in probes.items() if each.answers and each.error}:
+        return Health("False", reason, pod_example(errors).removeprefix("; "))
+    if (silent := counts.desired - sum(each.answers for each in probes.values())) > 0:
+        example = pod_example({name: each.error for name, each in probes.items()})
+        return Health("Unknown", "NoReport", f"{silent} of {counts.desired} {noun}s sent no report{example}")
+    return None
+
+
 def pod_example(texts: Mapping[str, str]) -> str:
     """The text of the first pod that has one, to append to a message."""
     return next((f"; {name}: {text}" for name, text in sorted(texts.items()) if text), "")

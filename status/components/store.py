@@ -1,22 +1,20 @@
-"""The built-in store: Thanos Receive, Query, the proxy, the store gateway and the compactor."""
+"""The built-in store: Thanos Receive, the proxy, the store gateway and the compactor."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 import aiohttp
-import orjson
 from prometheus_client.parser import text_string_to_metric_families
 
 from cluster.workloads.objects import ObservedPod, Workload
-from cluster.workloads.probe import Probe, get_page, read_at_most
+from cluster.workloads.probe import Probe, get_page
 from cluster.workloads.watcher import PodCounts
 from status.components.base import Component, ComponentContext
-from status.components.health import Health, pod_example
+from status.components.gateway import Gateway
+from status.components.health import Health, probed_health
 from status.sections import Section
 
 _MAX_BYTES = 4 * 2**20
-_STORE_ADDRESS = re.compile(r"\b(promstage-[a-z0-9-]+)\.[a-z0-9-]+\.svc:")
 
 
 class Task(NamedTuple):
@@ -68,13 +66,8 @@ class _StorePart(Component):
         return Probe(True, error="; ".join(errors))
 
     def pod_health(self, ready: Health, counts: PodCounts) -> Health:
-        probes = self.watcher.probes
-        if errors := {name: each.error for name, each in probes.items() if each.answers and each.error}:
-            return Health("False", self.reason, pod_example(errors).removeprefix("; "))
-        if (silent := counts.desired - sum(each.answers for each in probes.values())) > 0:
-            example = pod_example({name: each.error for name, each in probes.items()})
-            return Health("Unknown", "NoReport", f"{silent} of {counts.desired} {self.noun}s sent no report{example}")
-        return Health("True", "StoreRunning", "the store's pods are ready, and it answers queries")
+        running = Health("True", "StoreRunning", "the store's pods are ready, and it answers queries")
+        return probed_health(self.watcher, self.noun, counts, self.reason) or running
 
 
 class Receive(_StorePart):
@@ -100,15 +93,10 @@ class Receive(_StorePart):
         return []
 
     def health(self, counts: PodCounts) -> Health:
-        """The proxy's probe notices when any other workload is missing, so only the proxy's own absence is left."""
+        """The gateway's queries notice when another workload is missing, so only the proxy's own absence is left."""
         if self._proxy.absence and not self._proxy.watcher.workload_watch.error:
             return Health("False", "DeploymentMissing", self._proxy.absence)
         return super().health(counts)
-
-
-class Query(_StorePart):
-    workload = Workload("Deployment", "promstage-query", port="metrics")
-    noun = "Query pod"
 
 
 class StoreGateway(_StorePart):
@@ -143,23 +131,17 @@ class Compactor(_StorePart):
 
 
 class Proxy(_StorePart):
-    workload = Workload("Deployment", "promstage-store", port="http")
+    workload = Workload("Deployment", "promstage-store", port="metrics")
     noun = "proxy pod"
-    reason = "QueriesFailing"
+    _gateway: Gateway
 
-    async def probe(self, session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
-        """Asks for a series that does not exist, over a range that involves the store gateway too."""
-        query = {"query": "promstage_store_probe[1d]"}
-        async with session.get(f"{pod.api_url}/api/v1/query", params=query, allow_redirects=False) as reply:
-            answer = orjson.loads(await read_at_most(reply, _MAX_BYTES))
-        if not isinstance(answer, dict):
-            raise ValueError("its reply is not that of a query")
-        texts = " ".join([answer.get("error", ""), *answer.get("warnings", [])])
-        if services := sorted(set(_STORE_ADDRESS.findall(texts))):
-            return Probe(True, error=f"queries do not reach {', '.join(services)}")
-        return Probe(
-            True, error="" if answer["status"] == "success" else "queries fail; see the pods of promstage-query"
-        )
+    def sections(self, components: Sequence[Component]) -> list[Section]:
+        self._gateway = next(each for each in components if isinstance(each, Gateway))
+        return []
+
+    def pod_health(self, ready: Health, counts: PodCounts) -> Health:
+        health = super().pod_health(ready, counts)
+        return (health.status == "True" and self._gateway.query_health()) or health
 
 
 def _sums(page: str, names: Sequence[str]) -> dict[str, float]:
@@ -173,4 +155,4 @@ def _sums(page: str, names: Sequence[str]) -> dict[str, float]:
     return sums
 
 
-STORE: list[type[Component]] = [Receive, Query, StoreGateway, Compactor, Proxy]
+STORE: list[type[Component]] = [Receive, StoreGateway, Compactor, Proxy]

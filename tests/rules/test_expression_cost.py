@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from monitoring.common.durations import LONGEST_MS
-from monitoring.promql.cost import lookback_ms
+from monitoring.promql.cost import lookback_of
+from monitoring.promql.parser import parse
 from tests.rules.objects import GOOGLE, STOCK, alert, build, record, rejection, rules
 
 YEAR_OF_SECONDS = "count_over_time(vector(1)[1y:1s])"
@@ -126,4 +127,4 @@ def test_the_flags_raise_the_limits_and_googles_store_has_its_own():
     ],
 )
 def test_ranges_subqueries_and_offsets_add_up_to_the_lookback(expr, minutes):
-    assert lookback_ms(expr) == pytest.approx(minutes * 60_000)
+    assert lookback_of(parse(expr).root) == pytest.approx(minutes * 60_000)

@@ -23,11 +23,11 @@ def now():
     return int(time.time()) * SECOND
 
 
-def page(url, body=None, headers=None):
+def page(url, body=None, headers=None, tls=None, method=None):
     """The status and the text of the answer. The status is None when there is no answer."""
     try:
-        with urllib3.PoolManager(retries=False, timeout=60) as pool:
-            reply = pool.request("GET" if body is None else "POST", url, body, headers=headers)
+        with urllib3.PoolManager(retries=False, timeout=60, ssl_context=tls) as pool:
+            reply = pool.request(method or ("GET" if body is None else "POST"), url, body, headers=headers)
     except urllib3.exceptions.HTTPError as error:
         return None, str(error)
     return reply.status, reply.data.decode()
@@ -35,14 +35,19 @@ def page(url, body=None, headers=None):
 
 @dataclass(frozen=True)
 class StoreApi:
+    """Queries go to `query_url` with `query_tls`, where the store has a second address for them."""
+
     url: str
+    query_url: str = ""
+    query_tls: object = None
 
     def write(self, samples, headers=None):
         """Send samples, each of labels or a name, a time in milliseconds and a value. Returns the status."""
         return page(f"{self.url}/api/v1/write", write_request(samples), WRITE_HEADERS | (headers or {}))[0]
 
     def ask(self, expression, **parameters):
-        status, text = page(f"{self.url}/api/v1/query?{urlencode({'query': expression, **parameters})}")
+        url = f"{self.query_url or self.url}/api/v1/query?{urlencode({'query': expression, **parameters})}"
+        status, text = page(url, tls=self.query_tls)
         return json.loads(text) if status else {"status": "error", "error": text}
 
     def query(self, expression, **parameters):

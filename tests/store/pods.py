@@ -11,16 +11,19 @@ from collections import defaultdict
 
 import yaml
 
+from cluster.certificates.names import DNS_NAMES
+from kube.mutual_tls import Identity
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
 from tests.store.api import StoreApi, page
 from tests.store.pruning import await_no_pruning
+from tests.support.certificates import certificate_of, folder_of
 from tests.support.programs import ROOT, binary
 from tests.support.waiting import until
 
 PROXY, QUERY, GATEWAY, COMPACTOR = (
     "promstage-store",
-    "promstage-query",
+    "promstage-gateway",
     "promstage-store-gateway",
     "promstage-compactor-0",
 )
@@ -30,21 +33,26 @@ _ADDRESS = re.compile(r"(?:([a-z0-9.-]+)\.gmp-system\.svc|127\.0\.0\.1|(?<==)):(
 
 
 class StorePods:
-    """`api` is the Service promstage-store."""
+    """`api` writes to the Service promstage-store, and queries as the operator does, at the gateway's pod QUERY.
 
-    def __init__(self, processes):
+    `kubeconfig` is the gateway's. Without one, it has no API server and serves only the operator.
+    """
+
+    def __init__(self, processes, kubeconfig=None):
         self.processes = processes
         self.workloads, self._specs, self._running = [], {}, {}
         self._ports = defaultdict(free_port)
-        self.api = StoreApi(self.url(PROXY, 9090))
+        self._env = {"KUBECONFIG": str(kubeconfig or _kubeconfig_of_nothing(processes.directory))}
+        as_operator = certificate_of(Identity.OPERATOR).client(Identity.GATEWAY)
+        self.api = StoreApi(self.url(PROXY, 9090), f"https://127.0.0.1:{self.port(QUERY, 19095)}", as_operator)
 
-    def install(self, **values):
-        """Do what `helm upgrade --install --wait` does with these values under `store`."""
-        values = {"cluster": "clu", "store": {"enabled": True} | values}
+    def install(self, others=None, **values):
+        """Do what `helm upgrade --install --wait` does with these values under `store`, and `others` beside it."""
+        values = {"cluster": "clu", "store": {"enabled": True} | values} | (others or {})
         command = ["helm", "template", ROOT / "chart", "--values=-"]
         rendered = yaml.safe_load_all(subprocess.check_output(command, input=json.dumps(values), text=True))
         workloads = [each for each in rendered if each and each["kind"] in ("Deployment", "StatefulSet")]
-        self.workloads = [each for each in workloads if each["metadata"]["labels"].get(_COMPONENT) == "store"]
+        self.workloads = [each for each in workloads if _is_of_store(each["metadata"])]
         old, self._specs = (
             self._specs,
             {pod: _template(each)["spec"] for each in self.workloads for pod in pod_names(each)},
@@ -66,7 +74,8 @@ class StorePods:
                 subprocess.run(self._command(pod, container), check=True)
             await_no_pruning()
             self._running[pod] = [
-                self.processes.spawn(f"{pod}.{each['name']}", self._command(pod, each)) for each in spec["containers"]
+                self.processes.spawn(f"{pod}.{each['name']}", self._command(pod, each), self._env)
+                for each in spec["containers"]
             ]
         for pod in pods:
             for container, child in zip(self._specs[pod]["containers"], self._running[pod], strict=True):
@@ -113,7 +122,8 @@ class StorePods:
 
     def _await_ready(self, pod, container, child):
         probe = container["readinessProbe"]["httpGet"]
-        number = next(each["containerPort"] for each in container["ports"] if each["name"] == probe["port"])
+        numbers = {each["name"]: each["containerPort"] for each in container.get("ports", ())}
+        number = numbers.get(probe["port"], probe["port"])
         url = self.url(pod, number) + probe["path"]
         self.processes.await_ready(f"{pod}.{container['name']}", child, lambda: page(url)[0] == 200)
 
@@ -124,7 +134,26 @@ class StorePods:
     def _local(self, pod, argument):
         argument = _ADDRESS.sub(lambda found: f"127.0.0.1:{self.port(found[1] or pod, int(found[2]))}", argument)
         argument = argument.replace("=/var/", f"={self.processes.directory}/{pod}/var/")
+        for volume in (each for each in self._specs[pod].get("volumes", ()) if each["name"] == "tls"):
+            argument = argument.replace("/etc/promstage/tls", str(folder_of(DNS_NAMES[volume["secret"]["secretName"]])))
         return argument.replace("/etc/bucket/objstore.yml", str(self.bucket_config)).replace("$(POD_NAME)", pod)
+
+
+def _is_of_store(metadata):
+    return metadata["labels"].get(_COMPONENT) == "store" or metadata["name"] == QUERY
+
+
+def _kubeconfig_of_nothing(folder):
+    context = {"name": "none", "context": {"cluster": "none", "user": "none"}}
+    cluster = {"name": "none", "cluster": {"server": f"http://127.0.0.1:{free_port()}"}}
+    config = {
+        "current-context": "none",
+        "contexts": [context],
+        "clusters": [cluster],
+        "users": [{"name": "none", "user": {}}],
+    }
+    (folder / "kubeconfig").write_text(json.dumps(config))
+    return folder / "kubeconfig"
 
 
 def _template(workload):

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from promstage.sandbox.processes import Processes
-from tests.store.api import DAY, HOUR, MINUTE, SECOND, Histogram, as_stored, now, page
+from promstage.sandbox.processes import Processes, end
+from tests.store.api import DAY, HOUR, MINUTE, SECOND, Histogram, as_stored, now
 from tests.store.pods import QUERY, RECEIVES, StorePods
 from tests.store.prometheus import block_files, create_blocks
 from tests.support.waiting import until
@@ -79,18 +79,6 @@ def test_version_2_of_remote_write_is_refused_and_not_dropped(shared):
     assert shared.api.write([("second_version", now(), 1)], headers) == 415
 
 
-def test_forms_errors_compression_and_the_web_page_pass_through(shared):
-    url, headers = shared.api.url, {"Content-Type": "application/x-www-form-urlencoded", "Accept-Encoding": "gzip"}
-
-    status, text = page(f"{url}/api/v1/query_range", "query=vector(40%2B2)&start=0&end=10000&step=1", headers)
-
-    assert (status, text.count('"42"')) == (200, 10001)
-    assert shared.api.query('"a+b&c=d; 100%25 é"')[1] == "a+b&c=d; 100%25 é"
-    assert shared.api.ask("sum(")["errorType"] == "bad_data"
-    assert '"first"' in page(f"{url}/api/v1/label/__name__/values")[1]
-    assert "<title>Thanos" in page(url)[1]
-
-
 def test_an_outage_is_an_error_that_senders_retry_and_never_an_empty_answer(pods):
     pods.install()
     samples = [("kept", now(), 1)]
@@ -105,7 +93,7 @@ def test_an_outage_is_an_error_that_senders_retry_and_never_an_empty_answer(pods
     pods.await_connected()
     assert pods.api.samples("kept") == as_stored(samples)
 
-    pods.kill(QUERY)
+    end(pods.children(QUERY)[1])
     assert "Thanos Query does not answer" in pods.api.ask("kept")["error"]
     assert pods.api.write([("kept", now() + SECOND, 2)]) == 200
 

@@ -5,9 +5,11 @@ import signal
 import psutil
 import pytest
 
+from promstage.sandbox.processes import end
 from tests.store.api import DAY, now
 from tests.store.pods import COMPACTOR, PROXY, QUERY, RECEIVES, pod_names
 from tests.store.prometheus import block_files, create_blocks
+from tests.support.certificates import secrets
 from tests.support.invariants import condition
 from tests.support.objects import operator_config, resource
 
@@ -50,7 +52,7 @@ def await_store(world, status, text=""):
 
 
 def test_it_follows_the_pods_and_is_absent_without_a_store(world, pods):
-    world.create(operator_config())
+    world.create(operator_config(), *secrets())
     world.start()
     assert condition(world.await_status(lambda status: "collectors" in status), "StoreReady") is None
 
@@ -68,9 +70,10 @@ def test_it_follows_the_pods_and_is_absent_without_a_store(world, pods):
     pods.children(PROXY)[0].send_signal(signal.SIGCONT)
     await_store(world, "True")
 
-    pods.kill(QUERY)
-    world.delete(workloads.pop(QUERY))
+    end(pods.children(QUERY)[1])
     await_store(world, "False", "queries fail")
+    world.delete(workloads.pop(QUERY))
+    await_store(world, "False", "promstage-gateway does not exist")
 
     world.delete(workloads.pop(PROXY))
     await_store(world, "False", "promstage-store does not exist")
@@ -85,7 +88,7 @@ def test_it_names_a_full_volume_failing_uploads_and_a_halted_compactor(world, po
     s3.create_bucket("status")
     pods.bucket_config.write_text(s3.config("status"))
     pods.install(objectStorage={"secret": "bucket"}, compactor={"extraArgs": ["--consistency-delay=0s"]})
-    world.create(operator_config())
+    world.create(operator_config(), *secrets())
     create_workloads(world, pods)
     world.start()
     await_store(world, "True")

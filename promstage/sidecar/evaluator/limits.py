@@ -7,9 +7,9 @@ from functools import lru_cache, partial
 from time import monotonic
 
 from monitoring.common.models import Json
-from monitoring.common.text import inline
-from monitoring.promql.cost import lookback_ms
+from monitoring.promql.cost import lookback_of
 from monitoring.promql.parser import parse
+from monitoring.promql.selectors import selector_text
 from monitoring.promql.syntax import SourceError
 from monitoring.promql.tree import Selector, walk
 from promstage.sidecar.evaluator.errors import LimitError, RuleError
@@ -99,12 +99,8 @@ class LimitedQueries:
 def _what_it_reads(expr: str) -> tuple[tuple[str, ...], float]:
     """Its selectors, and how many seconds back they reach."""
     try:
-        selectors = {_text(node) for node in walk(parse(expr).root) if isinstance(node, Selector)}
-        return tuple(selectors), lookback_ms(expr) / 1000
+        root = parse(expr).root
+        selectors = {selector_text(node) for node in walk(root) if isinstance(node, Selector)}
+        return tuple(selectors), lookback_of(root) / 1000
     except SourceError as error:  # Only a query that a template builds at run time has not been checked before.
         raise RuleError(error.located_in(expr)) from None
-
-
-def _text(selector: Selector) -> str:
-    matchers = (f"{inline(each.label)}{each.operator}{inline(each.value)}" for each in selector.matchers)
-    return f"{selector.name}{{{','.join(matchers)}}}"

@@ -1,16 +1,14 @@
 """The command line of `promstage-sidecar --collector=evaluator`."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from monitoring.common.durations import milliseconds
-from monitoring.common.problems import Invalid
 from promstage.sidecar import tls
 from promstage.sidecar.evaluator.store import Credentials
 from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
+from promstage.sidecar.quantities import byte_size, duration_seconds
 from promstage.store.restart import GAP_SECONDS
 
 
@@ -34,7 +32,7 @@ def parse_options() -> Namespace:
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of token and ca.crt")
     add("--outage-alert-after", default="1m", help="how long the store is down before an alert says so")
     add("--data", type=Path, help="the folder in which Thanos Rule keeps results, if it writes them to no store")
-    add("--data-size", type=_bytes, default="10Gi", help="the size of that folder's volume")
+    add("--data-size", type=byte_size, default="10Gi", help="the size of that folder's volume")
 
     add("--query-url", required=True, help="the URL of the store, or of this pod's Thanos Query")
     add("--tenant", default="", help="the value of the header X-Scope-OrgID")
@@ -43,27 +41,12 @@ def parse_options() -> Namespace:
     add("--store", action="append", default=[], help="the gRPC address of a Thanos Receive behind this pod's Query")
     add("--evaluator", action="append", default=[], help="the gRPC address of an evaluator behind it")
     add("--store-gateway", default="", help="the gRPC address of the store gateway behind it")
-    add("--query-memory", type=_bytes, default=0, help="the memory limit of this pod's Query")
+    add("--query-memory", type=byte_size, default=0, help="the memory limit of this pod's Query")
 
-    add("--timeout", type=_seconds, required=True, help="the longest time for one query")
+    add("--timeout", type=duration_seconds, required=True, help="the longest time for one query")
     add("--max-results", type=int, required=True, help="the most results of one rule, or 0")
     add("--max-series", type=int, required=True, help="the most series that one query may select")
     add("--max-samples", type=int, required=True, help="the most samples that one query may read")
     add("--namespace-share", type=float, required=True, help="a tenant's seconds of query time for each second")
     add("--namespace-series", type=int, required=True, help="the most series that a tenant's rules may make")
     return parser.parse_args()
-
-
-def _bytes(text: str) -> int:
-    quantity = re.fullmatch(r"([\d.]+(?:e\+?\d+)?)([kKMGTP]?)(i?)", text)
-    if not quantity:
-        raise ArgumentTypeError(f"{text!r} is not a size, like 512Mi or 10G")
-    number, prefix, is_binary = quantity.groups()
-    return int(float(number) * (1024 if is_binary else 1000) ** " KMGTP".index(prefix.upper()))
-
-
-def _seconds(text: str) -> float:
-    try:
-        return milliseconds(text) / 1000
-    except Invalid as invalid:
-        raise ArgumentTypeError(invalid.problem.cause) from None

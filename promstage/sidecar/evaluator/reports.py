@@ -8,6 +8,7 @@ from aiohttp import web
 
 from monitoring.common.models import Json
 from promstage.sidecar.evaluator.delivery import Delivery
+from promstage.sidecar.evaluator.listing import Listing
 from promstage.sidecar.evaluator.outage import Outages
 from promstage.sidecar.evaluator.queries import QueryApi
 from promstage.sidecar.evaluator.ruler import Ruler
@@ -27,6 +28,7 @@ class Reports:
         return [
             web.get("/status", self._status),
             web.get("/rules", self._rules),
+            Listing(self._ruler, self._queries).route(),
         ]
 
     async def _status(self, request: web.Request) -> web.Response:

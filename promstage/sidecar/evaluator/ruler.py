@@ -64,14 +64,17 @@ class Ruler:
                 self.load_problem.set(f"Thanos Rule is not ready: {cause_of(error)}")
             await asyncio.sleep(_CHECK_SECONDS)
 
+    async def groups(self) -> list[Json]:
+        """As Thanos Rule lists them, with a placeholder for each expression."""
+        async with self._session.get(f"{self._url}/api/v1/rules", raise_for_status=True) as reply:
+            return list(orjson.loads(await reply.read())["data"]["groups"] or ())
+
     async def failures(self, loaded: WrittenRules, errors: Mapping[str, RuleError]) -> dict[str, list[Json]]:
         """The failing rules of each object that has run. Rule reports no cause for a query, so `errors` has those."""
         files = loaded.files
         failures: dict[str, list[Json]] = {}
         not_run = set()
-        async with self._session.get(f"{self._url}/api/v1/rules", raise_for_status=True) as reply:
-            groups = orjson.loads(await reply.read())["data"]["groups"] or []
-        for group in (each for each in groups if Path(each["file"]).name in files):
+        for group in (each for each in await self.groups() if Path(each["file"]).name in files):
             key = files[Path(group["file"]).name].key
             failing = failures.setdefault(key, [])
             for rule in group["rules"]:

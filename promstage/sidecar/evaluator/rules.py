@@ -5,7 +5,7 @@ whose rule each query is, and an expression that Rule cannot parse does not keep
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 import yaml
@@ -28,7 +28,7 @@ class Rule:
     `reads` has the ids of the earlier rules of its group whose results it reads, and `depth` is the length of the
     longest such chain. Two rules with one `series_key` turn equal results into the same series. `interval` is in
     seconds. `result_bytes` and `result_seconds` are the most that its labels and annotations cost Thanos Rule for one
-    result of ordinary size.
+    result of ordinary size. `adapted_templates` has the author's text of each template that Rule gets in another form.
     """
 
     id: str
@@ -41,6 +41,7 @@ class Rule:
     labels_change: bool
     result_bytes: int
     result_seconds: float
+    adapted_templates: dict[tuple[str, str], str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,14 @@ def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
                 rule_id, entry["expr"], tenant, interval, reads, depth, series_key, labels_change, *cost
             )
             recorded[entry.get("record", "ALERTS")] = rule_id
-            _adapt(entry, rule_id, config)
+            _adapt(entry, rules[rule_id], config)
     return RuleFile(key, inline({"groups": groups}).encode(), rules)
 
 
-def _adapt(entry: Json, rule_id: str, config: EvaluatorConfig) -> None:
-    entry["expr"] = f'promstage_rule{{id="{rule_id}"}}'
-    for templates in (entry.get("labels", {}), entry.get("annotations", {})) if "alert" in entry else ():
-        for name, template in templates.items():
-            templates[name] = adapted(template, rule_id, config.external_labels, config.generator_url)
+def _adapt(entry: Json, rule: Rule, config: EvaluatorConfig) -> None:
+    entry["expr"] = f'promstage_rule{{id="{rule.id}"}}'
+    for part in ("labels", "annotations") if "alert" in entry else ():
+        for name, template in entry.get(part, {}).items():
+            entry[part][name] = adapted(template, rule.id, config.external_labels, config.generator_url)
+            if entry[part][name] != template:
+                rule.adapted_templates[part, name] = template

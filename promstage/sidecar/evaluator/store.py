@@ -13,11 +13,11 @@ from multidict import MultiDict
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
 from promstage.sidecar.evaluator.errors import LimitError, RuleError, UnavailableError
+from promstage.store.series import is_truncated, series_form
 from promstage.web.relay import NO_ANSWER, cause_of
 
 _MAX_REPLY_BYTES = 32 * 2**20
 _STATUSES_OF_A_WRONG_QUERY = (400, 422)
-_TRUNCATED = b"results truncated due to limit"
 
 
 @dataclass(frozen=True)
@@ -111,18 +111,11 @@ class Store:
         return dict(answer["data"])
 
     async def has_more_series(self, selectors: Iterable[str], start: float, end: float, limit: int) -> bool:
-        """The list can be long, so only its end is kept, where Thanos says whether it was cut."""
-        form = MultiDict(start=str(start), end=str(end), limit=str(limit), partial_response="true")
-        form.extend([("match[]", each) for each in selectors])
-        tail = b""
         try:
-            async with self._post("series", form) as reply:
-                async for chunk in reply.content.iter_any():
-                    tail = (tail + chunk)[-(2**16) :]
+            async with self._post("series", series_form(selectors, start, end, limit)) as reply:
+                return await is_truncated(reply)
         except NO_ANSWER as error:
             raise UnavailableError(cause_of(error)) from None
-        _, found, warnings = tail.rpartition(b'],"warnings":[')
-        return bool(found) and _TRUNCATED in warnings
 
     async def _require_ready(self) -> None:
         """A Query that has just started knows no store yet, and answers with no results and no warning."""

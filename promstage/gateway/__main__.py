@@ -1,0 +1,3 @@
+from promstage.gateway.main import main
+
+main()
