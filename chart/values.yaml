@@ -61,6 +61,10 @@ tenantRoles:
   # prometheus-operator scrape other namespaces. `auto` grants them with prometheusOperatorCrds.create, unless one runs.
   prometheusOperator: auto
 
+# Limits which pods may connect to promstage's pods. Mutual TLS protects the same ports where no plugin enforces this.
+networkPolicy:
+  enabled: true
+
 statusReaders: [system:authenticated]  # Groups that may read the Lease, to tell whether an operator runs.
 
 operator:
@@ -188,6 +192,9 @@ store:
     resources:
       requests: {cpu: 20m, memory: 256Mi}
       limits: {memory: 2Gi}
+  sidecarResources:  # of the container that serves Thanos's probes and metrics
+    requests: {cpu: 5m, memory: 32Mi}
+    limits: {memory: 96Mi}
   # The rest applies to all of the store's pods.
   podAnnotations: {}
   podLabels: {}
