@@ -38,7 +38,7 @@ def send_round(api, bodies, number):
         reply = pool.request("POST", f"{api.url}/api/v1/write", body.replace(first, current), headers=WRITE_HEADERS)
         assert reply.status < 300, reply.data
 
-    with urllib3.PoolManager(maxsize=SENDERS) as pool, ThreadPoolExecutor(SENDERS) as senders:
+    with urllib3.PoolManager(maxsize=SENDERS, ssl_context=api.tls) as pool, ThreadPoolExecutor(SENDERS) as senders:
         list(senders.map(send, bodies))
 
 

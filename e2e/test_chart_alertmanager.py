@@ -55,7 +55,10 @@ def test_templates_join_the_config_and_are_listed_unless_it_lists_its_own() -> N
     values = ON, "alertmanager.config.route.receiver=a", r"alertmanager.templates.own\.tmpl=text"
 
     for more, listed in ((), ["own.tmpl"]), (("alertmanager.config.templates={*.tmpl}",), ["*.tmpl"]):
-        data = {key: b64decode(value) for key, value in render(*values, *more)["Secret/alertmanager"]["data"].items()}
+        flags = (f"--set={each}" for each in ("cluster=test", *values, *more))
+        objects = yaml.safe_load_all(helm("template", str(CHART), *flags).stdout)
+        [secret] = [each for each in objects if each and each["kind"] == "Secret" and each.get("data")]
+        data = {key: b64decode(value) for key, value in secret["data"].items()}
         assert (data["own.tmpl"], yaml.safe_load(data["alertmanager.yaml"])["templates"]) == (b"text", listed)
 
 

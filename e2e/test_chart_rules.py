@@ -10,7 +10,9 @@ OTHER_STORE = "evaluator.enabled=true,evaluator.queryUrl=https://me:secret@mimir
 
 
 def test_the_store_the_evaluator_and_alertmanager_are_off_by_default() -> None:
-    assert not [name for name in render() if "store" in name or "evaluator" in name or "alertmanager" in name]
+    names = [name for name in render() if "store" in name or "evaluator" in name or "alertmanager" in name]
+
+    assert names == [f"Secret/promstage-tls-{each}" for each in ("alertmanager", "evaluator", "store")]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_the_store_is_off_by_default_and_one_pod_of_each_part_when_on() -> None:
     replicas = {name: each["spec"]["replicas"] for name, each in workloads(render(STORE)).items()}
 
     assert not workloads(render())
-    assert replicas == {"promstage-store": 1, "promstage-receive": 1, "promstage-query": 1}
+    assert replicas == {"promstage-store": 1, "promstage-receive": 1}
 
 
 def test_the_export_the_service_and_the_claim_are_those_of_the_last_release(tmp_path: Path) -> None:
@@ -75,10 +75,12 @@ def test_adding_replicas_does_not_replace_the_first_one() -> None:
 def test_query_has_a_strict_endpoint_for_every_replica_the_gateway_and_every_evaluator() -> None:
     objects = render(f"{EVERYTHING},evaluator.enabled=true,evaluator.replicas=2")
 
-    endpoints = json.loads(flag(objects["Deployment/promstage-query"], "query", "endpoint.sd-config"))["endpoints"]
+    endpoints = json.loads(flag(objects["Deployment/promstage-gateway"], "query", "endpoint.sd-config"))["endpoints"]
 
     assert [each["strict"] for each in endpoints] == [True] * 7
-    assert all(f"Service/{each['address'].split('.')[-3]}" in objects for each in endpoints[:5])
+    assert all(f"Service/{each['address'].split('.')[-3]}" in objects for each in endpoints)
+    names = [each["client_config"]["server_name"] for each in endpoints]
+    assert names == ["promstage-evaluator"] * 2 + ["promstage-store"] * 5
 
 
 @pytest.mark.parametrize("more", ["", ",store.persistence.enabled=false", ",store.objectStorage.secret="])
@@ -116,6 +118,9 @@ def test_a_flag_in_extra_args_replaces_the_charts_and_the_last_releases_sizes_pa
         ("extraArgs={--query.timeout=1m}", "move it to store.query.extraArgs"),
         ("extraArgs={--query.max-concurrency=5}", "--query.max-concurrent"),
         ("extraArgs={--enable-feature=exemplar-storage}", "--tsdb.max-exemplars"),
+        ("extraArgs={--grpc-server-tls-client-ca=}", "store.extraArgs: remove --grpc-server-tls-client-ca"),
+        ("query.extraArgs={--http-address=:10902}", "store.query.extraArgs: remove --http-address"),
+        ("router.extraArgs={--remote-write.address=:19291}", "store.router.extraArgs: remove --remote-write.address"),
         ("extraArgs={--web.enable-admin-api}", "--web.enable-admin-api is a flag of Prometheus"),
     ],
 )

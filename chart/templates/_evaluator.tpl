@@ -18,11 +18,8 @@
 {{- if and (include "promstage.evaluatorKeepsResults" .) .Values.store.persistence.enabled }}true{{ end }}
 {{- end }}
 
-{{/* The start of the links in alerts and in notifications, unless the OperatorConfig names another. */}}
-{{- define "promstage.linkBase" }}https://promstage-gateway.{{ .Values.namespaces.operator }}.svc:9443{{ end }}
-
 {{- define "promstage.alertLinkBase" -}}
-{{- $store := .Values.evaluator.queryUrl | default (include "promstage.linkBase" .) }}
+{{- $store := .Values.evaluator.queryUrl | default (include "promstage.gatewayUrl" .) }}
 {{- regexReplaceAll "//[^/]*@" $store "//" | trimSuffix "/" }}
 {{- end }}
 

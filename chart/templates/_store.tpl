@@ -1,8 +1,6 @@
 {{/* How the other components reach the built-in store. */}}
 
-{{- define "promstage.storeUrl" }}http://promstage-store.{{ .Values.namespaces.operator }}.svc:9090{{ end }}
-
-{{- define "promstage.storeWriteUrl" }}{{ include "promstage.storeUrl" . }}/api/v1/write{{ end }}
+{{- define "promstage.storeWriteUrl" }}https://promstage-store.{{ .Values.namespaces.operator }}.svc:9090/api/v1/write{{ end }}
 
 {{/* A JSON list of the names of Receive's pods. Each pod has a Service of the same name. */}}
 {{- define "promstage.receivePods" -}}
@@ -94,6 +92,8 @@ spec:
 A container of Thanos, without its ports and volumes. Takes a dictionary with `root`, the `command`, its `flags`, the
 `values` that hold its extraArgs and resources, and the `port` of its probes. Thanos refuses a flag that is given twice,
 so a flag in extraArgs replaces the chart's.
+
+Thanos's own HTTP port is on loopback, so at `port` another container of the pod serves its probes and its metrics.
 */}}
 {{- define "promstage.storeThanos" -}}
 {{- $extra := .values.extraArgs | default list -}}
@@ -119,6 +119,33 @@ env:
 resources: {{- toYaml .values.resources | nindent 2 }}
 {{ include "promstage.lockedDown" .root }}
 terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{/*
+The container that serves the probes and the metrics of a pod's Thanos. Takes a dictionary with `root`, and the `flags`
+that make it ask for a restart when the CAs change. A Thanos that reads no CA has no `flags`.
+*/}}
+{{- define "promstage.storeSidecar" -}}
+name: sidecar
+{{ include "promstage.image" .root }}
+command: [python3, -m, promstage.store.sidecar]
+args:
+  - --listen=:10902
+  - --thanos-url=http://127.0.0.1:10912
+  {{- range .flags }}
+  - {{ . }}
+  {{- end }}
+env:
+  - name: POD_NAME
+    valueFrom:
+      fieldRef: {fieldPath: metadata.name}
+{{ include "promstage.healthProbes" (list "/healthz" 10902) }}
+resources: {{- toYaml .root.Values.store.sidecarResources | nindent 2 }}
+{{ include "promstage.lockedDown" .root }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- if .flags }}
+volumeMounts: {{- include "promstage.tlsMount" . | nindent 2 }}
+{{- end }}
 {{- end }}
 
 {{/* Takes a list: a path and a port. The period is short because a pod that is not ready gets no samples. */}}

@@ -40,12 +40,11 @@ Query warns of a strict endpoint that is down. It would leave any other out of i
 {{- $evaluators := concat (include "promstage.evaluatorEndpoints" $root | fromJsonArray) (last .) }}
 {{- $tls := set (include "promstage.clientTlsConfig" $root | fromJson) "enabled" true }}
 {{- $endpoints := list }}
-{{- range compact $stores }}
-{{- $endpoints = append $endpoints (dict "address" . "strict" true) }}
-{{- end }}
-{{- range $evaluators }}
-{{- $client := dict "server_name" "promstage-evaluator" "tls_config" $tls "compression" "none" }}
+{{- range $name, $addresses := dict "promstage-store" (compact $stores) "promstage-evaluator" $evaluators }}
+{{- $client := dict "server_name" $name "tls_config" $tls "compression" "none" }}
+{{- range $addresses }}
 {{- $endpoints = append $endpoints (dict "address" . "strict" true "client_config" $client) }}
+{{- end }}
 {{- end -}}
 --endpoint.sd-config={{ toJson (dict "endpoints" $endpoints) }}
 {{- end }}

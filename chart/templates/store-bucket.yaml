@@ -2,8 +2,9 @@
 {{- if and .Values.store.enabled .Values.store.objectStorage.secret }}
 {{- $values := .Values.store }}
 {{- /* Their web pages are off, because those can mark blocks for deletion. */}}
-{{- $common := list "--http-address=:10902" "--web.disable" "--data-dir=/var/lib/thanos" (include "promstage.bucketFlag" .) }}
+{{- $common := list "--http-address=127.0.0.1:10912" "--web.disable" "--data-dir=/var/lib/thanos" (include "promstage.bucketFlag" .) }}
 {{- $gatewayFlags := concat $common (list "--grpc-address=:10901" "--sync-block-duration=3m") }}
+{{- $gatewayFlags = concat $gatewayFlags (include "promstage.thanosServerTlsFlags" "grpc-server" | fromJsonArray) }}
 {{- /* The replica label turns on vertical compaction, which merges the replicas' copies and the blocks of late samples. */}}
 {{- $compactorFlags := concat $common (list
   "--wait"
@@ -35,8 +36,11 @@ spec:
           volumeMounts:
             - {name: scratch, mountPath: /var/lib/thanos}
             - {name: bucket, mountPath: /etc/bucket, readOnly: true}
+            {{- include "promstage.tlsMount" . | nindent 12 }}
+        - {{ include "promstage.storeSidecar" (dict "root" . "flags" (list "--tls=/etc/promstage/tls")) | indent 10 | trim }}
       volumes:
         - {name: scratch, emptyDir: {}}
+        {{- include "promstage.tlsVolume" "store" | nindent 8 }}
         {{- include "promstage.bucketVolume" . | nindent 8 }}
 {{- include "promstage.storeDisruptionBudget" (list . "promstage-store-gateway") }}
 ---
@@ -57,6 +61,7 @@ spec:
           volumeMounts:
             - {name: scratch, mountPath: /var/lib/thanos}
             - {name: bucket, mountPath: /etc/bucket, readOnly: true}
+        - {{ include "promstage.storeSidecar" (dict "root" .) | indent 10 | trim }}
       volumes:
         - name: scratch
           {{- if $values.persistence.enabled }}

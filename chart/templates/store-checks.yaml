@@ -11,6 +11,14 @@
 {{- fail (printf "store.image names Prometheus, but the store is Thanos: %s" $fix) }}
 {{- end }}
 
+{{- range $path, $part := dict "store" $values "store.router" $values.router "store.gateway" $values.gateway "store.compactor" $values.compactor "store.query" $values.query }}
+{{- range $part.extraArgs }}
+{{- if regexMatch "^--((http|grpc|remote-write|receive\\.capnproto)[-.]address|.*-tls-(cert|key|ca|client-ca|skip-verify))(=|$)" . }}
+{{- fail (printf "%s.extraArgs: remove %s; the chart sets the store's addresses and certificates, so that no tenant reaches it" $path .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- /* Each pair is a pattern for flags of Prometheus, and what to do instead. The first that matches counts. */}}
 {{- $prometheusFlags := list
   (list "storage\\.tsdb\\.retention" "set store.retention")

@@ -6,7 +6,7 @@ replicas. A StatefulSet cannot give that name to one of several claims, so the o
 {{- $values := .Values.store }}
 {{- $hasBucket := $values.objectStorage.secret }}
 {{- $flags := list
-  "--http-address=:10902"
+  "--http-address=127.0.0.1:10912"
   "--remote-write.address=:19291"
   "--grpc-address=:10901"
   "--receive.capnproto-address=127.0.0.1:19391"
@@ -21,6 +21,9 @@ replicas. A StatefulSet cannot give that name to one of several claims, so the o
   "--tsdb.out-of-order.time-window=2h"
   "--tsdb.too-far-in-future.time-window=10m"
 }}
+{{- range list "grpc-server" "remote-write.server" }}
+{{- $flags = concat $flags (include "promstage.thanosServerTlsFlags" . | fromJsonArray) }}
+{{- end }}
 {{- if $hasBucket }}
 {{- $flags = append $flags (include "promstage.bucketFlag" .) }}
 {{- end }}
@@ -90,18 +93,20 @@ spec:
             # The volume is the folder of Thanos's one tenant, so it has Prometheus's layout.
             # The folder above it is read-only, so no request can create another tenant.
             - {name: data, mountPath: /var/lib/store/default}
+            {{- include "promstage.tlsMount" $ | nindent 12 }}
             {{- if $hasBucket }}
             - {name: bucket, mountPath: /etc/bucket, readOnly: true}
             {{- end }}
-      {{- if or $hasBucket (not $hasOwnClaims) }}
+        {{- $restart := list "--tls=/etc/promstage/tls" "--pod=$(POD_NAME)" (print "--first-replica=" (ternary 1 0 $isExtra)) }}
+        - {{ include "promstage.storeSidecar" (dict "root" $ "flags" $restart) | indent 10 | trim }}
       volumes:
+        {{- include "promstage.tlsVolume" "store" | nindent 8 }}
         {{- if not $hasOwnClaims }}
         {{- include "promstage.dataVolume" (list "promstage-store" $values.persistence) | nindent 8 }}
         {{- end }}
         {{- if $hasBucket }}
         {{- include "promstage.bucketVolume" $ | nindent 8 }}
         {{- end }}
-      {{- end }}
   {{- if $hasOwnClaims }}
   volumeClaimTemplates:
     - metadata: {name: data}

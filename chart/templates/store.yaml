@@ -3,7 +3,7 @@
 {{- $values := .Values.store }}
 {{- $isReplicated := gt (int $values.replicas) 1 }}
 {{- $endpoints := include "promstage.storeEndpoints" . | fromJsonArray }}
-{{- $writeAddress := $isReplicated | ternary "127.0.0.1:19291" (first $endpoints | replace ":10901" ":19291") }}
+{{- $receive := $isReplicated | ternary "http://127.0.0.1:19291" (print "https://" (first $endpoints | replace ":10901" ":19291")) }}
 apiVersion: v1
 kind: Service
 {{ include "promstage.storeMetadata" (list . "promstage-store") }}
@@ -11,7 +11,7 @@ spec:
   selector:
     app.kubernetes.io/name: promstage-store
   ports:
-    - {name: http, port: 9090, targetPort: http}
+    - {name: http, port: 9090, targetPort: http}  # It takes only mutual TLS, but exports know it by this name.
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -30,7 +30,12 @@ spec:
           args:
             - --listen=:9090
             - --status-listen=:19091
-            - --write-url=http://{{ $writeAddress }}/api/v1/receive
+            - --write-url={{ $receive }}/api/v1/receive
+            - --tls=/etc/promstage/tls
+            {{- if $isReplicated }}
+            - --router-url=http://127.0.0.1:10912
+            - --router-listen=:10902
+            {{- end }}
           ports:
             - {name: http, containerPort: 9090}
             - {name: metrics, containerPort: 19091}
@@ -39,6 +44,7 @@ spec:
           resources: {{- toYaml $values.proxy.resources | nindent 12 }}
           {{- include "promstage.lockedDown" . | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts: {{- include "promstage.tlsMount" . | nindent 12 }}
         {{- if $isReplicated }}
         {{- /*
         A replica refuses a whole group of series if one of them conflicts. With hashmod, all three replicas get the
@@ -46,10 +52,15 @@ spec:
         one replica is down, a conflict is answered 503, and the sender retries that request and sends nothing else.
         */}}
         {{- $flags := list
-          "--http-address=:10902"
+          "--http-address=127.0.0.1:10912"
           "--remote-write.address=127.0.0.1:19291"
           "--grpc-address=127.0.0.1:10901"
           "--receive.capnproto-address=127.0.0.1:19391"
+          "--remote-write.client-tls-secure"
+          "--remote-write.client-tls-cert=/etc/promstage/tls/tls.crt"
+          "--remote-write.client-tls-key=/etc/promstage/tls/tls.key"
+          "--remote-write.client-tls-ca=/etc/promstage/tls/ca.crt"
+          "--remote-write.client-server-name=promstage-store"
           "--label=promstage_replica=\"$(POD_NAME)\""
           "--receive.default-tenant-id=default"
           (print "--receive.hashrings=" (dict "endpoints" $endpoints | list | toJson))
@@ -64,6 +75,8 @@ spec:
           {{- include "promstage.storeThanos" (dict "root" . "command" "receive" "flags" $flags "values" $values.router "port" "router-metrics") | nindent 10 }}
           ports:
             - {name: router-metrics, containerPort: 10902}
+          volumeMounts: {{- include "promstage.tlsMount" . | nindent 12 }}
         {{- end }}
+      volumes: {{- include "promstage.tlsVolume" "store" | nindent 8 }}
 {{- include "promstage.storeDisruptionBudget" (list . "promstage-store") }}
 {{- end }}

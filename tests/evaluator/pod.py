@@ -132,6 +132,9 @@ class Pod:
         flags = [f"--grpc-address={address}", f"--http-address=127.0.0.1:{port}", f"--tsdb.path={self._root}/{port}"]
         flags += [f"--remote-write.address=127.0.0.1:{write_port}", f'--label=promstage_replica="{port}"']
         flags += [f"--receive.capnproto-address=127.0.0.1:{free_port()}"]
+        tls = self.certificates.volume_of(Identity.STORE)
+        files = {"cert": "tls.crt", "key": "tls.key", "client-ca": "ca.crt"}
+        flags += [f"--grpc-server-tls-{name}={tls / file}" for name, file in files.items()]
         flags += ["--receive.tenant-label-name=promstage_tenant", "--tsdb.out-of-order.time-window=2h"]
         program = Receive(self._processes, f"receive-{port}", [binary("thanos"), "receive", *flags], port)
         program.write_url = f"http://127.0.0.1:{write_port}/api/v1/receive"

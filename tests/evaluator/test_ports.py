@@ -41,6 +41,13 @@ def test_rules_run_through_a_renewal_and_a_rotation_and_only_a_new_ca_needs_a_re
     def old_programs():
         return [name for name in ("rule", "query") if not pod.sidecar.client.answers(f"/healthz/{name}")]
 
+    def restart_old_programs():
+        """As the kubelet does. A program that starts in the second of a change is restarted once more."""
+        for name in old_programs():
+            getattr(pod, name).kill()
+            getattr(pod, name).start()
+        return not old_programs()
+
     def await_result():
         now = time.time()
         until(lambda: pod.query.query(f"timestamp(alive) > {now}"))
@@ -56,11 +63,12 @@ def test_rules_run_through_a_renewal_and_a_rotation_and_only_a_new_ca_needs_a_re
     pod.certificates.start_rotation()
     assert old_programs() == ["rule", "query"]
     await_result()
-    for program in pod.rule, pod.query, *pod.stores:
-        program.kill()
-    pod.certificates.next_step()  # The programs start with both CAs, and connect with the new certificates.
-    for program in *pod.stores, pod.rule, pod.query:
-        program.start()
+    until(restart_old_programs)
+    pod.stores[0].kill()
+    pod.stores[0].start()
 
-    await_result()
+    pod.certificates.next_step()
     assert old_programs() == []
+    pod.query.kill()  # A connection outlasts its certificate, and a new Query connects with the new ones.
+    pod.query.start()
+    await_result()

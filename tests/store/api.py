@@ -35,15 +35,16 @@ def page(url, body=None, headers=None, tls=None, method=None):
 
 @dataclass(frozen=True)
 class StoreApi:
-    """Queries go to `query_url` with `query_tls`, where the store has a second address for them."""
+    """Queries go to `query_url` with `query_tls`, where the store has a second address for them. `tls` is for `url`."""
 
     url: str
     query_url: str = ""
     query_tls: object = None
+    tls: object = None
 
     def write(self, samples, headers=None):
         """Send samples, each of labels or a name, a time in milliseconds and a value. Returns the status."""
-        return page(f"{self.url}/api/v1/write", write_request(samples), WRITE_HEADERS | (headers or {}))[0]
+        return page(f"{self.url}/api/v1/write", write_request(samples), WRITE_HEADERS | (headers or {}), self.tls)[0]
 
     def ask(self, expression, **parameters):
         url = f"{self.query_url or self.url}/api/v1/query?{urlencode({'query': expression, **parameters})}"

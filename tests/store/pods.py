@@ -15,9 +15,9 @@ from cluster.certificates.names import DNS_NAMES
 from kube.mutual_tls import Identity
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
+from tests.certificates.pods import Certificates
 from tests.store.api import StoreApi, page
 from tests.store.pruning import await_no_pruning
-from tests.support.certificates import certificate_of, folder_of
 from tests.support.programs import ROOT, binary
 from tests.support.waiting import until
 
@@ -33,7 +33,7 @@ _ADDRESS = re.compile(r"(?:([a-z0-9.-]+)\.gmp-system\.svc|127\.0\.0\.1|(?<==)):(
 
 
 class StorePods:
-    """`api` writes to the Service promstage-store, and queries as the operator does, at the gateway's pod QUERY.
+    """`api` writes as a collector does, and queries as the operator does, at the gateway's pod QUERY.
 
     `kubeconfig` is the gateway's. Without one, it has no API server and serves only the operator.
     """
@@ -43,8 +43,13 @@ class StorePods:
         self.workloads, self._specs, self._running = [], {}, {}
         self._ports = defaultdict(free_port)
         self._env = {"KUBECONFIG": str(kubeconfig or _kubeconfig_of_nothing(processes.directory))}
-        as_operator = certificate_of(Identity.OPERATOR).client(Identity.GATEWAY)
-        self.api = StoreApi(self.url(PROXY, 9090), f"https://127.0.0.1:{self.port(QUERY, 19095)}", as_operator)
+        self.certificates = Certificates(processes.directory)
+        self.api = StoreApi(
+            url=f"https://127.0.0.1:{self.port(PROXY, 9090)}",
+            tls=self.certificates.client(Identity.COLLECTOR, Identity.STORE),
+            query_url=f"https://127.0.0.1:{self.port(QUERY, 19095)}",
+            query_tls=self.certificates.client(Identity.OPERATOR, Identity.GATEWAY),
+        )
 
     def install(self, others=None, **values):
         """Do what `helm upgrade --install --wait` does with these values under `store`, and `others` beside it."""
@@ -106,6 +111,12 @@ class StorePods:
     def port(self, pod, number):
         return self._ports[pod, number]
 
+    def public_ports(self, pod):
+        """The ports at which the chart has it listen on the pod's address. Here, all are on loopback."""
+        arguments = (argument for each in self._specs[pod]["containers"] for argument in each["args"])
+        found = (re.search(r"(?:address|listen)=(?!127\.0\.0\.1:).*:(\d+)$", each) for each in arguments)
+        return {int(each[1]) for each in found if each}
+
     def url(self, pod, number):
         return f"http://127.0.0.1:{self.port(pod, number)}"
 
@@ -121,7 +132,7 @@ class StorePods:
         return {path.stem: path.read_text()[-3000:] for path in sorted(self.processes.directory.glob("*.log"))}
 
     def _await_ready(self, pod, container, child):
-        probe = container["readinessProbe"]["httpGet"]
+        probe = container.get("readinessProbe", container["startupProbe"])["httpGet"]
         numbers = {each["name"]: each["containerPort"] for each in container.get("ports", ())}
         number = numbers.get(probe["port"], probe["port"])
         url = self.url(pod, number) + probe["path"]
@@ -129,13 +140,15 @@ class StorePods:
 
     def _command(self, pod, container):
         program = [sys.executable, *container["command"][1:]] if "command" in container else [binary("thanos")]
-        return [*program, *(self._local(pod, argument) for argument in container["args"])]
+        at_once = ["--restart-gap=0"] if program[-1] in ("promstage.store.sidecar", "promstage.store.proxy") else []
+        return [*program, *(self._local(pod, argument) for argument in container["args"]), *at_once]
 
     def _local(self, pod, argument):
         argument = _ADDRESS.sub(lambda found: f"127.0.0.1:{self.port(found[1] or pod, int(found[2]))}", argument)
         argument = argument.replace("=/var/", f"={self.processes.directory}/{pod}/var/")
         for volume in (each for each in self._specs[pod].get("volumes", ()) if each["name"] == "tls"):
-            argument = argument.replace("/etc/promstage/tls", str(folder_of(DNS_NAMES[volume["secret"]["secretName"]])))
+            folder = self.certificates.volume_of(DNS_NAMES[volume["secret"]["secretName"]])
+            argument = argument.replace("/etc/promstage/tls", str(folder))
         return argument.replace("/etc/bucket/objstore.yml", str(self.bucket_config)).replace("$(POD_NAME)", pod)
 
 

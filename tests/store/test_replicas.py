@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 
+from kube.mutual_tls import Identity
 from promstage.sandbox.ports import free_port
 from tests.store.api import SECOND, as_stored, now, page
 from tests.store.pods import PROXY, RECEIVES
@@ -94,7 +95,10 @@ def start_collector(pods, target):
     careless = job | {"job_name": "careless", "metrics_path": "/careless"}
     careless["metric_relabel_configs"] = [{"action": "labeldrop", "regex": "part"}]
     queue = {"max_samples_per_send": SERIES - 3, "batch_send_deadline": "5s", "max_backoff": "500ms"}
+    tls = pods.certificates.volume_of(Identity.COLLECTOR)
+    files = {"ca_file": f"{tls}/ca.crt", "cert_file": f"{tls}/tls.crt", "key_file": f"{tls}/tls.key"}
     export = {"url": f"{pods.api.url}/api/v1/write", "queue_config": queue}
+    export["tls_config"] = files | {"server_name": Identity.STORE}
     folder = pods.processes.directory
     config = {"scrape_configs": [careful, careless], "remote_write": [export]}
     (folder / "collector.yaml").write_text(json.dumps(config))
