@@ -8,6 +8,8 @@ from e2e.images import Images, image_value
 from e2e.release import collector_values
 
 APP, NEIGHBOUR = TENANTS = "e2e-app", "e2e-neighbour"
+TEAM = "e2e-team"
+"""A third namespace, which its user fills."""
 ALERTMANAGER_CONFIG = {
     "route": {"receiver": "team", "group_by": ["..."], "group_wait": "1s"},
     "receivers": [{"name": "team", "webhook_configs": [{"url": f"http://hooks.{APP}.svc/alerts"}]}],
@@ -30,6 +32,7 @@ def notified(cluster: Cluster, name: str) -> list[Object]:
 
 
 def start_tenants(cluster: Cluster, images: Images) -> None:
+    cluster.kubectl("delete", "namespaces", "--ignore-not-found", *TENANTS)  # It waits for those of an earlier test.
     for namespace in TENANTS:
         cluster.kubectl("create", "namespace", namespace)
         cluster.kubectl("create", "configmap", "code", "-n", namespace, f"--from-file={MANIFESTS / 'app_server.py'}")
@@ -39,7 +42,12 @@ def start_tenants(cluster: Cluster, images: Images) -> None:
 
 def as_developer(cluster: Cluster, folder: Path) -> Cluster:
     """The cluster as seen by an account that has the role `edit` in the application's namespace, and no other."""
+    return as_user(cluster, folder, {"token": cluster.kubectl("create", "token", "developer", "-n", APP).strip()})
+
+
+def as_user(cluster: Cluster, folder: Path, credentials: Object) -> Cluster:
+    """The cluster as seen with these credentials, which are a `user` of a kubeconfig."""
     config = json.loads(cluster.kubectl("config", "view", "--minify", "--flatten", "--output=json"))
-    config["users"][0]["user"] = {"token": cluster.kubectl("create", "token", "developer", "-n", APP).strip()}
+    config["users"][0]["user"] = credentials
     (folder / "kubeconfig").write_text(json.dumps(config))
     return Cluster(folder / "kubeconfig")

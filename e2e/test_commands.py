@@ -18,7 +18,9 @@ def test_explain_follows_a_monitor_to_its_live_target(release: Release, shop: Sh
         command = ("promstage", "explain", "podmonitoring/explained", "-n", NAMESPACE, "-o", "json")
         answer = json.loads(release.cluster.run(*command))
         assert (answer["verdict"], answer["unseen"]) == ("scraped", []), answer
-        assert {link["result"] for link in answer["monitors"][0]["links"]} == {"ok"}, answer
+        *links, store = answer["monitors"][0]["links"]
+        assert {link["result"] for link in links} == {"ok"}, answer
+        assert store["message"] == "not asked, as this cluster has no built-in store"
         targets = [(target["url"], target["health"]) for target in answer["monitors"][0]["targets"]]
         assert targets == [(f"http://{pod['status']['podIP']}:8080/metrics", "up")]
 

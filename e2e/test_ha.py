@@ -4,14 +4,13 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import zip_longest
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from e2e.cluster import Cluster, condition
+from e2e.gateway import built_in_store
 from e2e.images import Images
 from e2e.release import CHART, SYSTEM, Release
-from e2e.store import Store
 from e2e.tenants import TENANTS, complete_values, notified, start_tenants
 from e2e.waiting import eventually
 
@@ -60,8 +59,7 @@ def test_no_sample_is_lost_and_the_alert_arrives_once_and_on_time(ha: Release, i
     assert list(map(len, pods)) == list(REPLICAS.values())
     cluster.apply_manifest("colliding.yaml", image=images.promstage, hold=f"{HOLD_SECONDS}s")
 
-    with cluster.forwarded(SYSTEM, "service/promstage-store", 9090) as port:
-        store = Store("http", port, build_opener(ProxyHandler({})))
+    with built_in_store(cluster) as store:
 
         def await_sample(selector: str, after: float) -> float:
             return eventually(lambda: [at for at, _ in store.samples(f"{selector}[1h]") if at > after][0], pause=2)  # noqa: RUF015

@@ -13,6 +13,9 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(f"app_scrapes_total {next(SCRAPES)}\n".encode())
         elif self.path == "/parts":
             self.reply("".join(f'app_parts{{part="{part}"}} {part}\n' for part in range(2500)).encode())
+        elif self.path == "/keeps-token":
+            Path("/tmp/authorization").write_text(self.headers.get("Authorization", ""))
+            self.reply(b"")
         elif self.path != "/metrics":
             self.send_error(404)
         elif Path("/tmp/broken").exists():

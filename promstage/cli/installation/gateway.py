@@ -109,7 +109,7 @@ def _refusal(error: ProxiedError) -> str:
         cause = str(orjson.loads(error.body)["error"])
     except (orjson.JSONDecodeError, KeyError, TypeError):
         cause = f"{error}: {error.body[:500].decode(errors='replace').strip()}"
-    return f"the gateway does not accept your token: {cause}" if error.status == 401 else cause
+    return f"the gateway refuses the token: {cause}" if error.status == 401 else cause
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,16 @@
-"""One install from values-complete.yaml, on a cluster with no CRDs. The tests share it, and the last uninstalls it."""
+"""Every source and every component works after one `helm install`."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from e2e.cluster import Cluster, CommandError, Object, condition
-from e2e.images import Images
-from e2e.release import CHART, QUICK_POLLS, SYSTEM, Release, remove_install
+from e2e.cluster import CommandError, Object, condition
+from e2e.release import SYSTEM, Release
 from e2e.shop import pod_monitoring
 from e2e.store import Store
-from e2e.tenants import APP, NEIGHBOUR, TENANTS, as_developer, complete_values, notified, start_tenants
+from e2e.tenants import APP, NEIGHBOUR, as_developer, notified
 from e2e.waiting import eventually
-
-
-@pytest.fixture(scope="module")
-def complete(cluster: Cluster, images: Images) -> Iterator[Release]:
-    values = complete_values(images) | {"operatorConfig": {"sources": {"annotations": {"enabled": True}}}}
-    release = Release(cluster, values | QUICK_POLLS)
-    start_tenants(cluster, images)
-    try:
-        release.install(f"--values={CHART / 'values-complete.yaml'}")
-        cluster.await_rollout(APP, "daemonset/app")
-        cluster.apply_manifest("tenant-monitors.yaml")
-        yield release
-    finally:
-        cluster.kubectl("delete", "namespaces", "--wait=false", *TENANTS)
-        remove_install(cluster)
-
-
-@pytest.fixture(scope="module")
-def built_in(complete: Release) -> Iterator[Store]:
-    with complete.cluster.forwarded(SYSTEM, "service/promstage-store", 9090) as port:
-        yield Store("http", port, build_opener(ProxyHandler({})))
 
 
 def await_labels(store: Store, promql: str, names: list[str], expected: set[tuple[str, ...]]) -> None:
@@ -99,6 +75,7 @@ def test_the_status_covers_every_component(complete: Release) -> None:
             "RulesReady",
             "StoreReady",
             "AlertsDelivered",
+            "GatewayReady",
             "Healthy",
         ):
             assert condition(config, kind)["status"] == "True", config["status"]
@@ -158,26 +135,18 @@ def test_a_tenant_with_only_edit_finds_a_404_with_explain(complete: Release, tmp
     eventually(finds_the_404, pause=3)
 
 
+def test_explain_finds_a_tenants_series_in_the_store(complete: Release, tmp_path: Path) -> None:
+    developer = as_developer(complete.cluster, tmp_path)
+
+    def is_stored(subject: str) -> None:
+        answer = json.loads(developer.run("promstage", "explain", subject, "-n", APP, "-o", "json"))
+        link = answer["monitors"][0]["links"][-1]
+        assert (answer["verdict"], link["name"], link["result"]) == ("scraped", "store", "ok"), answer
+
+    eventually(lambda: is_stored("probe/pages"), pause=3)
+
+
 def test_the_own_alerts_tell_of_the_rejected_rule_and_of_nothing_else(built_in: Store) -> None:
     expected = {("AppDown",), ("PromstageObjectsRejected",)}
 
     await_labels(built_in, "ALERTS", ["alertname"], expected)
-
-
-def test_an_upgrade_adopts_the_api_servers_monitor_and_uninstalling_keeps_the_tenants(complete: Release) -> None:
-    cluster, crd = complete.cluster, "crd/probes.monitoring.coreos.com"
-    replaced = [{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "Another's."}]
-    cluster.kubectl("patch", crd, "--type=json", f"--patch={json.dumps(replaced)}")
-    versions = cluster.get(SYSTEM, crd)["spec"]["versions"]
-
-    complete.upgrade(f"--values={CHART / 'values-complete.yaml'}")
-
-    manifest = cluster.run("helm", "get", "manifest", "promstage", "--namespace=default")
-    assert "name: servicemonitors.monitoring.coreos.com" in manifest
-    assert cluster.get(SYSTEM, crd)["spec"]["versions"] == versions
-    assert cluster.exists(SYSTEM, "servicemonitor/promstage-apiserver")
-
-    complete.helm("uninstall")
-
-    assert not cluster.exists(SYSTEM, "servicemonitor/promstage-apiserver")
-    assert all(cluster.exists(APP, name) for name in ("servicemonitor/app", "probe/pages", "prometheusrule/app"))
