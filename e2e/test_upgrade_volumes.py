@@ -1,15 +1,21 @@
 """The last release's store and Alertmanager, with their volumes, through an upgrade and a rollback."""
 
 import json
+import ssl
+from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
+import urllib3
 
-from e2e.cluster import Cluster, condition
+from e2e.cluster import Cluster, Object, condition
+from e2e.gateway import forwarded_gateway
 from e2e.history import LAST_RELEASE, chart_of
 from e2e.images import Images, image_value
 from e2e.release import SYSTEM, Release, collector_values
@@ -52,17 +58,40 @@ def forwarded(cluster: Cluster, target: str, port: int) -> Iterator[str]:
         yield f"http://127.0.0.1:{local_port()}"
 
 
+@dataclass(frozen=True)
+class ThroughGateway(StoreApi):
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def write(self, samples: list) -> int:
+        return super().write(samples, self.headers)
+
+    def ask(self, expression: str) -> Object:
+        status, text = page(f"{self.url}/api/v1/query?{urlencode({'query': expression})}", headers=self.headers)
+        return json.loads(text) if status else {"status": "error", "error": text}
+
+
+def has_gateway(cluster: Cluster) -> bool:
+    """The last release has none. Its store and its Alertmanager answer everyone."""
+    return cluster.exists(SYSTEM, "service/promstage-gateway")
+
+
 def ask_store(cluster: Cluster, ask: Callable[[StoreApi], object]) -> object:
     def answer() -> object:
+        if has_gateway(cluster):
+            with forwarded_gateway(cluster) as gateway:
+                return ask(ThroughGateway(gateway.url, headers=gateway.headers))
         with forwarded(cluster, "service/promstage-store", 9090) as url:
             return ask(StoreApi(url))
 
     return eventually(answer)
 
 
-def ask_alertmanager(cluster: Cluster, pod_name: str, body: object = None) -> object:
+def ask_alertmanager(cluster: Cluster, body: object = None) -> object:
     def answer() -> object:
-        pod = cluster.pods(SYSTEM, f"app.kubernetes.io/name={pod_name}")[0]
+        if has_gateway(cluster):
+            with forwarded_gateway(cluster) as gateway:
+                return gateway.call("/alertmanager/api/v2/silences", body)
+        pod = cluster.pods(SYSTEM, "app.kubernetes.io/name=rule-evaluator")[0]
         assert pod["status"]["phase"] == "Running"
         with forwarded(cluster, f"pod/{pod['metadata']['name']}", 9093) as url:
             status, text = page(
@@ -74,8 +103,18 @@ def ask_alertmanager(cluster: Cluster, pod_name: str, body: object = None) -> ob
     return eventually(answer)
 
 
-def active_silences(cluster: Cluster, pod_name: str) -> list[str]:
-    return [each["id"] for each in ask_alertmanager(cluster, pod_name) if each["status"]["state"] == "active"]
+def active_silences(cluster: Cluster) -> list[str]:
+    return [each["id"] for each in ask_alertmanager(cluster) if each["status"]["state"] == "active"]
+
+
+def as_the_stores_proxy(cluster: Cluster, folder: Path) -> ssl.SSLContext:
+    """Receive takes writes only with a certificate of the install."""
+    for name, value in cluster.get(SYSTEM, "secret/promstage-tls-store")["data"].items():
+        (folder / name).write_bytes(b64decode(value))
+    tls = ssl.create_default_context(cafile=folder / "ca.crt")
+    tls.check_hostname = False
+    tls.load_cert_chain(folder / "tls.crt", folder / "tls.key")
+    return tls
 
 
 def write_samples(cluster: Cluster, name: str) -> set:
@@ -121,7 +160,7 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
 ) -> None:
     cluster, release = empty_cluster, install_last_release(empty_cluster, images, tmp_path)
     shop.monitor("kept", {"port": "metrics", "path": "/kept"}, app="agent")
-    silence = ask_alertmanager(cluster, "rule-evaluator", SILENCE)["silenceID"]
+    silence = ask_alertmanager(cluster, SILENCE)["silenceID"]
     release.await_rollout()
     await_every_scrape(release)
     written = write_samples(cluster, "written_before")
@@ -138,16 +177,18 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
 
     await_every_scrape(release)
     assert written <= ask_store(cluster, everything)
-    assert active_silences(cluster, "promstage-alertmanager") == [silence]
+    assert active_silences(cluster) == [silence]
 
     def the_store_is_ready() -> None:
         assert condition(release.config(), "StoreReady")["status"] == "True"
 
     eventually(the_store_is_ready)
-    with forwarded(cluster, "pod/promstage-receive-0", 19291) as url:
-        headers = WRITE_HEADERS | {"THANOS-TENANT": "other"}
-        status, text = page(f"{url}/api/v1/receive", write_request([("other", now(), 1)]), headers)
-    assert (status, "read-only file system" in text) == (503, True), text
+    with cluster.forwarded(SYSTEM, "pod/promstage-receive-0", 19291) as port:
+        headers, body = WRITE_HEADERS | {"THANOS-TENANT": "other"}, write_request([("other", now(), 1)])
+        tls = as_the_stores_proxy(cluster, tmp_path)
+        with urllib3.HTTPSConnectionPool("127.0.0.1", port(), ssl_context=tls, assert_hostname=False) as pool:
+            reply = pool.request("POST", "/api/v1/receive", body, headers=headers, retries=False)
+    assert (reply.status, b"read-only file system" in reply.data) == (503, True), reply.data
 
     written |= write_samples(cluster, "written_after")
     stored = ask_store(cluster, everything)
@@ -156,4 +197,4 @@ def test_samples_and_silences_survive_an_upgrade_and_a_rollback(
     cluster.await_rollout(SYSTEM, "deployment/promstage-store")
 
     assert written <= stored <= ask_store(cluster, everything)
-    assert active_silences(cluster, "rule-evaluator") == [silence]
+    assert active_silences(cluster) == [silence]

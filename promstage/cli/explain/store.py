@@ -79,7 +79,7 @@ def _recent_seconds(monitor: MonitorState) -> int:
     return max(map(milliseconds, intervals), default=0) // 1000 + _DELAY_SECONDS
 
 
-async def _ask(chain: Chain, instances: Sequence[Instance], seconds: int, gateway: Gateway) -> Link:
+async def _ask(chain: Chain, instances: list[Instance], seconds: int, gateway: Gateway) -> Link:
     if not instances:
         return Link("store", "unknown", "not asked, as no collector lists a target of this monitor to you")
     asked = instances[:_MOST_TARGETS]

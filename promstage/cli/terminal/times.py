@@ -37,7 +37,7 @@ def seconds_since(timestamp: str) -> float:
 
 def short_duration(seconds: float) -> str:
     """The two largest units, as in 1h5m."""
-    left, parts = max(round(seconds), 0) * 1000, []
+    left, parts = max(round(seconds), 0) * 1000, list[str]()
     for unit in "dhms":
         count, left = divmod(left, UNITS[unit])
         if count or parts:
