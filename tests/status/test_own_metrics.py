@@ -19,7 +19,7 @@ from tests.rules.objects import alert, alerting, rules
 from tests.status.own_metrics import ALERTS, JOBS, Scraper, chart, metrics_in, monitors
 from tests.store.api import DAY, now
 from tests.store.bucket import S3Server
-from tests.store.pods import COMPACTOR, GATEWAY, PROXY, QUERY, RECEIVES, StorePods
+from tests.store.pods import COMPACTOR, GATEWAY, PROXY, RECEIVES, StorePods
 from tests.store.prometheus import create_blocks
 from tests.support.programs import RELEASES
 from tests.support.waiting import until
@@ -78,7 +78,7 @@ def test_the_stores_alerts_ignore_colliding_samples_and_see_its_faults(processes
     s3.create_bucket("own")
     store.bucket_config.write_text(s3.config("own"))
     store.install(replicas=3, objectStorage={"secret": "bucket"})
-    ports = {pod: store.port(pod, 10902) for pod in (*RECEIVES[:3], PROXY, QUERY, GATEWAY, COMPACTOR)}
+    ports = {pod: store.port(pod, 10902) for pod in (*RECEIVES[:3], PROXY, GATEWAY, COMPACTOR)}
     scraper = Scraper(processes, {"promstage-store": ports | {"proxy": store.port(PROXY, 19091)}})
     until(collisions)
     scraper.await_listed_metrics()

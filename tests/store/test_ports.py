@@ -65,6 +65,17 @@ def test_the_proxy_takes_only_writes_and_gives_plain_http_no_answer(pods):
     assert page(f"http://127.0.0.1:{port}/api/v1/write", b"samples")[0] is None
 
 
+def test_the_sidecar_of_a_stopping_pod_answers_for_as_long_as_thanos_runs(pods):
+    thanos, sidecar = pods.children(COMPACTOR)
+
+    sidecar.terminate()
+    assert {page(f"{pods.url(COMPACTOR, 10902)}/-/ready")[0] for _ in range(20)} == {200}
+
+    thanos.terminate()
+    assert sidecar.wait(60) == 0
+    pods.start(COMPACTOR)
+
+
 def test_no_sample_is_refused_through_a_renewal_and_a_rotation_and_only_a_new_ca_needs_a_restart(pods):
     sent, start = [], now() - 100 * SECOND
 
