@@ -32,7 +32,7 @@ def alertmanager(processes):
 
 @pytest.fixture(scope="module")
 def gateway(module_world, processes, alertmanager):
-    with Gateway(module_world, processes, evaluator={"enabled": True}) as gateway:
+    with Gateway(module_world, processes, gateway={"extraArgs": ["--evaluator"]}) as gateway:
         # The first replica has died, and the kubelet has yet to notice.
         gateway.add_peer("promstage-alertmanager", "alertmanager-0", "alerts", free_port())
         gateway.add_peer("promstage-alertmanager", "alertmanager-1", "alerts", alertmanager.ports["alerts"])

@@ -77,7 +77,7 @@ def test_a_long_range_may_select_fewer_series_and_a_list_is_cut_with_a_warning(g
 def test_a_query_that_would_fill_the_memory_is_cancelled_and_query_lives_on(gateway):
     tenant, query = gateway.member("shop", "view"), psutil.Process(gateway.pods.children(QUERY)[1].pid)
     status, error = refusal(tenant.get("/api/v1/query_range", query="count(last_over_time(some[1d]))", **DAY))
-    assert (status, "it needs more than 154 MiB of memory" in error) == (422, True), error
+    assert (status, "it needs more than 153.6 MiB of memory" in error) == (422, True), error
     assert query.is_running()
     assert gateway.member("bank", "view").get("/api/v1/query", query="1")[0] == 200
 
