@@ -15,7 +15,7 @@ from promstage.gateway.call import Call
 from promstage.gateway.errors import Refusal, json_reply
 
 # Alertmanager keeps each silence in memory, with its compiled regexes, until five days after its end.
-MOST_SILENCES = 1000
+MOST_SILENCES = 500
 _MAX_BYTES = 8 * 2**10
 _MOST_REGEX_INSTRUCTIONS = 1000
 

@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from kube.mutual_tls import Identity, peer_identity
+from promstage.web.connections import LimitedListener
 
 
 def application(
@@ -36,7 +37,7 @@ async def listening(
     )
     await runner.setup()
     try:
-        await web.TCPSite(runner, address[0] or None, address[1], ssl_context=tls, backlog=1024).start()
+        await web.SockSite(runner, LimitedListener.on(*address), ssl_context=tls, backlog=1024).start()
         yield
     finally:
         await runner.cleanup()

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import ssl
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import aiohttp
@@ -14,6 +15,7 @@ from cluster.certificates.rotation import next_contents
 from kube.mutual_tls import Identity
 from promstage.sandbox.ports import free_port
 from promstage.sidecar.tls import PodCertificate
+from promstage.web.connections import MOST_PER_ADDRESS
 from promstage.web.listening import application, listening, only_for
 from tests.certificates.contents import SECRETS, write_files
 from tests.support.certificates import certificate_of, folder_of
@@ -65,3 +67,32 @@ def test_a_listener_and_a_client_both_follow_a_new_ca(tmp_path):
     client = collector.client(Identity.STORE)
     seen = statuses(server, client, renew(Identity.STORE), client, renew(Identity.COLLECTOR), client)
     assert seen[::2] == [200, None, 200]
+
+
+def test_one_address_cannot_take_all_connections():
+    async def ok(_):
+        return web.Response()
+
+    async def is_served(source):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port, local_addr=(source, 0))
+        writers.append(writer)
+        writer.write(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+        with suppress(ConnectionError):
+            return bool(await reader.readline())
+        return False
+
+    async def run():
+        async with listening(application([web.get("/", ok)]), ("127.0.0.1", port)):
+            served = [await is_served("127.0.0.2") for _ in range(MOST_PER_ADDRESS + 1)]
+            assert (served.count(True), served[-1], await is_served("127.0.0.3")) == (MOST_PER_ADDRESS, False, True)
+            writers[0].close()
+            await asyncio.wait_for(until_served(), 30)
+            for writer in writers:
+                writer.close()
+
+    async def until_served():
+        while not await is_served("127.0.0.2"):
+            pass
+
+    port, writers = free_port(), []
+    asyncio.run(run())
