@@ -69,6 +69,7 @@ def test_templates_join_the_config_and_are_listed_unless_it_lists_its_own() -> N
         ("alertmanager.extraArgs={--web.listen-address=:80}", "remove --web.listen-address"),
         ("alertmanager.extraArgs={--cluster.peer=other:9094}", "set alertmanager.replicas"),
         ("alertmanager.extraArgs={--enable-feature=auto-gomaxprocs}", "remove the feature auto-gomaxprocs"),
+        ("alertmanager.extraArgs={--enable-feature=group-key-in-metrics}", "remove the feature group-key-in-metrics"),
         ("alertmanager.templates.a=b", "needs alertmanager.config"),
         ("alertmanager.templates.a/b=c,alertmanager.config.route.receiver=a", 'rename "a/b"'),
     ],

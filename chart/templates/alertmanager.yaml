@@ -30,6 +30,9 @@ name to one of several claims, so the other replicas have a second one.
 {{- if contains "auto-gomaxprocs" (join " " $values.extraArgs) }}
 {{- fail "alertmanager.extraArgs: remove the feature auto-gomaxprocs; Alertmanager now follows the CPU limit without it" }}
 {{- end }}
+{{- with regexFind "(alert-names|group-key)-in-metrics" (join " " $values.extraArgs) }}
+{{- fail (printf "alertmanager.extraArgs: remove the feature %s; it puts tenants' names into metrics that any pod can read" .) }}
+{{- end }}
 
 {{- with $values.config }}
 {{- $config := . }}

@@ -47,12 +47,6 @@ spec:
         - action: keep
           sourceLabels: [__name__]
           regex: {{ concat $job.metrics (list "process_(resident_memory_bytes|cpu_seconds_total|start_time_seconds)") | join "|" }}
-        {{- if has "prometheus_rule_group_iterations_missed_total" $job.metrics }}
-        # Tenants may have thousands of groups, so only those of the cluster's own rules are kept.
-        - action: keep
-          sourceLabels: [rule_group]
-          regex: "|[^;]*/(cluster|global)rules__[^;/]*;.*"
-        {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
