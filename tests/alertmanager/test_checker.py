@@ -10,6 +10,7 @@ from promstage.sandbox.processes import Processes
 from promstage.sidecar.alertmanager.api import AlertmanagerApi
 from promstage.sidecar.alertmanager.checker import CRASH, Checker
 from promstage.sidecar.alertmanager.files import Config
+from promstage.sidecar.alertmanager.tls_config import write_tls_configs
 from tests.alertmanager.pod import Pod
 from tests.support.waiting import until
 
@@ -57,6 +58,7 @@ def start_checker(processes):
     pod = Pod(processes)
     checker = Checker(AlertmanagerApi("checker", pod.checker.url, pod.checker.tls), pod.volume("checker-config"))
     checker.reset()
+    write_tls_configs(pod.volume("tls"), pod.volume("tls-config"))
     pod.run("checker")
     until(lambda: pod.checker.answers("/-/ready"))
     return checker, pod
