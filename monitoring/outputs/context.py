@@ -1,5 +1,6 @@
 """Everything that a monitor's text depends on, apart from the monitor."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.scrape.models import TenantLimits
 from monitoring.scrape.notes import Notes, field_of
 from monitoring.settings.options import Options
+
+_CERTIFICATE_SECRET = re.compile(r"promstage-(ca|tls-.+)")
+_RESERVED = "belongs to the OperatorConfig"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,21 @@ class RenderContext(ABC):
     @abstractmethod
     def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         """Yields the name and the text of each entry that a renderer made. It may warn, or raise `Invalid`."""
+
+    def check_access(self, monitor: Monitor, uses: Iterable[SecretUse]) -> None:
+        """Refuses the Secrets that the operator can read but that are not this monitor's to use."""
+        for use in (each for each in uses if each.ref.kind == "Secret"):
+            if cause := self._why_forbidden(monitor, use.ref.secret):
+                raise Invalid(use.path, f"Secret {use.ref.secret} {cause}; use your own", "SecretForbidden")
+
+    def _why_forbidden(self, monitor: Monitor, secret: ObjectName) -> str:
+        if secret.namespace != self.options.operator_namespace:
+            return ""
+        if secret.name == COLLECTION:
+            return "holds every tenant's credentials"
+        if _CERTIFICATE_SECRET.fullmatch(secret.name):
+            return "holds a key of promstage's own pods"
+        return _RESERVED if secret.name in (RULES_SECRET, ALERTMANAGER) else ""
 
 
 @dataclass(frozen=True)
@@ -54,15 +73,6 @@ class ScrapeContext(RenderContext):
                 raise Invalid(("spec",), "its fields join into a $(VARIABLE), which the collectors would expand")
             yield job["job_name"], text
 
-    def check_access(self, monitor: Monitor, uses: Iterable[SecretUse]) -> None:
-        """Refuses the Secrets that the operator can read but that are not this monitor's to use."""
-        for use in (each for each in uses if each.ref.kind == "Secret"):
-            secret = use.ref.secret
-            if secret == ObjectName(self.options.operator_namespace, COLLECTION):
-                cause = f"Secret {secret} holds every tenant's credentials; use your own"
-                raise Invalid(use.path, cause, "SecretForbidden")
-            is_ours = secret.namespace == self.options.operator_namespace
-            is_copy = is_ours and secret.name in (RULES_SECRET, ALERTMANAGER)
-            if is_copy or (monitor.namespace and secret in self.reserved_secrets):
-                cause = f"Secret {secret} belongs to the OperatorConfig; use your own"
-                raise Invalid(use.path, cause, "SecretForbidden")
+    def _why_forbidden(self, monitor: Monitor, secret: ObjectName) -> str:
+        is_reserved = monitor.namespace and secret in self.reserved_secrets
+        return super()._why_forbidden(monitor, secret) or (_RESERVED if is_reserved else "")

@@ -16,6 +16,7 @@ from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.models import TenantLimits
 from monitoring.scrape.notes import Notes
 from monitoring.settings.annotated_pods import annotated_pod_jobs
+from monitoring.settings.built_in_store import certificate_uses, is_built_in_store, with_mutual_tls
 from monitoring.settings.collection import check_collection, check_identity, identity_labels, reserved_secrets
 from monitoring.settings.exports import Destination, Services, destination, refuse_duplicates, resolve, service_name
 from monitoring.settings.kubelet import kubelet_jobs
@@ -49,6 +50,8 @@ class ScrapeSettings:
         for index, name in self.services.items():
             if ref := self.config.exports[index].service_ref:
                 destinations[index] = resolve(destinations[index], ref, name, services)
+        for index in _exports_to_the_store(self.config, self.context.options):
+            destinations[index] = with_mutual_tls(destinations[index], self.context.options)
         refuse_duplicates(destinations)
         labels = non_empty(**{**collection.external_labels, **self.context.identity})
         jobs = kubelet_jobs(collection.kubelet_scraping) if collection.kubelet_scraping else []
@@ -65,6 +68,8 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         notes.secrets += collector.own_secrets(config)
         http = HttpSettings(options.public_namespace, lambda name, ref: {f"{name}_file": ref.file}, notes)
         destinations = [destination(export, index, http) for index, export in enumerate(config.exports)]
+        for index in _exports_to_the_store(config, options):
+            notes.secrets += certificate_uses(index, options)
         check_collection(config.collection)
         check_identity(identity_labels(options, config), collector.required_labels)
         refuse_variables({name: orjson.loads(data).get(name) for name in ("collection", "exports", "features")}, ())
@@ -82,3 +87,7 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
     )
     secrets = tuple(map(collector.export_secret, notes.secrets))
     return ScrapeSettings(config, context, secrets, tuple(destinations), problem)
+
+
+def _exports_to_the_store(config: OperatorConfig, options: Options) -> list[int]:
+    return [index for index, export in enumerate(config.exports) if is_built_in_store(export, options)]

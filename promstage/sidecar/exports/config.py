@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from kube.mutual_tls import Identity
 from monitoring.common.durations import milliseconds
 
 Json = dict[str, Any]
@@ -17,7 +18,6 @@ Json = dict[str, Any]
 _JOBS_BEGIN = ("scrape_configs:\n", "receivers:\n")
 _SETTING = re.compile(r"(- |  )([-\w/]+): (.+)")
 _EXPORTER_ID = re.compile(r"(?:prometheus_remote_write|otlp_http)/(\d+)(?:-(.*))?")
-_BUILT_IN_STORE = re.compile(r"https?://promstage-store\.[-a-z0-9]+\.svc[-.a-z0-9]*:9090/api/v1/write")
 _VARIABLE = re.compile(r"\$\$|\$\{env:(\w+)(?::-)?\}")
 
 
@@ -35,7 +35,7 @@ class Export:
 
     @property
     def is_built_in_store(self) -> bool:
-        return bool(_BUILT_IN_STORE.fullmatch(self.url))
+        return bool(self.http.get("tls_config", {}).get("server_name") == Identity.STORE)
 
 
 @dataclass(frozen=True)
