@@ -13,11 +13,12 @@ import os
 import random
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 from e2e.cluster import Cluster
-from e2e.release import SYSTEM, Release
+from e2e.collector_reports import collector_reports
+from e2e.release import Release
 from e2e.shop import NAMESPACE, Shop
 from e2e.waiting import eventually
 
@@ -33,13 +34,11 @@ WAYS = {
 }
 
 
-def deliver(cluster: Cluster, port: int, name: str) -> float:
+def deliver(cluster: Cluster, get: Callable[[str], bytes], name: str) -> float:
     """Seconds until Prometheus itself, not the sidecar or the operator, shows the job in its config."""
-    opener = build_opener(ProxyHandler({}))
 
     def loaded() -> None:
-        with opener.open(f"http://127.0.0.1:{port}/api/v1/status/config", timeout=30) as response:
-            assert f"PodMonitoring/{NAMESPACE}/{name}/metrics".encode() in response.read()
+        assert f"PodMonitoring/{NAMESPACE}/{name}/metrics".encode() in get("/api/v1/status/config")
 
     start = time.perf_counter()
     Shop(cluster).monitor(name, {"port": "metrics", "interval": "1m"}, app="agent")  # This app has a pod on every node.
@@ -51,10 +50,10 @@ def measure(release: Release, way: str, samples: int) -> None:
     release.await_rollout()
     release.await_loaded()
     seconds = []
-    with release.cluster.forwarded(SYSTEM, "daemonset/collector", 19090) as port:
+    with collector_reports(release.cluster, "daemonset/collector") as get:
         for number in range(samples):
             time.sleep(random.uniform(0, KUBELET_CYCLE_SECONDS) if way == "plain" else QUIET_SECONDS)
-            seconds.append(deliver(release.cluster, port(), f"{way}-{number}"))
+            seconds.append(deliver(release.cluster, get, f"{way}-{number}"))
     Shop(release.cluster).delete_monitors()
     listed = " ".join(f"{each:.2f}" for each in sorted(seconds))
     print(f"{way}: median {statistics.median(seconds):.2f} s of {len(seconds)} samples: {listed}", flush=True)

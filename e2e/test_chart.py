@@ -69,7 +69,7 @@ def test_no_container_is_root_or_can_write_its_root(value: str) -> None:
 def test_no_cluster_role_reaches_secrets() -> None:
     roles = [each for each in render().values() if each["kind"] == "ClusterRole"]
 
-    resources = {resource for role in roles for rule in role["rules"] for resource in rule["resources"]}
+    resources = {resource for role in roles for rule in role["rules"] for resource in rule.get("resources", [])}
     assert "podmonitorings" in resources
     assert not resources & {"secrets", "*"}
 

@@ -18,6 +18,8 @@ MANIFESTS = "/etc/kubernetes/manifests"
 KILL_API_SERVER = """ctr -n k8s.io containers list --quiet 'labels."io.kubernetes.container.name"==kube-apiserver' |
   xargs -n1 ctr -n k8s.io tasks kill --signal KILL || true"""
 
+OLD_SIDECAR_FLAGS = ("--collector", "--source", "--output", "--once", "--listen", "--wait-for-collector")
+
 
 def start_pod(shop: Shop, name: str, app: str, node: str) -> None:
     """A pod like the shop's own, bound to this node."""
@@ -244,10 +246,14 @@ def deleted(cluster: Cluster, name: str) -> Iterator[None]:
 def old_collector(template: Object, image: str) -> Object:
     """A collector with `ownJobsOnly` off. The operator knows it by its owner, and the DaemonSet ignores it."""
     spec = template["spec"]
-    for container in (*spec["initContainers"], *spec["containers"]):
-        if container.get("command") == ["promstage-sidecar"]:
-            arguments = [each for each in container["args"] if not each.startswith("--watch")]
-            container.update(image=image, args=arguments)
+    prometheus, sidecar = spec["containers"]
+    for container in (*spec["initContainers"], sidecar):
+        arguments = [each for each in container["args"] if each.partition("=")[0] in OLD_SIDECAR_FLAGS]
+        container.update(image=image, args=arguments)
+    del sidecar["readinessProbe"]
+    sidecar["ports"] = [each for each in sidecar["ports"] if each["name"] == "sidecar"]
+    arguments = [each for each in prometheus["args"] if not each.startswith("--web.")]
+    prometheus["args"] = [*arguments, "--web.listen-address=:19090"]
     owner = template["metadata"]["ownerReferences"][0] | {"controller": False}
     metadata = {"namespace": SYSTEM, "name": "collector-old", "ownerReferences": [owner]}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

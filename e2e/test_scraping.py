@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from e2e.release import COLLECTORS, SYSTEM, Release
+from e2e.collector_reports import collector_reports
+from e2e.release import COLLECTORS, Release
 from e2e.shop import NAMESPACE, Shop, by_node
 from e2e.store import Store, Stores
 
@@ -41,9 +42,8 @@ def test_every_kubelet_is_scraped(release: Release, store: Store) -> None:
 
 @pytest.mark.collectors("prometheus2", "prometheus3")
 def test_the_collector_cannot_be_stopped_over_http(release: Release) -> None:
-    pod = release.pods("collector")[0]["metadata"]["name"]
-
-    reply = release.cluster.kubectl("get", "--raw", f"/api/v1/namespaces/{SYSTEM}/pods/{pod}:19090/proxy{FLAGS}")
+    with collector_reports(release.cluster, "daemonset/collector") as get:
+        reply = get(FLAGS)
 
     flags = json.loads(reply)["data"]
     assert (flags["web.enable-lifecycle"], flags["web.enable-admin-api"]) == ("false", "false")

@@ -30,6 +30,19 @@ promstage-store:
     - thanos_compact_halted
     - thanos_compact_iterations_total
     - thanos_bucket_store_blocks_loaded
+promstage-gateway:
+  component: gateway
+  pods: {app.kubernetes.io/name: [promstage-gateway]}
+  port: metrics
+  metrics:
+    - promstage_gateway_requests_total
+promstage-gateway-query:
+  component: store
+  pods: {app.kubernetes.io/name: [promstage-gateway]}
+  port: metrics
+  path: /metrics/query
+  metrics:
+    - thanos_query_concurrent_gate_queries_in_flight
 promstage-evaluator:
   component: evaluator
   pods: {app.kubernetes.io/name: [rule-evaluator]}

@@ -2,6 +2,9 @@
 
 {{- define "promstage.configFile" }}/var/run/promstage/config.yaml{{ end }}
 
+{{/* Prometheus answers only a client with the certificate that the init container puts beside this file. */}}
+{{- define "promstage.webConfigFile" }}/var/run/promstage/web/config.yaml{{ end }}
+
 {{- define "promstage.nodeName" -}}
 - name: NODE_NAME
   valueFrom:
@@ -17,11 +20,39 @@ resources: {{- toYaml .Values.sidecar.resources | nindent 2 }}
 volumeMounts:
   - {name: outputs, mountPath: /etc/secrets, readOnly: true}
   - {name: config, mountPath: {{ include "promstage.configFile" . | dir }}}
+  {{- include "promstage.tlsMount" . | nindent 2 }}
 command: [promstage-sidecar]
 args:
   - --collector={{ .Values.collector }}
   - --source=/etc/secrets
   - --output={{ include "promstage.configFile" . }}
+  - --scrape-account={{ .Values.namespaces.operator }}/promstage-scraper
+  {{- if eq .Values.collector "prometheus" }}
+  - --web-config={{ include "promstage.webConfigFile" . }}
+  {{- end }}
+{{- end }}
+
+{{/* What follows promstage.sidecar in the container that keeps running. */}}
+{{- define "promstage.sidecarPorts" }}
+  - --listen=:19091
+  - --reports-listen=:19095
+  - --reader-namespace={{ .Values.namespaces.operator }}
+  - --wait-for-collector={{ int .Values.daemonSet.terminationGracePeriodSeconds }}
+  {{- if eq .Values.collector "prometheus" }}
+  - --metrics-listen=:19090
+  - --collector-url=https://127.0.0.1:19092
+  {{- end }}
+ports:
+  - {name: sidecar, containerPort: 19091}
+  - {name: reports, containerPort: 19095}
+{{ include "promstage.healthProbes" (list "/healthz" "sidecar") }}
+{{ include "promstage.readinessProbe" (list "/readyz" "sidecar") }}
+{{- end }}
+
+{{/* It names no keys, so that a pod starts to scrape before the operator has issued the certificate. */}}
+{{- define "promstage.collectorTlsVolume" -}}
+- name: tls
+  secret: {secretName: promstage-tls-collector}
 {{- end }}
 
 {{- define "promstage.collectorMounts" -}}
@@ -38,7 +69,8 @@ args:
   - {{ eq $version "3" | ternary "--agent" "--enable-feature=agent,auto-gomemlimit" }}
   - --config.file={{ include "promstage.configFile" . }}
   - --storage.agent.path=/var/lib/collector
-  - --web.listen-address=:19090
+  - --web.listen-address=127.0.0.1:19092
+  - --web.config.file={{ include "promstage.webConfigFile" . }}
   - --log.format=json
   {{- /* A stopping Prometheus can wait twice this long, and it refuses a flag that is given twice. */}}
   {{- if not (contains "--storage.remote.flush-deadline" (join " " $values.extraArgs)) }}
@@ -50,6 +82,7 @@ args:
 {{- with $values.env }}
 env: {{- toYaml . | nindent 2 }}
 {{- end }}
+{{- /* The sidecar answers on this port. It is declared here, so that the series have the label container="prometheus". */}}
 ports:
   - {name: prom-metrics, containerPort: 19090}
 {{ include "promstage.healthProbes" (list "/-/healthy" "prom-metrics") }}
@@ -85,4 +118,8 @@ ports:
 resources: {{- toYaml $values.resources | nindent 2 }}
 {{ include "promstage.lockedDown" . }}
 volumeMounts: {{- include "promstage.collectorMounts" . | nindent 2 }}
+  {{- /* The allocator's jobs do not pass through the sidecar, and this Collector discovers nothing itself. */}}
+  {{- if .discoversNothing }}
+  - {name: config, subPath: scrape-account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+  {{- end }}
 {{- end }}

@@ -25,7 +25,7 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
-  # Monitors of trusted namespaces may scrape the kubelets and the control plane with this account's token.
+  # Scrapes send promstage-scraper's token. A pod that a rollout has yet to replace may still send its own.
   - apiGroups: [""]
     resources: [nodes/metrics]
     verbs: [get]

@@ -44,11 +44,7 @@ spec:
         - {{ toYaml $collector | indent 10 | trim }}
         - name: sidecar
           {{- include "promstage.sidecar" . | nindent 10 }}
-            - --listen=:19091
-            - --wait-for-collector={{ $grace }}
-          ports:
-            - {name: sidecar, containerPort: 19091}
-          {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
+          {{- include "promstage.sidecarPorts" . | trimPrefix "\n" | nindent 10 }}
       volumes:
         - name: outputs
           projected:
@@ -58,6 +54,7 @@ spec:
               - secret: {name: collection}
         - name: config
           emptyDir: {}
+        {{- include "promstage.collectorTlsVolume" . | nindent 8 }}
         {{- if $prometheus }}
         - name: wal
           emptyDir: {}

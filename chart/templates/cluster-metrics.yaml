@@ -18,7 +18,7 @@ spec:
 
 {{- /* The OpenTelemetry Collector serves its metrics on loopback only. */}}
 {{- $hasCollectors := and (eq .Values.collector "prometheus") (include "promstage.installsCollectors" .) }}
-{{- $isInstalled := dict "collectors" $hasCollectors }}
+{{- $isInstalled := dict "collectors" $hasCollectors "gateway" (include "promstage.installsGateway" .) }}
 {{- range list "store" "evaluator" "alertmanager" }}
 {{- $_ := set $isInstalled . (get $.Values .).enabled }}
 {{- end }}

@@ -19,6 +19,7 @@ rules:
   - apiGroups: [""]
     resources: [pods, nodes]
     verbs: [list, watch]
+  # Scrapes send promstage-scraper's token. A pod that a rollout has yet to replace may still send its own.
   - apiGroups: [""]
     resources: [nodes/metrics]
     verbs: [get]

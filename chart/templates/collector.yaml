@@ -37,20 +37,15 @@ spec:
             {{- end }}
             - --once
       containers:
-        - {{ include (print "promstage." .Values.collector) . | indent 10 | trim }}
+        {{- $hasAllocator := ((.Values.operatorConfig.features).targetAllocator).enabled }}
+        {{- $context := dict "Values" .Values "Files" .Files "discoversNothing" (and .Values.operatorConfig.create $hasAllocator) }}
+        - {{ include (print "promstage." .Values.collector) $context | indent 10 | trim }}
         - name: sidecar
           {{- include "promstage.sidecar" . | nindent 10 }}
             {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
-            - --listen=:19091
-            - --wait-for-collector={{ $grace }}
-            {{- if $prometheus }}
-            - --collector-url=http://127.0.0.1:19090
-            {{- end }}
-          ports:
-            - {name: sidecar, containerPort: 19091}
-          {{- include "promstage.healthProbes" (list "/healthz" "sidecar") | nindent 10 }}
+          {{- include "promstage.sidecarPorts" . | trimPrefix "\n" | nindent 10 }}
       volumes:
         # The config and the secrets that it names share one volume, so that they arrive together.
         - name: outputs
@@ -60,6 +55,7 @@ spec:
               - secret: {name: collection}
         - name: config
           emptyDir: {}
+        {{- include "promstage.collectorTlsVolume" . | nindent 8 }}
         {{- if $prometheus }}
         - name: wal
           emptyDir: {}

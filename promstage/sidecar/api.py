@@ -1,4 +1,4 @@
-"""Reads from the Kubernetes API server, with the pod's service account."""
+"""Calls the Kubernetes API server, with the pod's service account."""
 
 import codecs
 import json
@@ -6,8 +6,8 @@ import os
 import re
 import ssl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from http.client import HTTPResponse, HTTPSConnection
+from contextlib import AbstractContextManager, closing, contextmanager
+from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -17,23 +17,35 @@ from kube.resources import Json
 CONNECT_SECONDS = 10
 # The API server usually sends a bookmark once a minute, so a watch that is silent for longer may be dead.
 READ_SECONDS = 90
+FAILED_REQUEST = (ApiError, OSError, HTTPException, LookupError, TypeError, ValueError)
+_HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "promstage-sidecar"}
 _CHUNK = 64 * 1024
 _ITEMS = re.compile(r'"items":(?:\[|null)')
 
 
+def get(account: Path, path: str, query: dict[str, str]) -> AbstractContextManager[HTTPResponse]:
+    return _request(account, "GET", f"{path}?{urlencode(query)}", None, READ_SECONDS)
+
+
+def create(account: Path, path: str, obj: Json) -> Json:
+    """Raises one of `FAILED_REQUEST`."""
+    with _request(account, "POST", path, json.dumps(obj), CONNECT_SECONDS) as reply:
+        return dict(json.load(reply))
+
+
 @contextmanager
-def get(account: Path, path: str, query: dict[str, str]) -> Iterator[HTTPResponse]:
+def _request(account: Path, method: str, path: str, body: str | None, read_seconds: float) -> Iterator[HTTPResponse]:
     """The token and the CA are read for each request, since the kubelet rotates them."""
     token = (account / "token").read_text().strip()
     tls = ssl.create_default_context(cafile=account / "ca.crt")
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], int(os.environ.get("KUBERNETES_SERVICE_PORT", "443"))
-    headers = {"Authorization": f"Bearer {token}", "Accept": "application/json", "User-Agent": "promstage-sidecar"}
+    headers = {"Authorization": f"Bearer {token}", **_HEADERS}
     with closing(HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=tls)) as connection:
         connection.connect()
-        connection.sock.settimeout(READ_SECONDS)
-        connection.request("GET", f"{path}?{urlencode(query)}", headers=headers)
+        connection.sock.settimeout(read_seconds)
+        connection.request(method, path, body, headers)
         with connection.getresponse() as reply:
-            if reply.status != 200:
+            if reply.status not in (200, 201):
                 raise _error(reply)
             yield reply
 

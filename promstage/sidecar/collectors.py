@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from monitoring.settings.options import CollectorName
+from promstage.sidecar.local_http import LocalServer
 from promstage.sidecar.probes import ReloadState, probe_otel, probe_prometheus
 
 # The Collector refuses to start without a pipeline, and its Prometheus receiver without a job.
@@ -34,7 +35,8 @@ class CollectorProgram:
     idle_config: bytes
     needs_node_name: bool
     default_url: str
-    probe: Callable[[str], ReloadState]
+    probe: Callable[[LocalServer], ReloadState]
+    has_api: bool
     exits_on_a_missing_file: bool
     literal_dollar: str
 
@@ -46,6 +48,7 @@ COLLECTORS: dict[str, CollectorProgram] = {
         needs_node_name=True,
         default_url="http://127.0.0.1:19090",
         probe=probe_prometheus,
+        has_api=True,
         exits_on_a_missing_file=False,
         literal_dollar="$",
     ),
@@ -55,6 +58,7 @@ COLLECTORS: dict[str, CollectorProgram] = {
         needs_node_name=False,
         default_url="http://127.0.0.1:13133",
         probe=probe_otel,
+        has_api=False,
         exits_on_a_missing_file=True,
         literal_dollar="$$",
     ),

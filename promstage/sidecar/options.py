@@ -7,18 +7,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kube.mutual_tls import Identity
 from promstage.sidecar.collectors import COLLECTORS
+from promstage.sidecar.local_http import LocalServer
+from promstage.sidecar.reports import READER
+from promstage.sidecar.tls import FOLDER, PodCertificate
 
 _OUTPUT = "/var/run/promstage/config.yaml"
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _WATCH_HELP = "watch this ConfigMap and this node's pods, and write only the jobs that may have a target here"
+_WEB_CONFIG_HELP = "Prometheus's --web.config.file; --once writes it, with a certificate that only this pod has"
+_SCRAPE_ACCOUNT_HELP = "the ServiceAccount whose token scrapes send in place of the pod's"
 
 
 def parse_options() -> Namespace:
     parser = _parser()
     options = parser.parse_args()
     collector = options.collector = COLLECTORS[options.collector]
-    options.collector_url = options.collector_url or collector.default_url
+    if not collector.has_api and (options.web_config or options.metrics_listen):
+        parser.error("--web-config and --metrics-listen are for Prometheus; remove them")
+    tls = options.web_config and PodCertificate(options.web_config.parent).client(Identity.COLLECTOR)
+    options.collector_server = LocalServer(options.collector_url or collector.default_url, tls)
+    if options.collector_server.url.startswith("https:") != bool(tls) and not options.once:
+        parser.error("--collector-url must be https with --web-config, and http without it")
     options.output = options.output.absolute()
     options.node_name = os.environ.get("NODE_NAME", "")
     if (collector.needs_node_name or options.watch) and not re.fullmatch(r"[\w.-]+", options.node_name):
@@ -37,18 +48,24 @@ def _parser() -> ArgumentParser:
     add("--collector", choices=list(map(str, COLLECTORS)), default="prometheus", help="the kind of collector")
     add("--source", type=Path, default="/etc/secrets", help="the volume of config and secrets")
     add("--output", type=Path, default=_OUTPUT, help="the file to write; the process that has it as config is reloaded")
-    add("--listen", type=address, default=":19091", help="the address of /status and /healthz")
-    add("--collector-url", type=url, help="the URL of Prometheus if not on 19090, or of otel's check if not on 13133")
+    add("--listen", type=address, default=":19091", help="the address of /status, /healthz and /readyz")
+    add("--metrics-listen", type=address, help="an address for Prometheus's probes, and its metrics that name no job")
+    add("--reports-listen", type=address, help="an address with TLS for all that names a tenant, such as the targets")
+    add("--tls", type=Path, default=FOLDER, help="with --reports-listen, the folder of the collectors' certificate")
+    add("--reader-namespace", help=f"with --reports-listen, accept tokens of ServiceAccount {READER} of this namespace")
+    add("--web-config", _WEB_CONFIG_HELP, type=Path, metavar="FILE")
+    add("--scrape-account", _SCRAPE_ACCOUNT_HELP, type=_object_name, metavar="NAMESPACE/NAME")
+    add("--collector-url", "the URL of Prometheus if not on 19090, or of otel's check if not on 13133", type=_any_url)
     add("--once", action="store_true", help="write the output and exit")
     add_seconds("--min-reload-interval", default=2, help="the shortest time between two reloads")
     add_seconds("--wait-for-collector", default=0, help="after SIGTERM, the longest wait for the collector to exit")
-    add("--watch", _WATCH_HELP, type=_config_map, metavar="NAMESPACE/NAME")
+    add("--watch", _WATCH_HELP, type=_object_name, metavar="NAMESPACE/NAME")
     add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
-    add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="with --watch, the folder of token and ca.crt")
+    add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of the pod's token and ca.crt")
     return parser
 
 
-def _config_map(text: str) -> tuple[str, str]:
+def _object_name(text: str) -> tuple[str, str]:
     match = re.fullmatch(r"([-a-z0-9]+)/([-.a-z0-9]+)", text)
     if not match:
         raise ArgumentTypeError(f"{text!r} is not like gmp-system/collector")
@@ -66,6 +83,10 @@ def url(text: str) -> str:
     if not re.fullmatch(r"http://[^/\s]+\S*", text):
         raise ArgumentTypeError(f"{text!r} is not like http://127.0.0.1:19090")
     return text.rstrip("/")
+
+
+def _any_url(text: str) -> str:
+    return text.rstrip("/") if re.fullmatch(r"https://[^/\s]+\S*", text) else url(text)
 
 
 def _seconds(text: str) -> float:

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from http.client import HTTPResponse
 
-from promstage.sidecar.local_http import call, request
+from promstage.sidecar.local_http import LocalServer
 
 SUCCEEDED = b"prometheus_config_last_reload_successful"
 # This gauge has fractions of a second. The same time in /api/v1/status/runtimeinfo has not, and would miss reloads.
@@ -26,15 +26,15 @@ class ReloadState:
     version: str | None = None
 
 
-def probe_prometheus(url: str) -> ReloadState:
+def probe_prometheus(collector: LocalServer) -> ReloadState:
     # Prometheus is ready only after it handles SIGHUP and has loaded a config.
-    call("the collector", "GET", f"{url}/-/ready")
-    with request("the collector", "GET", f"{url}/metrics") as lines:
+    collector.check("/-/ready")
+    with collector.get("/metrics") as lines:
         return _read_metrics(lines)
 
 
-def probe_otel(url: str) -> ReloadState:
-    call("the collector", "GET", f"{url}/")
+def probe_otel(collector: LocalServer) -> ReloadState:
+    collector.check("/")
     time.sleep(0.25)  # The health check passes just before the Collector installs its SIGHUP handler.
     return ReloadState()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from monitoring.node.index import CLIENT_ID_COMMENT
 from promstage.sidecar.collectors import CollectorProgram
+from promstage.sidecar.scrape_token import ScrapeToken
 
 _MOUNT = b"/etc/secrets/"
 _PATH = rb"/etc/secrets/((?:secret|configmap)_[-.\w]{1,243})"
@@ -29,14 +30,16 @@ class SecretFiles:
     The kubelet updates the ConfigMap and the Secret separately, so a config can arrive before its files.
     """
 
-    def __init__(self, folder: Path, collector: CollectorProgram) -> None:
-        self._folder, self._collector = folder, collector
+    def __init__(self, folder: Path, collector: CollectorProgram, token: ScrapeToken | None) -> None:
+        self._folder, self._collector, self._token = folder, collector, token
         self._starts_line, self._awaits_client_id = True, False
         self.named: set[str] = set()
 
     def filled_in(self, piece: bytes) -> bytes:
         """Returns the piece as the collector needs it. Raises `MissingFileError`."""
         starts_line, self._starts_line = self._starts_line, piece.endswith(b"\n")
+        if self._token:
+            piece = self._token.filled_in(piece)
         if _MOUNT not in piece:
             self._awaits_client_id |= starts_line and piece == _CLIENT_ID_LINE
             return piece

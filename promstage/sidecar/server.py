@@ -1,68 +1,102 @@
-"""Runs the sidecar's loops, and serves /status and /healthz."""
+"""The HTTP server of the sidecar's ports. It takes GET alone, and one request for each connection."""
 
 import json
 import socket
-from collections.abc import Callable, Mapping
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
+from threading import Lock
+from typing import Any
 
-from promstage.sidecar.log import log
-from promstage.sidecar.loop import Loop
-
-Routes = Mapping[str, Callable[[], tuple[int, object]]]
-"""For each path, a function that gives the status code and the content of the reply."""
-
-
-def serve(address: tuple[str, int], loops: list[Loop], status: Callable[[], object], more: Routes | None = None) -> int:
-    """Returns an exit code if it cannot listen, and otherwise runs for ever."""
-
-    def health() -> tuple[int, object]:
-        is_alive = all(map(Loop.is_healthy, loops))
-        return 200 if is_alive else 503, {"alive": is_alive}
-
-    try:
-        server = _Server(address, {**(more or {}), "/status": lambda: (200, status()), "/healthz": health})
-    except OSError as error:
-        log("error", f"cannot listen on port {address[1]}: {error}; choose another with --listen")
-        return 1
-    for loop in loops:
-        loop.start()
-    server.serve_forever()
-    return 0
+# Each connection takes a thread. The oldest gives way to a new one, so that idle ones cannot lock the kubelet out.
+MAX_CONNECTIONS = 64
 
 
-class _Server(ThreadingTCPServer):
-    allow_reuse_address = True
-    daemon_threads = True
-
-    def __init__(self, address: tuple[str, int], routes: Routes) -> None:
-        host, _ = address
-        if ":" in host or (not host and socket.has_dualstack_ipv6()):  # A pod's only address may be IPv6.
-            self.address_family = socket.AF_INET6
-        self.routes = routes
-        super().__init__(address, _Handler)
-
-    def handle_error(self, *_: object) -> None:
-        """A client that hangs up would otherwise put a traceback among the JSON lines."""
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+class Request(BaseHTTPRequestHandler):
+    server: "Server"
+    protocol_version = "HTTP/1.1"
     timeout = 5
+    has_reply = False
 
     def do_GET(self) -> None:
-        if route := self.server.routes.get(self.path):
-            self._reply(*route())
-        else:
-            self._reply(404, {"error": f"the only paths are {', '.join(self.server.routes)}"})
+        self.server.answer(self)
 
-    def _reply(self, status: int, content: object) -> None:
+    def reply(self, status: int, content: object) -> None:
         body = json.dumps(content).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
+        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(body))})
         self.wfile.write(body)
+
+    def refuse(self, status: int, message: str) -> None:
+        """Once a reply has begun, only its missing end tells the caller of the failure."""
+        if not self.has_reply:
+            self.reply(status, {"error": message})
+
+    def stream(self, status: int, headers: Mapping[str, str], blocks: Iterable[bytes]) -> None:
+        self._begin(status, {**headers, "Transfer-Encoding": "chunked"})
+        for block in filter(None, blocks):
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(block), block))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def _begin(self, status: int, headers: Mapping[str, str]) -> None:
+        self.has_reply = True
+        self.send_response(status)
+        for name, value in {**headers, "Connection": "close"}.items():
+            self.send_header(name, value)
+        self.end_headers()
 
     def log_message(self, *_: object) -> None:
         """Requests are not logged, since the kubelet's probes would fill the log."""
+
+
+Answer = Callable[[Request], None]
+
+
+def by_path(routes: Mapping[str, Answer]) -> Answer:
+    def answer(request: Request) -> None:
+        if route := routes.get(request.path.partition("?")[0]):
+            route(request)
+        else:
+            request.refuse(404, f"the only paths on this port are {', '.join(routes)}")
+
+    return answer
+
+
+class Server(ThreadingTCPServer):
+    """Raises `OSError` if it cannot listen."""
+
+    allow_reuse_address = True
+    daemon_threads = True
+    request_queue_size = MAX_CONNECTIONS
+
+    def __init__(self, address: tuple[str, int], answer: Answer, tls: ssl.SSLContext | None = None) -> None:
+        host, _ = address
+        if ":" in host or (not host and socket.has_dualstack_ipv6()):  # A pod's only address may be IPv6.
+            self.address_family = socket.AF_INET6
+        self.answer, self._tls = answer, tls
+        self._connections: dict[socket.socket, None] = {}
+        self._lock = Lock()
+        super().__init__(address, Request)
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        connection, address = super().get_request()
+        if self._tls:
+            with connection as plain:  # The handshake happens on the first read, in the connection's own thread.
+                connection = self._tls.wrap_socket(plain, server_side=True, do_handshake_on_connect=False)
+        with self._lock:
+            self._connections[connection] = None
+            if len(self._connections) > MAX_CONNECTIONS:
+                oldest = next(iter(self._connections))
+                del self._connections[oldest]
+                with suppress(OSError):  # SSLSocket's own method would switch TLS off under the thread that uses it.
+                    socket.socket.shutdown(oldest, socket.SHUT_RDWR)
+        return connection, address
+
+    def shutdown_request(self, request: Any) -> None:
+        with self._lock:
+            self._connections.pop(request, None)
+        super().shutdown_request(request)
+
+    def handle_error(self, *_: object) -> None:
+        """A client that hangs up would otherwise put a traceback among the JSON lines."""

@@ -14,7 +14,7 @@ class PodCertificate:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._contexts: dict[tuple[int, bool], tuple[View, ssl.SSLContext]] = {}
+        self._contexts: dict[tuple[int, ssl.VerifyMode], tuple[View, ssl.SSLContext]] = {}
 
     @property
     def is_issued(self) -> bool:
@@ -29,12 +29,17 @@ class PodCertificate:
         return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_CLIENT), server)
 
     def server(self, *, needs_client_certificate: bool = True) -> ssl.SSLContext:
-        return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_SERVER, needs_client_certificate))
+        mode = ssl.CERT_REQUIRED if needs_client_certificate else ssl.CERT_NONE
+        return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_SERVER, mode))
 
-    def _current(self, protocol: int, needs_peer: bool = True) -> ssl.SSLContext:
-        view, key = current_view(self.folder), (protocol, needs_peer)
+    def server_with_optional_certificate(self) -> ssl.SSLContext:
+        """It verifies a client's certificate if there is one, so the server must check every caller."""
+        return RenewingContext(lambda: self._current(ssl.PROTOCOL_TLS_SERVER, ssl.CERT_OPTIONAL))
+
+    def _current(self, protocol: int, mode: ssl.VerifyMode = ssl.CERT_REQUIRED) -> ssl.SSLContext:
+        view, key = current_view(self.folder), (protocol, mode)
         if key not in self._contexts or self._contexts[key][0] != view:
             context = load_context(protocol, view.folder)
-            context.verify_mode = ssl.CERT_REQUIRED if needs_peer else ssl.CERT_NONE
+            context.verify_mode = mode
             self._contexts[key] = (view, context)
         return self._contexts[key][1]

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from monitoring.common.digest import PAGE_BREAK, hash_of_lines
+from monitoring.common.digest import hash_of_lines
 from monitoring.node.index import starts_job
+from promstage.sidecar.scrape_token import POD_TOKEN_FIELD
 
 NODE_NAME = b"$(NODE_NAME)"
 GZIP_MAGIC = b"\x1f\x8b"
@@ -67,8 +68,9 @@ def _pieces(text: BinaryIO) -> Iterator[bytes]:
 
 
 def _cut(piece: bytes) -> tuple[bytes, bytes]:
-    """Splits in two, never inside $(NODE_NAME). The second part is too long to be mistaken for a page break."""
-    cut = len(piece) - len(PAGE_BREAK)
-    if (dollar := piece.rfind(b"$", cut - len(NODE_NAME), cut)) >= 0:
-        cut = dollar
+    """Splits in two, never inside a text that is replaced. The second part is too long to be taken for a page break."""
+    cut = len(piece) - len(POD_TOKEN_FIELD)
+    for text in (NODE_NAME, POD_TOKEN_FIELD):
+        if (start := piece.find(text, cut - len(text) + 1, cut + len(text) - 1)) >= 0:
+            cut = start
     return piece[:cut], piece[cut:]

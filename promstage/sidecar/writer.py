@@ -13,6 +13,7 @@ from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
+from promstage.sidecar.scrape_token import ScrapeToken
 from promstage.sidecar.secret_files import MissingFileError, SecretFiles
 from promstage.sidecar.unpack import CorruptError, unpack
 from promstage.sidecar.volume import View, current_view, is_settled
@@ -53,7 +54,13 @@ class _Inputs(NamedTuple):
 
 class Writer:
     def __init__(
-        self, collector: CollectorProgram, source: Path, output: Path, node: str, cluster: ClusterView | None
+        self,
+        collector: CollectorProgram,
+        source: Path,
+        output: Path,
+        node: str,
+        cluster: ClusterView | None,
+        token: ScrapeToken | None,
     ) -> None:
         self._collector = collector
         self._source = source
@@ -61,6 +68,7 @@ class Writer:
         self._temporary = output.with_name(f".{output.name}.tmp")
         self._node_name = node if collector.needs_node_name else None
         self._cluster = cluster
+        self._token = token
         self._narrower = Narrower()
         self._inputs: _Inputs | None = None
         self._written: Written | None = None
@@ -143,7 +151,7 @@ class Writer:
         return Written(replace(written.revision, config_hash=own.hash), own.hash, written.jobs, own.all_jobs)
 
     def _write_text(self, view: View, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
-        files = SecretFiles(view.folder, self._collector)
+        files = SecretFiles(view.folder, self._collector, self._token)
         unpacked = unpack(stored, self._temporary, self._node_name, files.filled_in)
         if not unpacked:
             return None

@@ -30,6 +30,8 @@ from status.targets.writer import TargetWriter
 
 COLLECTORS_READY = "CollectorsReady"
 _API_PORT = "prom-metrics"
+# This is how the sidecar's error begins.
+_CANNOT_GET_TOKEN = "cannot get the token for scrapes"
 # Google's collector images are tagged like v2.53.5-gmp.1-gke.2.
 _GOOGLE_TAG = re.compile(r":v(\d+)\.(\d+)\.(\d+)-gmp\.(\d+)")
 _FIRST_WITH_ENABLE_MATCH = (2, 53, 5, 1)
@@ -38,6 +40,7 @@ _FIRST_WITH_ENABLE_MATCH = (2, 53, 5, 1)
 class _Collector(Component):
     condition = COLLECTORS_READY
     identity = Identity.COLLECTOR
+    needs_certificate = True
     noun = "collector"
 
     def __init__(self, context: ComponentContext) -> None:
@@ -53,6 +56,9 @@ class _Collector(Component):
         if outages := {name: each.pods_error for name, each in probes if each.pods_error}:
             message = f"{len(outages)} of {counts.desired} collectors cannot see their node's new pods"
             return Health("False", "PodsNotWatched", message + pod_example(outages))
+        if tokenless := {name: each.error for name, each in probes if each.error.startswith(_CANNOT_GET_TOKEN)}:
+            message = f"{len(tokenless)} of {counts.desired} collectors cannot renew the token that the kubelets need"
+            return Health("False", "ScrapeTokenMissing", message + pod_example(tokenless))
         if fallbacks := {name: each.unfiltered for name, each in probes if each.unfiltered}:
             note = f"; {len(fallbacks)} fell back to loading every job{pod_example(fallbacks)}"
             return ready._replace(message=ready.message + note)

@@ -18,7 +18,7 @@ _FIXES = {
     "x509:": "the cluster's CA has not signed this kubelet's certificate for its address; set "
     "collection.kubeletScraping.tlsInsecureSkipVerify to true, or turn on the kubelets' serverTLSBootstrap",
     "status 401": "the kubelet does not accept service account tokens; turn on its authentication.webhook.enabled",
-    "status 403": "let the collectors' service account get nodes/metrics",
+    "status 403": "let the service account for scrapes, in the chart promstage-scraper, get nodes/metrics",
     "deadline exceeded": "let the collectors' pods reach the kubelet's port, or raise the interval if it is under 10s",
     "dial tcp": "let the collectors' pods reach the kubelet's port",
 }
@@ -55,8 +55,7 @@ class KubeletSection(Section):
             await asyncio.sleep(self._seconds)
             if not self._polls:
                 continue
-            urls = [each.api_url for each in self._collectors.pods]
-            values = _verdict({job: await poll(urls, job) for job in KUBELET_JOBS})
+            values = _verdict({job: await poll(self._collectors, job) for job in KUBELET_JOBS})
             if self._polls and values and values != self._values:
                 self._values = values
                 self._on_change()

@@ -1,14 +1,15 @@
 """One round of asking every collector for its targets."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlencode
 
 import orjson
 from loguru import logger
 
+from cluster.workloads.objects import ObservedPod
 from cluster.workloads.probe import NO_ANSWER, open_session, read_at_most
+from cluster.workloads.watcher import WorkloadWatcher
 from kube.concurrently import for_each
 from monitoring.common.text import non_empty
 from status.targets.tally import Tally
@@ -19,8 +20,18 @@ REPLY_SECONDS = 10
 ROUND_SECONDS = 120
 
 
-async def poll(urls: Sequence[str], only_job: str = "") -> Tally:
+def has_reports(pod: ObservedPod) -> bool:
+    return pod.sidecar_url.startswith("https:")
+
+
+def targets_url(pod: ObservedPod) -> str:
+    """Where a collector's API is. A pod with the port `reports` serves it only there."""
+    return pod.sidecar_url if pod.api_url and has_reports(pod) else pod.api_url
+
+
+async def poll(collectors: WorkloadWatcher, only_job: str = "") -> Tally:
     """A collector that has no URL, is dead or is too slow counts as one that did not answer."""
+    urls = list(map(targets_url, collectors.pods))
     tally, reading = Tally(len(urls)), asyncio.Lock()
     query = urlencode(non_empty(state="active", scrapePool=only_job))
 
@@ -35,6 +46,6 @@ async def poll(urls: Sequence[str], only_job: str = "") -> Tally:
             logger.debug("no targets from {}: {!r}", url, error)
 
     with suppress(TimeoutError):
-        async with open_session() as session, asyncio.timeout(ROUND_SECONDS):
+        async with open_session(collectors.tls) as session, asyncio.timeout(ROUND_SECONDS):
             await for_each(filter(None, urls), ask, AT_ONCE)
     return tally

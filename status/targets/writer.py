@@ -59,7 +59,7 @@ class TargetWriter:
             self._is_active, self.failures.current = False, None
 
     async def _round(self, jobs_of: JobsOf | None) -> None:
-        tally = await poll([each.api_url for each in self._collectors.pods]) if jobs_of else Tally(0)
+        tally = await poll(self._collectors) if jobs_of else Tally(0)
 
         async def write(key: str) -> None:
             await asyncio.sleep(0)

@@ -5,6 +5,7 @@ import pytest
 
 from promstage.sandbox.processes import Processes
 from promstage.sandbox.sample import create_pod
+from tests.collectors.chart_pod import ChartPod, collectors_access
 from tests.collectors.node import NODE, Node, Store
 from tests.collectors.servers import serving
 from tests.monitoring.build import pods
@@ -56,3 +57,17 @@ def cluster(shared_plane):
 def module_cluster(shared_plane):
     with ExitStack() as stack:
         yield Cluster(stack, shared_plane)
+
+
+@pytest.fixture
+def chart_pod(world):
+    """Makes one pod of the chart, which has yet to be started."""
+    with ExitStack() as stack:
+
+        def make(program, workload, *settings):
+            stack.enter_context(collectors_access(world.plane, program))
+            processes = stack.enter_context(closing(Processes()))
+            stack.callback(lambda: print(*(log.read_text()[-2000:] for log in processes.directory.glob("*.log"))))
+            return ChartPod(processes, world.plane, program, workload, *settings)
+
+        yield make

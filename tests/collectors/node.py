@@ -122,13 +122,22 @@ class Node:
         return hash_of(config) in [line["hash"] for line in self.pod.signals()]
 
     def _for_loopback(self, config):
-        """Change what only a pod has: the service account, the volume's path, and fixed ports."""
-        kubeconfig = f'"kubeconfig_file":{json.dumps(str(self._kubeconfig))},'.encode()
-        config = _DISCOVERY.sub(lambda match: match[1] + kubeconfig, config)
-        config = _FILE_OF_COLLECTOR.sub(bytes(self.pod.source) + b"/", config)
-        config = config.replace(b'":13133"', b'"127.0.0.1:%d"' % self.pod.collector_port)
-        config = config.replace(b'"port":8888', b'"port":%d' % self._metrics_port)
-        if b"telemetry:" not in config:  # The idle config would take port 8888.
-            config = config.replace(b"\nservice:\n", b"\nservice:\n  telemetry: {metrics: {level: none}}\n")
-        # Prometheus otherwise holds samples back for five seconds.
-        return config.replace(b"  queue_config: {", b'  queue_config: {"batch_send_deadline":"200ms",')
+        return for_loopback(config, self._kubeconfig, self.pod.source, self.pod.collector_port, self._metrics_port)
+
+
+def for_loopback(config, kubeconfig, volume, health_port, metrics_port):
+    """Change what only a pod has: the service account, the volume's path, and fixed ports."""
+    credentials = f'"kubeconfig_file":{json.dumps(str(kubeconfig))},'.encode()
+    config = _DISCOVERY.sub(lambda match: match[1] + credentials, config)
+    config = _FILE_OF_COLLECTOR.sub(bytes(volume) + b"/", config)
+    config = config.replace(b'":13133"', b'"127.0.0.1:%d"' % health_port)
+    config = config.replace(b'"port":8888', b'"port":%d' % metrics_port)
+    if b"telemetry:" not in config:  # The idle config would take port 8888.
+        config = config.replace(b"\nservice:\n", b"\nservice:\n  telemetry: {metrics: {level: none}}\n")
+    # Prometheus otherwise holds samples back for five seconds.
+    return config.replace(b"  queue_config: {", b'  queue_config: {"batch_send_deadline":"200ms",')
+
+
+def copied_certificate(files):
+    """The collectors' certificate, as the operator copies it for an export to the built-in store."""
+    return {f"secret_gmp-system_promstage-tls-collector_{key}": content for key, content in files.items()}

@@ -39,7 +39,8 @@ def serving(answer, status=200, tls=None):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            accept = server.get_request
+            server.get_request = lambda: _encrypted(tls, *accept())
         Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield SimpleNamespace(
@@ -47,6 +48,11 @@ def serving(answer, status=200, tls=None):
             )
         finally:
             server.shutdown()
+
+
+def _encrypted(tls, connection, address):
+    """Each connection is wrapped by itself, so that a context which follows renewals can do so."""
+    return tls.wrap_socket(connection, server_side=True), address
 
 
 def fixed(body, content_type=TEXT):

@@ -243,3 +243,14 @@ def test_target_status_follows_a_real_prometheus(world, sandbox_flags):
 
         world.patch(OPERATOR_CONFIG, features=None)
         until(lambda: world.get(web)["status"].keys() == {"conditions", "observedGeneration"})
+
+
+def test_a_collector_that_cannot_renew_the_token_for_scrapes_is_reported(world, sidecar):
+    world.create(operator_config())
+    collector_pod(world, sidecar.server_port)
+    world.start(STOCK)
+    published = world.await_status()["config"]["hash"]
+    error = "cannot get the token for scrapes, that of ServiceAccount gmp-system/promstage-scraper: forbidden"
+    sidecar.says |= {"written": published, "loaded": published, "error": error}
+
+    assert error in condition(await_collectors(world, "ScrapeTokenMissing"), "CollectorsReady")["message"]

@@ -17,14 +17,16 @@ from tests.evaluator.pod import Pod as EvaluatorPod
 from tests.explain.commands import answer
 from tests.rules.objects import alert, alerting, rules
 from tests.status.own_metrics import ALERTS, JOBS, Scraper, chart, metrics_in, monitors
-from tests.store.api import DAY, now
+from tests.store.api import DAY, now, page
 from tests.store.bucket import S3Server
-from tests.store.pods import COMPACTOR, GATEWAY, PROXY, RECEIVES, StorePods
+from tests.store.pods import COMPACTOR, GATEWAY, PROXY, QUERY, RECEIVES, StorePods
 from tests.store.prometheus import create_blocks
 from tests.support.programs import RELEASES
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.programs
+
+GATEWAY_JOBS = {"promstage-gateway", "promstage-gateway-query"}
 
 
 @pytest.fixture
@@ -52,7 +54,8 @@ def test_every_workload_of_the_chart_is_scraped():
 
 def test_a_job_exists_only_with_its_component_and_a_switch():
     others = ("collector=otel", "evaluator.enabled=false", "alertmanager.enabled=false")
-    assert set(monitors(*others)) == {"promstage", "promstage-store", "coredns"}
+    assert set(monitors(*others)) == {"promstage", "promstage-store", *GATEWAY_JOBS, "coredns"}
+    assert set(monitors("store.enabled=false", "evaluator.enabled=false")) & GATEWAY_JOBS == {"promstage-gateway"}
     assert set(monitors("clusterMetrics.promstage=false", "ownAlerts.enabled=false")) == {"coredns"}
 
 
@@ -79,7 +82,9 @@ def test_the_stores_alerts_ignore_colliding_samples_and_see_its_faults(processes
     store.bucket_config.write_text(s3.config("own"))
     store.install(replicas=3, objectStorage={"secret": "bucket"})
     ports = {pod: store.port(pod, 10902) for pod in (*RECEIVES[:3], PROXY, GATEWAY, COMPACTOR)}
-    scraper = Scraper(processes, {"promstage-store": ports | {"proxy": store.port(PROXY, 19091)}})
+    gateway = {name: {QUERY: store.port(QUERY, 19091)} for name in GATEWAY_JOBS}
+    scraper = Scraper(processes, {"promstage-store": ports | {"proxy": store.port(PROXY, 19091)}, **gateway})
+    assert page(f"{store.url(QUERY, 9090)}/api/v1/query?query=up")[0] == 401
     until(collisions)
     scraper.await_listed_metrics()
     assert scraper.true_alerts() == set()

@@ -9,7 +9,6 @@ import orjson
 from cluster.workloads.objects import ObservedPod
 from cluster.workloads.probe import Probe, open_session
 from kube.concurrently import for_each
-from kube.errors import ApiError
 from kube.resources import Json
 from monitoring.common.containers import grouped
 from monitoring.common.text import inline
@@ -24,6 +23,7 @@ from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.metrics_page import UnreadablePage, has_credentials, read_page
 from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, BadConfig, read_config
 from promstage.cli.installation.reader import Reader
+from status.targets.poll import targets_url
 
 _MOST_ASKED = 32
 _MOST_COUNTED = 10
@@ -39,6 +39,9 @@ class CollectorReader:
     installation: Installation
     targets: list[Target]
     samples: dict[TargetKey, SampleCounts] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._proxy = collector_api.PodProxy(self.reader, self.installation.options.operator_namespace)
 
     async def ask_urls(self, urls: Sequence[str]) -> CollectorStates:
         states = []
@@ -83,8 +86,8 @@ class CollectorReader:
         pods = await collector_api.collector_pods(self.reader, namespace, CLUSTER)
         if pods is None:
             return None
-        # Its sidecar is not asked, since the hash that it reports is that of another ConfigMap.
-        ready = [await self._ask_pod(replace(pod, sidecar_url="")) for pod in pods if pod.ready]
+        # Its sidecar's status is not read, since the hash that it reports is that of another ConfigMap.
+        ready = [await self._ask_pod(pod, asks_sidecar=False) for pod in pods if pod.ready]
         down = [CollectorState(pod.name, down="is not ready") for pod in pods if not pod.ready]
         return CollectorStates([*ready, *down], namespace)
 
@@ -108,30 +111,25 @@ class CollectorReader:
         counted_jobs = {job for job, _, _ in self.samples}
         await for_each(_a_few([each for each in targets if each.job not in counted_jobs]), read, _AT_ONCE)
 
-    async def _ask_pod(self, pod: ObservedPod) -> CollectorState:
-        namespace, state = self.installation.options.operator_namespace, CollectorState(pod.name, pod.node)
+    async def _ask_pod(self, pod: ObservedPod, *, asks_sidecar: bool = True) -> CollectorState:
+        state = CollectorState(pod.name, pod.node)
         local = [target for target in self.targets if target.candidate.node == pod.node]
         try:
-            if pod.sidecar_url:
-                state = await self._with_status(
-                    state, collector_api.through_proxy(self.reader, namespace, pod, pod.sidecar_url)
-                )
+            if pod.sidecar_url and asks_sidecar:
+                state = await self._with_status(state, self._proxy.fetch(pod, pod.sidecar_url))
         except collector_api.FAILED_CALL as error:
             self._note_failure(pod, error)
         try:
             if pod.api_url:
-                return await self._with_targets(
-                    state, collector_api.through_proxy(self.reader, namespace, pod, pod.api_url), local
-                )
+                return await self._with_targets(state, self._proxy.fetch(pod, targets_url(pod)), local)
             self.reader.note("the scrapes: these collectors have no port prom-metrics that lists their targets")
         except collector_api.FAILED_CALL as error:
             self._note_failure(pod, error)
         return state
 
     def _note_failure(self, pod: ObservedPod, error: Exception) -> None:
-        if isinstance(error, ApiError) and error.status == 403:
-            namespace = self.installation.options.operator_namespace
-            self.reader.note(f"the collectors' answers: you may not get pods/proxy in {namespace}")
+        if right := self._proxy.lacking_right(error):
+            self.reader.note(f"the collectors' answers: {right}")
         else:
             self.reader.note(f"the answers of {pod.name}: {collector_api.cause_of(error)}")
 

@@ -16,6 +16,7 @@ from promstage.cli.installation.installation import Installation, scrape_outputs
 from promstage.cli.installation.metrics_page import UnreadablePage, read_page
 from promstage.cli.installation.reader import Reader
 from promstage.cli.top.costs import TargetGroup
+from status.targets.poll import targets_url
 
 MAX_PAGES = 1000
 _AT_ONCE = 8
@@ -49,10 +50,11 @@ class Measurement:
     async def ask_collectors(self, installation: Installation) -> None:
         """The chart's Prometheus is an agent, and answers no query. So all are asked only if the first answers."""
         namespace = installation.options.operator_namespace
+        proxy = collector_api.PodProxy(self.reader, namespace)
         for output in scrape_outputs(installation.options):
             pods = await collector_api.collector_pods(self.reader.quiet(), namespace, output) or []
             ready = (pod for pod in pods if pod.ready and pod.api_url)
-            fetches = [collector_api.through_proxy(self.reader, namespace, pod, pod.api_url) for pod in ready]
+            fetches = [proxy.fetch(pod, targets_url(pod)) for pod in ready]
             if fetches and await self._try(fetches[0]):
                 await for_each(fetches[1:], self._try_and_note, _AT_ONCE)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from promstage.sidecar.exports.config import Export, ExportConfig
-from promstage.sidecar.local_http import request
+from promstage.sidecar.local_http import LocalServer
 
 TIMEOUT = 5
 _PROMETHEUS = re.compile(
@@ -36,16 +36,16 @@ class Counters:
     refused: float = 0
 
 
-def read_counters(config: ExportConfig, collector_url: str) -> list[Counters | None]:
+def read_counters(config: ExportConfig, collector: LocalServer) -> list[Counters | None]:
     """One entry for each export. It is None while the collector has no queue for that export."""
     if config.metrics_url:
-        return _of_otel(config.exports, config.metrics_url)
-    return _of_prometheus(config.exports, collector_url)
+        return _of_otel(config.exports, LocalServer(config.metrics_url))
+    return _of_prometheus(config.exports, collector)
 
 
-def _of_prometheus(exports: list[Export], url: str) -> list[Counters | None]:
+def _of_prometheus(exports: list[Export], collector: LocalServer) -> list[Counters | None]:
     queues: defaultdict[tuple[str, str], defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for metric, labels, value in _samples(url, _PROMETHEUS):
+    for metric, labels, value in _samples(collector, _PROMETHEUS):
         if labels.get("reason", "too_old") == "too_old":  # The other reasons count what collection.filter drops.
             queues[labels["remote_name"], _address(labels["url"])][metric.replace("histograms", "samples")] += value
     by_name = {name: metrics for (name, _), metrics in queues.items()}
@@ -76,9 +76,9 @@ def _address(url: str) -> str:
     return unquote(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}?{parts.query}")
 
 
-def _of_otel(exports: list[Export], url: str) -> list[Counters | None]:
+def _of_otel(exports: list[Export], collector: LocalServer) -> list[Counters | None]:
     exporters: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for metric, labels, value in _samples(url, _OTEL):
+    for metric, labels, value in _samples(collector, _OTEL):
         exporters[labels.get("exporter", "")][metric] += value
     # What the memory limiter refuses is lost to every export.
     over_limit = exporters[""]["receiver_refused_metric_points"]
@@ -97,9 +97,9 @@ def _otel_counters(export: Export, metrics: dict[str, float], over_limit: float)
     return Counters(finished, dropped, 0, pending, head, head + pending, failed)
 
 
-def _samples(url: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, dict[str, str], float]]:
+def _samples(collector: LocalServer, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, dict[str, str], float]]:
     """Searches the page a block at a time, which is several times cheaper than a line at a time."""
-    with request("the collector", "GET", f"{url}/metrics", TIMEOUT) as reply:
+    with collector.get("/metrics", TIMEOUT) as reply:
         while block := reply.read(64 * 1024):
             for metric, labels, value in pattern.findall(b"\n" + block + reply.readline()):
                 pairs = _LABEL.findall(labels.decode(errors="replace"))

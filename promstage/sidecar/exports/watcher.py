@@ -10,7 +10,7 @@ from promstage.sidecar.exports.config import Export, Json, read_exports
 from promstage.sidecar.exports.counters import Counters, read_counters
 from promstage.sidecar.exports.empty_write import ACCEPTED, ask_store
 from promstage.sidecar.exports.health import ExportTracker
-from promstage.sidecar.local_http import NotReadyError
+from promstage.sidecar.local_http import LocalServer, NotReadyError
 from promstage.sidecar.log import LoopProblem, log
 
 POLL_SECONDS = 10
@@ -49,10 +49,10 @@ class _WatchedExport:
 class ExportWatcher(Thread):
     """`status` is None while the collector's metrics cannot be read."""
 
-    def __init__(self, config: Path, collector_url: str) -> None:
+    def __init__(self, config: Path, collector: LocalServer) -> None:
         super().__init__(daemon=True)
         self.status: list[Json] | None = None
-        self._config, self._collector_url = config, collector_url
+        self._config, self._collector = config, collector
         self._watched: dict[tuple[str | int, str], _WatchedExport] = {}
         self._read_at = -inf
         self._problem = LoopProblem()
@@ -72,7 +72,7 @@ class ExportWatcher(Thread):
 
     def poll(self) -> None:
         config = read_exports(self._config)
-        counters = read_counters(config, self._collector_url) if config.exports else []
+        counters = read_counters(config, self._collector) if config.exports else []
         known, now = self._watched, time.monotonic()
         self._watched = {}
         for export, current in zip(config.exports, counters, strict=True):
