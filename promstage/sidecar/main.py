@@ -47,12 +47,12 @@ def main() -> int:
 
 def _write_once(options: Namespace, writer: Writer, token: ScrapeToken | None) -> int:
     """Succeeds even if the config is corrupt: the collector then starts on the idle config, and reloads later."""
-    if options.web_config:
-        import_module("promstage.sidecar.web_config").write_web_config(options.web_config)
     if token:
         token.step()
     while not writer.step():
         time.sleep(TICK)
+    if options.web_config:  # This comes last, so that its library does not add to the peak of unpacking a config.
+        import_module("promstage.sidecar.web_config").write_web_config(options.web_config)
     return 0 if options.output.is_file() else 1
 
 

@@ -127,6 +127,8 @@ def test_sigterm_ends_it_cleanly(pod):
         ([], 'a"b', "NODE_NAME"),
         (["--listen=nowhere"], "n", "is not like :19091"),
         (["--collector-url=127.0.0.1"], "n", "is not like http://"),
+        (["--scrape-account=scraper"], "n", "is not like gmp-system/"),
+        (["--collector=otel", "--metrics-listen=:19090"], "n", "are for Prometheus"),
         (["--min-reload-interval=-1"], "n", "number of seconds"),
         (["--source=/no/such/folder"], "n", "/no/such/folder"),
         (["--output=/no/such/folder/config.yaml"], "n", "cannot write /no/such/folder"),
