@@ -1,5 +1,7 @@
 """The ways in which talking to the API server fails."""
 
+from http.client import responses
+
 from kube.resources import Json
 
 _LONGEST_RETRY_AFTER = 300
@@ -50,7 +52,7 @@ class ProxiedError(ApiError):
     """The program behind the API server's proxy answered with an error. `body` is its reply."""
 
     def __init__(self, status: int, body: bytes) -> None:
-        super().__init__(status, f"the answer has HTTP status {status}")
+        super().__init__(status, f"the answer is {status} {responses.get(status, '')}".strip())
         self.body = body
 
 

@@ -75,7 +75,7 @@ def test_an_answer_that_is_not_the_gateways(world, proxy, gateway):
     gateway.body = b"<html>"
     assert "is not JSON; is it promstage's gateway?" in error_of(proxy.admin)
     gateway.status = 502
-    assert error_of(proxy.admin) == "error: the answer has HTTP status 502: <html>\n"
+    assert error_of(proxy.admin) == "error: the answer is 502 Bad Gateway: <html>\n"
 
 
 def test_the_kubeconfigs_token_is_sent_only_when_no_narrower_one_can_be_made(world, proxy):
@@ -112,6 +112,7 @@ def test_a_tenant_that_poses_as_the_operator_gets_no_token(world, proxy):
         (["query", "up", "--range=soon"], '--range: "soon" is not a duration'),
         (["query", "up", "--range=0"], "give at least 1s"),
         (["query", "up", "--range=99y"], "before 1970"),
+        (["query", "up\udcff"], "not UTF-8"),
         (["query", "up", "--step=1m"], "add --range"),
         (["query", "up", "--time=noon"], '--time: "noon" is not a time; give a date'),
         (["query", "up", "-n", "../.."], "no namespace can have the name"),

@@ -35,6 +35,7 @@ from status.components.registry import reader_of
 from status.targets.failures import TARGETS_FAILING, TARGETS_RECOVERED
 
 Follow = Callable[[Observations], list[Chain]]
+_STORE_SECONDS = 15
 _EVALUATION_EVENTS = ("EvaluationFailed", "EvaluationRecovered")
 
 
@@ -100,7 +101,7 @@ class ClusterExplainer:
 
     async def _with_store(self, installation: Installation, seen: Observations, chains: list[Chain]) -> list[Chain]:
         places = installation.options.operator_namespace, self.flags.get("operator_namespace")
-        gateway_for = cache(partial(Gateway, self.reader.client, *places))
+        gateway_for = cache(partial(Gateway, self.reader.client, *places, seconds=_STORE_SECONDS))
         monitors = {each.key: each for each in seen.monitors}
         for chain in (each for each in chains if each.monitor):
             await follow_to_store(chain, monitors[chain.monitor], installation, gateway_for)

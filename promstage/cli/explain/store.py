@@ -110,7 +110,7 @@ def _link(
     else:
         fix = (
             "a new target's series can take a minute; if this lasts, see whether the OperatorConfig's "
-            f"collection.filter drops them, and what there is: promstage query up {flag}"
+            f"collection.filter drops them or its exports lack this store; promstage query up {flag} shows the rest"
         )
     # A collector that has just seen a target up knows more than a 0 from before.
     is_broken = len(missing) == len(asked) or (len(missing) + len(down) == len(asked) and not chain.has_target_up)

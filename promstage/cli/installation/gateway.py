@@ -40,13 +40,15 @@ class GatewayError(CommandError):
 class Gateway:
     """The gateway's paths for one `namespace`, or for the whole cluster when that is empty.
 
-    `named_namespace` is the operator's namespace as the user gave it, or None.
+    `named_namespace` is the operator's namespace as the user gave it, or None. `seconds` is the longest wait for a
+    reply.
     """
 
     client: Client
     operator_namespace: str
     named_namespace: str | None
     namespace: str
+    seconds: float = _REPLY_SECONDS
     _token: str = ""
 
     @property
@@ -76,7 +78,7 @@ class Gateway:
         url = f"{proxy}/namespaces/{self.namespace}{path}" if self.namespace else proxy + path
         headers = [(_TOKEN_HEADER, token)]
         try:
-            reply = await self.client.read_proxied(method, url, headers, body, form, _REPLY_SECONDS, MAX_REPLY_BYTES)
+            reply = await self.client.read_proxied(method, url, headers, body, form, self.seconds, MAX_REPLY_BYTES)
             return orjson.loads(reply) if reply else None
         except ProxiedError as error:
             raise GatewayError(_refusal(error), error.status) from None
@@ -108,7 +110,7 @@ def _refusal(error: ProxiedError) -> str:
     try:
         cause = str(orjson.loads(error.body)["error"])
     except (orjson.JSONDecodeError, KeyError, TypeError):
-        cause = f"{error}: {error.body[:500].decode(errors='replace').strip()}"
+        cause = ": ".join(filter(None, [str(error), error.body[:500].decode(errors="replace").strip()]))
     return f"the gateway refuses the token: {cause}" if error.status == 401 else cause
 
 

@@ -22,6 +22,8 @@ class Question:
 
     @classmethod
     def of(cls, expression: str, length: str | None, step: str | None, at: str | None) -> Self:
+        if expression != expression.encode(errors="replace").decode():
+            raise CommandError("the expression is not UTF-8; check the terminal's encoding")
         now = time.time()
         end = None if at is None else read_time("--time", at, now)
         if length is None:
