@@ -193,7 +193,7 @@ store:
       requests: {cpu: 20m, memory: 256Mi}
       limits: {memory: 2Gi}
   sidecarResources:  # of the container that serves Thanos's probes and metrics
-    requests: {cpu: 5m, memory: 32Mi}
+    requests: {cpu: 5m, memory: 40Mi}
     limits: {memory: 96Mi}
   # The rest applies to all of the store's pods.
   podAnnotations: {}

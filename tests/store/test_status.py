@@ -40,15 +40,15 @@ def create_workloads(world, pods):
     return workloads
 
 
-def await_store(world, status, text=""):
+def await_store(world, status, text="", type="StoreReady"):
     def arrived():
-        found = condition(world.status(), "StoreReady") or {}
+        found = condition(world.status(), type) or {}
         return found.get("status") == status and text in found["message"] and found
 
     try:
         return world.fast_forward(arrived, step=5)
     except AssertionError:
-        raise AssertionError(f"waited for {status}: {text}; it is {condition(world.status(), 'StoreReady')}") from None
+        raise AssertionError(f"waited for {status}: {text}; it is {condition(world.status(), type)}") from None
 
 
 def test_it_follows_the_pods_and_is_absent_without_a_store(world, pods):
