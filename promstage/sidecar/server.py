@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
@@ -10,7 +11,7 @@ from socketserver import ThreadingTCPServer
 from threading import Lock
 from typing import Any
 
-# Each connection takes a thread. The oldest gives way to a new one, so that idle ones cannot lock the kubelet out.
+# Each connection takes a thread. The address that has most loses its oldest, so that no pod can lock the kubelet out.
 MAX_CONNECTIONS = 64
 
 
@@ -75,7 +76,7 @@ class Server(ThreadingTCPServer):
         if ":" in host or (not host and socket.has_dualstack_ipv6()):  # A pod's only address may be IPv6.
             self.address_family = socket.AF_INET6
         self.answer, self._tls = answer, tls
-        self._connections: dict[socket.socket, None] = {}
+        self._connections: dict[socket.socket, str] = {}
         self._lock = Lock()
         super().__init__(address, Request)
 
@@ -85,9 +86,10 @@ class Server(ThreadingTCPServer):
             with connection as plain:  # The handshake happens on the first read, in the connection's own thread.
                 connection = self._tls.wrap_socket(plain, server_side=True, do_handshake_on_connect=False)
         with self._lock:
-            self._connections[connection] = None
+            self._connections[connection] = address[0]
             if len(self._connections) > MAX_CONNECTIONS:
-                oldest = next(iter(self._connections))
+                [(busiest, _)] = Counter(self._connections.values()).most_common(1)
+                oldest = next(each for each, host in self._connections.items() if host == busiest)
                 del self._connections[oldest]
                 with suppress(OSError):  # SSLSocket's own method would switch TLS off under the thread that uses it.
                     socket.socket.shutdown(oldest, socket.SHUT_RDWR)
