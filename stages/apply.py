@@ -9,7 +9,7 @@ from kube.managed_object import ChangedByOthers
 from kube.resources import ObjectReference
 from monitoring.common.problems import Problem
 from monitoring.outputs.stored_config import StoredConfig, StoredConfigMap
-from pipeline.outcomes import Failed, Outcome
+from pipeline.outcomes import Failed, Outcome, Succeeded
 from stages.current_pass import Pass, succeeded_unless
 from status.record import Published
 from status.wording import counted
@@ -21,6 +21,8 @@ _OLD_KEYS_SECONDS = 3
 async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
     """Makes the `Published` record."""
     config_maps = run.objects.config_maps
+    if run.output.objects.needs_chart and not config_maps.first.metadata:
+        return Succeeded(f"{config_maps.first} does not exist, so nothing is written", Published.of(stored))
     if taken := config_maps.owned_by_another(stored.config_maps):
         return Failed("NameTaken", f"{taken} exists, and promstage did not make it; move or delete it")
     refs = {use.ref for use in run.output.own_secrets} | stored.config.secret_refs()
@@ -37,7 +39,7 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
         warnings += await reader.scale(replicas=1 if stored.config.cache.rendered else 0)
     warnings += _warnings_of_other_writers(run.objects)
     message = f"{config_maps.first} holds config {stored.config_maps[0].hash[:12]}"
-    return succeeded_unless(warnings, message, Published.of(stored))
+    return succeeded_unless(warnings, message, Published.of(stored, run.objects.refusals.among(stored.config)))
 
 
 async def _write_config_maps(run: Pass, stored: StoredConfig) -> None:

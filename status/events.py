@@ -9,6 +9,7 @@ from loguru import logger
 from kube.client import MERGE_PATCH, Client
 from kube.errors import ApiError
 from kube.resources import EVENTS, Json, ObjectReference
+from monitoring.common.monitor import key_of
 from status.wording import safe, timestamp
 
 _MOST_KEPT = 1000
@@ -38,6 +39,24 @@ class Events:
 
     def warning(self, subject: ObjectReference, reason: str, message: str, topic: str = "") -> None:
         self._add(_QueuedEvent(subject, "Warning", reason, message, 1), topic)
+
+    async def lasting(self, failure: str, recovery: str) -> set[str]:
+        """The keys of the objects whose latest Event with one of these reasons is a failure."""
+        try:
+            failed, recovered = [await self._latest(reason) for reason in (failure, recovery)]
+        except ApiError as error:
+            logger.warning("cannot list the Events with the reason {}: {}", failure, error)
+            return set()
+        return {key for key, time in failed.items() if time > recovered.get(key, "")}
+
+    async def _latest(self, reason: str) -> dict[str, str]:
+        latest: dict[str, str] = {}
+        async for page in self._client.pages(EVENTS.path(), fieldSelector=f"reason={reason},source=promstage"):
+            for event in page["items"]:
+                about = event["involvedObject"]
+                key = key_of(about.get("kind", ""), about.get("namespace", ""), about.get("name", ""))
+                latest[key] = max(latest.get(key, ""), event.get("lastTimestamp") or "")
+        return latest
 
     async def run(self) -> None:
         while True:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from cluster.observed import ConfigSpec, Verdict
+from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, Output
 from monitoring.outputs.rendered_config import Counts, RenderedConfig
 from monitoring.outputs.stored_config import StoredConfig
@@ -33,10 +34,11 @@ class Published:
     exports: tuple[ExportAddress, ...]
 
     @classmethod
-    def of(cls, stored: StoredConfig) -> Self:
-        jobs = stored.jobs_config_map
+    def of(cls, stored: StoredConfig, refused: Rejections | None = None) -> Self:
+        """`refused` has the objects that the pods leave out, which count as rejected."""
+        jobs, config = stored.jobs_config_map, stored.config.without(refused or {})
         exports = tuple(ExportAddress(to.name[:253], shown_url(to.url)[:1024]) for to in stored.config.destinations)
-        return cls(stored.config, stored.config.counts, jobs.hash, jobs.unpacked_size, jobs.size, jobs.gzipped, exports)
+        return cls(config, config.counts, jobs.hash, jobs.unpacked_size, jobs.size, jobs.gzipped, exports)
 
     def summary(self, nouns: Nouns) -> str:
         accepted, rejected, jobs = self.counts

@@ -3747,7 +3747,7 @@ spec:
               prometheusOperator:
                 properties:
                   enabled:
-                    description: Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs and PrometheusRules.
+                    description: Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs, PrometheusRules and AlertmanagerConfigs.
                     type: boolean
                   selector:
                     properties:

@@ -59,6 +59,13 @@ metadata:
   name: {{ $name }}
   namespace: {{ quote $namespace }}
 ---
+# The operator copies the keys that AlertmanagerConfigs name into this.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: alertmanager-receivers
+  namespace: {{ quote $namespace }}
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -162,7 +169,11 @@ spec:
           {{- include "promstage.readinessProbe" (list "/readyz" "sidecar") | nindent 10 }}
       volumes:
         - name: source
-          secret: {secretName: alertmanager, optional: true}
+          projected:
+            sources:
+              - secret: {name: alertmanager, optional: true}
+              - configMap: {name: {{ $name }}, optional: true}
+              - secret: {name: alertmanager-receivers, optional: true}
         - name: tls
           secret: {secretName: promstage-tls-alertmanager}
         {{- range list "config" "checker-config" "checker-data" "tls-config" }}

@@ -27,7 +27,7 @@ rules:
     resources: [rules/status, clusterrules/status, globalrules/status]
     verbs: [patch]
   - apiGroups: [monitoring.coreos.com]
-    resources: [servicemonitors, podmonitors, probes, scrapeconfigs, prometheusrules]
+    resources: [servicemonitors, podmonitors, probes, scrapeconfigs, prometheusrules, alertmanagerconfigs]
     verbs: [list, watch]
   # An export's serviceRef and a ServiceMonitor may name any namespace.
   - apiGroups: [""]
@@ -59,7 +59,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: {{ include "promstage.certificateSecrets" . | fromJsonArray | concat (list "collection" "rules" "alertmanager") | toJson }}
+    resourceNames: {{ include "promstage.certificateSecrets" . | fromJsonArray | concat (list "collection" "rules" "alertmanager" "alertmanager-receivers") | toJson }}
     verbs: [get, list, watch, update]
   - apiGroups: [""]
     resources: [configmaps]

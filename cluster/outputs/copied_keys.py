@@ -29,9 +29,15 @@ class CopiedKeys:
     """
 
     def __init__(
-        self, secret: ManagedObject, owner: Owner, outputs: Collection[str], start_passes: Callable[[], None]
+        self,
+        secret: ManagedObject,
+        owner: Owner,
+        outputs: Collection[str],
+        start_passes: Callable[[], None],
+        *,
+        creates_empty: bool = True,
     ) -> None:
-        self.secret = secret
+        self.secret, self._creates_empty = secret, creates_empty
         self._owner, self._outputs, self._start_passes, self._lock = owner, outputs, start_passes, asyncio.Lock()
         self.forget()
 
@@ -116,11 +122,13 @@ class CopiedKeys:
     async def _update(self, change: Callable[[Values], Values]) -> None:
         changed = False
 
-        def with_keys(stored: Json | None) -> Json:
+        def with_keys(stored: Json | None) -> Json | None:
             nonlocal changed
             old = {key: b64decode(value or "") for key, value in ((stored or {}).get("data") or {}).items()}
             new = change(old)
             changed, self._stored_keys = new != old, set(new)
+            if not (stored or new or self._creates_empty):
+                return None
             return self._owner.with_content(self.secret, stored, non_empty(data=encoded(new)), _COMPONENT)
 
         async with self._lock:

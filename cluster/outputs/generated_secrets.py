@@ -57,7 +57,10 @@ class GeneratedSecrets:
         content, target = secret.content(sources), self._object(secret.name)
 
         def with_content(stored: Json | None) -> Json | None:
-            if stored and content is None and SOURCE_ANNOTATION not in stored["metadata"].get("annotations", {}):
+            is_foreign = (
+                stored and stored.get("data") and SOURCE_ANNOTATION not in stored["metadata"].get("annotations", {})
+            )
+            if is_foreign and content is None:
                 return stored  # The default must not replace what somebody else has written.
             data, owner = content or secret.default, Owner(secret.name, self._version)
             if secret.is_checked:

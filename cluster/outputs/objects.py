@@ -1,7 +1,7 @@
 """All the objects that one output is written to."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from cluster.inputs import Inputs
@@ -9,6 +9,7 @@ from cluster.outputs.config_maps import ConfigMaps
 from cluster.outputs.copied_keys import CopiedKeys
 from cluster.outputs.generated_secrets import GeneratedSecrets
 from cluster.outputs.ownership import Owner
+from cluster.outputs.refusals import Refusals
 from kube.client import Client
 from kube.managed_object import ManagedObject
 from kube.resources import SECRETS, Json
@@ -22,6 +23,7 @@ class OutputObjects:
     config_maps: ConfigMaps
     copied_keys: CopiedKeys
     generated_secrets: GeneratedSecrets
+    refusals: Refusals = field(default_factory=Refusals)
 
     @property
     def watches(self) -> list[Watch[Json]]:
@@ -55,7 +57,9 @@ def watch_outputs(
             sharing = [each.name for each in OUTPUTS.values() if each.objects.secret == names.secret]
             start_passes = partial(inputs.start_passes, sharing)
             secret = ManagedObject(client, SECRETS, namespace, names.secret, start_passes)
-            secrets[names.secret] = CopiedKeys(secret, owner, sharing, start_passes)
+            secrets[names.secret] = CopiedKeys(
+                secret, owner, sharing, start_passes, creates_empty=not names.needs_chart
+            )
         generated = GeneratedSecrets(client, namespace, version, tasks, start_pass)
         config_maps = ConfigMaps(client, options, names, owner, start_pass)
         objects[name] = OutputObjects(config_maps, secrets[names.secret], generated)

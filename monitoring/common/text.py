@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
-from monitoring.common.models import Json
+Json = dict[str, Any]  # Alertmanager's sidecar imports this module, and `models` would load pydantic.
 
 # JSON allows these characters unescaped, but YAML forbids them or reads them as line breaks.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

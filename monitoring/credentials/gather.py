@@ -91,6 +91,8 @@ def _value(use: SecretUse, secrets: Secrets) -> bytes:
 def _fault(use: SecretUse, value: bytes, secrets: Secrets) -> str:
     if len(value) > MAX_VALUE_BYTES:
         return f"is larger than {format_bytes(MAX_VALUE_BYTES)}"
+    if use.fault:
+        return use.fault(value.decode(errors="replace").strip())
     if use.content == "text":
         return ""
     if use.content in ("password", "token"):

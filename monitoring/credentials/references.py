@@ -1,7 +1,8 @@
 """References to keys of Secrets and ConfigMaps, and the name and path of each copy."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,8 @@ COLLECTION = "collection"
 """The Secret into which keys are copied for the collectors."""
 RULES_SECRET, ALERTMANAGER = "rules", "alertmanager"
 """The Secrets that the operator writes for the rule evaluator and for Alertmanager."""
+RECEIVERS_SECRET = "alertmanager-receivers"
+"""The Secret into which the keys that AlertmanagerConfigs name are copied."""
 MOUNT = "/etc/secrets"
 Content = Literal["text", "password", "token", "certificate", "key"]
 SourceKind = Literal["Secret", "ConfigMap"]
@@ -69,9 +72,9 @@ class SecretRef:
         return f"{MOUNT}/{self.copied_key}"
 
     def checked(self, at: Path) -> "SecretRef":
-        for field, pattern in (("namespace", DNS_LABEL), ("name", OBJECT_NAME), ("key", _KEY)):
-            if not pattern.fullmatch(value := getattr(self, field)):
-                raise Invalid((*at, field), f"no {self.kind} can have the {field} {quote(value)}; check the spelling")
+        for part, pattern in (("namespace", DNS_LABEL), ("name", OBJECT_NAME), ("key", _KEY)):
+            if not pattern.fullmatch(value := getattr(self, part)):
+                raise Invalid((*at, part), f"no {self.kind} can have the {part} {quote(value)}; check the spelling")
         return self
 
 
@@ -83,12 +86,16 @@ def namespace_of_copy(copied_key: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class SecretUse:
-    """A field that reads a key. A private key names the certificate that it must match."""
+    """A field that reads a key. A private key names the certificate that it must match.
+
+    `fault` is a further check of the value's text. It completes a sentence about the key, or returns an empty one.
+    """
 
     ref: SecretRef
     path: Path
     content: Content = "text"
     certificate: SecretRef | None = None
+    fault: Callable[[str], str] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

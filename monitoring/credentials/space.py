@@ -114,7 +114,7 @@ class SecretSpace:
             self._reserved = {key: sizes[key] for key in _values(joint, left_out)}
             return self.used - STORED_LIMIT
 
-        full = f"the collectors' Secret is full at {format_bytes(STORED_LIMIT)}"
+        full = f"the Secret of the copied keys is full at {format_bytes(STORED_LIMIT)}"
         self._rejected = reject_until_it_fits(joint.claims.values(), costs, excess, full)
 
 

@@ -162,6 +162,8 @@ def _permissive(kind: Kind) -> Json:
         "required": ["spec"],
         "properties": {"spec": free, "status": free},
     }
-    version = {"served": True, "storage": True, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}}
-    versions = [{"name": kind.versions[0], **version}]
+    version = {"subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}}
+    versions = [
+        {"name": name, "served": True, "storage": name == kind.versions[0], **version} for name in kind.versions
+    ]
     return custom_resource_definition(kind, versions, shortNames=[kind.short_name], categories=["prometheus-operator"])

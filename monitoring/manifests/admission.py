@@ -34,7 +34,7 @@ def admit(kind: ResourceType, obj: Json) -> None:
     written = with_nulls(obj)
     _check_metadata(kind, written["metadata"])
     is_current = obj["apiVersion"] == current
-    if not is_current:
+    if not is_current and kind.group == GROUP:
         _refuse_newer_fields(kind.name, obj, ())
     if isinstance(kind, Kind) and kind.source:  # Its CRD is another project's, so only the renderer checks the spec.
         check_labels(obj["metadata"])

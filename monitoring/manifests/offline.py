@@ -51,7 +51,7 @@ def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering
         *(services.malformed.values() if sources.selectors else ()),
         *(_about_config(bundle, "warning", each) for each in stored.config.warnings),
         *_verdicts(manifests, stored.config),
-        *_not_in_output(manifests, objects | selected, sources, output),
+        *_not_in_output(manifests, objects | selected, sources, output, bundle.config is not None),
     ]
     return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)))
 
@@ -69,7 +69,11 @@ def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iter
 
 
 def _not_in_output(
-    manifests: Mapping[str, Manifest], monitors: Mapping[str, Monitor], sources: EnabledSources, output: str
+    manifests: Mapping[str, Manifest],
+    monitors: Mapping[str, Monitor],
+    sources: EnabledSources,
+    output: str,
+    has_config: bool,
 ) -> Iterator[Remark]:
     """The main output is what `render` prints by default, so it also warns of the other outputs' objects."""
     is_main = OUTPUTS[output].is_main
@@ -78,6 +82,10 @@ def _not_in_output(
         if not kind.source or not (is_main or kind.renderer(output)):
             continue
         if cause := why_passed_over(monitor, sources):
+            if not has_config:
+                cause = (
+                    f"not read, as the files have no OperatorConfig; add one that sets sources.{kind.source}.enabled"
+                )
             yield manifests[key].remark("warning", Problem((), cause))
         elif is_main:
             for other in (each for each in _outputs(monitor) if each != output):

@@ -28,6 +28,8 @@ class ObjectNames:
     """The Secret into which the keys that the output reads are copied."""
     takes_over: bool = False
     """Whether another operator may have written the ConfigMaps. They then stay as they are until there is content."""
+    needs_chart: bool = False
+    """Whether nothing is written until the chart has created the first ConfigMap. Helm could not adopt one of ours."""
 
 
 class Nouns(NamedTuple):
@@ -87,5 +89,6 @@ class Output(ABC):
         """Raises `Invalid` when the config does not fit even with no monitor."""
         return compress(config)
 
-    def printed(self, stored: StoredConfig) -> bytes:
+    def printed(self, stored: StoredConfig, secrets: Secrets) -> bytes:
+        """What `render` prints. `secrets` has the sources of `generated_secrets`. It may raise `Invalid`."""
         return b"---\n".join(each.file.text() for each in stored.files)

@@ -9,14 +9,21 @@ from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid
 from monitoring.common.values import has_variable
-from monitoring.credentials.references import ALERTMANAGER, COLLECTION, RULES_SECRET, ObjectName, SecretUse
+from monitoring.credentials.references import (
+    ALERTMANAGER,
+    COLLECTION,
+    RECEIVERS_SECRET,
+    RULES_SECRET,
+    ObjectName,
+    SecretUse,
+)
 from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.scrape.models import TenantLimits
 from monitoring.scrape.notes import Notes, field_of
 from monitoring.settings.options import Options
 
 _CERTIFICATE_SECRET = re.compile(r"promstage-(ca|tls-.+)")
-_RESERVED = "belongs to the OperatorConfig"
+RESERVED = "belongs to the OperatorConfig"
 
 
 @dataclass(frozen=True)
@@ -44,11 +51,11 @@ class RenderContext(ABC):
     def _why_forbidden(self, monitor: Monitor, secret: ObjectName) -> str:
         if secret.namespace != self.options.operator_namespace:
             return ""
-        if secret.name == COLLECTION:
+        if secret.name in (COLLECTION, RECEIVERS_SECRET):
             return "holds every tenant's credentials"
         if _CERTIFICATE_SECRET.fullmatch(secret.name):
             return "holds a key of promstage's own pods"
-        return _RESERVED if secret.name in (RULES_SECRET, ALERTMANAGER) else ""
+        return RESERVED if secret.name in (RULES_SECRET, ALERTMANAGER) else ""
 
 
 @dataclass(frozen=True)
@@ -75,4 +82,4 @@ class ScrapeContext(RenderContext):
 
     def _why_forbidden(self, monitor: Monitor, secret: ObjectName) -> str:
         is_reserved = monitor.namespace and secret in self.reserved_secrets
-        return super()._why_forbidden(monitor, secret) or (_RESERVED if is_reserved else "")
+        return super()._why_forbidden(monitor, secret) or (RESERVED if is_reserved else "")

@@ -18,7 +18,9 @@ EVERY_NAMESPACE = "*"
 
 
 class PrometheusOperator(Model):
-    enabled: bool = optional("Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs and PrometheusRules.", False)
+    enabled: bool = optional(
+        "Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs, PrometheusRules and AlertmanagerConfigs.", False
+    )
     selector: Selector = optional("Reads only the objects with these labels. When empty, it reads all.", Selector)
 
 

@@ -1,66 +1,34 @@
 """The chart's Alertmanager: its pods' verdict on the config, their cluster, and the receivers that fail."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Coroutine, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import aiohttp
 import orjson
-from pydantic import BaseModel, ConfigDict
 
 from cluster.outputs.objects import OutputObjects
 from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload
 from cluster.workloads.probe import Probe, get_page
 from cluster.workloads.watcher import PodCounts
 from kube.mutual_tls import Identity
-from monitoring.common.problems import quote
 from monitoring.credentials.references import ALERTMANAGER, SecretRef
 from monitoring.outputs.alertmanager.output import ALERTMANAGER_WORKLOAD, AlertmanagerOutput
 from monitoring.outputs.base import Output
 from monitoring.outputs.candidates import CheckedContent
+from status.components.alertmanager_report import Refusal, Report, failing_receivers
 from status.components.base import Component, ComponentContext
+from status.components.deliveries import DeliveryEvents, named
 from status.components.health import Health, pod_example, workload_health
 from status.record import Record
 from status.wording import counted, safe
 
-_MAX_BYTES = 2 * 2**20
-_MOST_NAMED = 5
-
-
-class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Refusal(_Model):
-    """`file` is empty for the config itself, and `line` is 0 when the fault has no place."""
-
-    cause: str
-    line: int
-    field: str
-    file: str
-
-
-class Delivery(_Model):
-    """One kind of integration of one receiver. `failed_at` is 0 unless it is failing."""
-
-    receiver: str
-    integration: str
-    delivered_at: float
-    failed_at: float
-    is_retrying: bool
-
-
-class Report(_Model):
-    """`discards` says that the pod runs no config of the user's. `members` counts the replicas in its cluster."""
-
-    refusal: Refusal | None
-    discards: bool
-    members: int
-    deliveries: tuple[Delivery, ...]
+_MAX_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
 class AlertmanagerProbe(Probe):
-    """`written` is the version of the candidate that the pod has judged."""
+    """`written` joins the version of the candidate that the pod has judged, and the hash of its ConfigMap."""
 
     report: Report | None = None
 
@@ -71,7 +39,7 @@ class Alertmanager(Component):
     condition = AlertmanagerOutput.condition
     identity = Identity.ALERTMANAGER
     noun = "Alertmanager"
-    when_missing = "its config is not checked; set the chart's alertmanager.enabled"
+    when_missing = "no alert is routed; with a stock collector, set the chart's alertmanager.enabled"
     needs_certificate = True
 
     def __init__(self, context: ComponentContext) -> None:
@@ -79,32 +47,41 @@ class Alertmanager(Component):
         super().__init__(context)
         self._secrets = context.objects[ALERTMANAGER].generated_secrets
         self._source: SecretRef | None = None
+        self._objects = context.inputs.of_output[ALERTMANAGER].monitors
+        self._deliveries = DeliveryEvents(self._objects, self._reports, context.reporter.events)
 
     async def probe(self, session: aiohttp.ClientSession, pod: ObservedPod) -> Probe:
         status = orjson.loads(await get_page(session, f"{pod.sidecar_url}/status", _MAX_BYTES))
         plain, report = Probe.of(status), Report.model_validate(status)
         if plain.written == self._unpublished != "" and not report.refusal and not self._refusals():
             self.context.inputs.start_passes(self.outputs)
-        return AlertmanagerProbe(True, plain.version, plain.written, plain.loaded, plain.error, report=report)
+        self._note_refused_objects(self._reports() | {pod.name: report})
+        written = f"{report.written}/{report.routes}"
+        return AlertmanagerProbe(True, plain.version, written, plain.loaded, plain.error, report=report)
+
+    def loops(self) -> list[Coroutine[Any, Any, None]]:
+        return [*super().loops(), self._deliveries.run()]
 
     def accepted_candidates(self) -> set[str]:
         """One pod's word is enough, so that a pod that is down holds no edit back."""
-        return {self.watcher.config_hash} if self._verdicts() and not self._refusals() else set()
+        return {self._content.candidate.version} if self._verdicts() and not self._refusals() else set()
 
     def expected_config(self, objects: OutputObjects) -> str:
-        return self._content.candidate.version
+        return f"{self._content.candidate.version}/{objects.config_maps.hash}"
 
     def follow(self, record: Record) -> None:
         super().follow(record)
         if isinstance(record.output, AlertmanagerOutput):
             self._source = record.output.source
+        if record.published:
+            self._deliveries.published.set()
 
     def mismatches(self, workload: ObservedWorkload, output: Output) -> Iterator[str]:
         if workload.sidecar_for != self.sidecar or ("Secret", ALERTMANAGER) not in workload.mounted:
             yield f"lacks the promstage-sidecar, or does not mount Secret {ALERTMANAGER}; use the chart's"
 
     def loaded_configs(self, output: str) -> set[str]:
-        """Its pods read no copied key, so none has to wait for them."""
+        """A sidecar keeps the values that its config has, so no old key has to wait for it."""
         return set()
 
     @property
@@ -120,7 +97,8 @@ class Alertmanager(Component):
         ready = f"{counts.ready} of {counted(counts.desired, self.noun)} ready"
         if self._source and any(each.discards for each in self._reports().values()):
             fix = f"set the chart's alertmanager.config, or create {self._source.source}"
-            return Health("True", "NoConfig", f"{ready}; every alert is discarded, since no config is given: {fix}")
+            effect = "every alert is discarded unless an AlertmanagerConfig routes it"
+            return Health("True", "NoConfig", f"{ready}; {effect}, since no config is given: {fix}")
         return Health("True", "NoReceiverFails", f"{ready} with the latest config, and no receiver fails")
 
     def _config_faults(self) -> Iterator[Health]:
@@ -131,10 +109,9 @@ class Alertmanager(Component):
             yield Health("False", "ConfigRefused", f"{_described(refusals[0], self._source)}; meanwhile {effect}")
 
     def _receiver_faults(self) -> Iterator[Health]:
-        if failing := failing_receivers(self._reports()):
-            names = [f"{quote(receiver)} ({safe(integration, 40)})" for receiver, integration in failing[:_MOST_NAMED]]
-            more = f" and {len(failing) - len(names)} more" if len(failing) > len(names) else ""
-            message = f"notifications to the receiver {', '.join(names)}{more} fail; Alertmanager's log has the cause"
+        """The receivers of AlertmanagerConfigs are their owners' concern, and have Events."""
+        if failing := failing_receivers(self._reports()).get(""):
+            message = f"notifications to {named(failing)} fail; Alertmanager's log has the cause"
             yield Health("False", "ReceiverFailing", message)
 
     def _pod_faults(self, counts: PodCounts) -> Iterator[Health]:
@@ -152,7 +129,7 @@ class Alertmanager(Component):
             seen = f"{pod} sees {apart[pod]} of {counts.desired} replicas"
             fix = "let the pods reach each other on TCP port 9094"
             yield Health("False", "ClusterSplit", f"{seen}, so silences are not shared and notifications repeat; {fix}")
-        elif not self._refusals() and (health.status != "True" or self._unpublished):
+        elif not self._refusals() and (len(self._verdicts()) < len(reports) or self._unpublished):
             yield Health("Unknown", "CheckingConfig", "the pods have yet to check and load the latest config")
 
     @property
@@ -171,27 +148,23 @@ class Alertmanager(Component):
 
     def _verdicts(self) -> list[Report]:
         """The reports of the pods that have judged the latest candidate."""
-        latest = self.watcher.config_hash
-        return [each for name, each in self._reports().items() if self.watcher.probes[name].written == latest != ""]
+        return [each for each in self._reports().values() if each.written == self._content.candidate.version != ""]
+
+    def _note_refused_objects(self, reports: dict[str, Report]) -> None:
+        """A pod that has yet to load a config has no verdict, so the last one stands while all pods start."""
+        refusals = self.context.objects[ALERTMANAGER].refusals
+        latest = {
+            (each.key, each.digest): each.problem(self._objects[each.key].monitor.spec)
+            for _, report in sorted(reports.items())
+            for each in report.refused_objects
+            if each.key in self._objects
+        }
+        if latest != refusals.latest and any(each.written for each in reports.values()):
+            refusals.latest = latest
+            self.context.inputs.start_passes(self.outputs)
 
     def _refusals(self) -> list[Refusal]:
         return [each.refusal for each in self._verdicts() if each.refusal]
-
-
-def failing_receivers(reports: Mapping[str, Report]) -> list[tuple[str, str]]:
-    """The receiver and the integration of each failure that no other replica has made up for.
-
-    Once one replica has delivered a notification the others do not send it, so they would never see the recovery.
-    """
-    deliveries = [(pod, each) for pod, report in reports.items() for each in report.deliveries]
-
-    def is_over(pod: str, failure: Delivery) -> bool:
-        key = failure.receiver, failure.integration
-        others = (each for name, each in deliveries if name != pod and (each.receiver, each.integration) == key)
-        return not failure.is_retrying and any(each.delivered_at > failure.failed_at for each in others)
-
-    failures = (each for pod, each in deliveries if each.failed_at and not is_over(pod, each))
-    return sorted({(each.receiver, each.integration) for each in failures})
 
 
 def _described(refusal: Refusal, source: SecretRef) -> str:

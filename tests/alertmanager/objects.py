@@ -9,6 +9,7 @@ from tests.support.waiting import until
 NAME = "promstage-alertmanager"
 CONFIG_MAP = resource("v1", "ConfigMap", "gmp-system", NAME)
 OUTPUT = resource("v1", "Secret", "gmp-system", "alertmanager")
+RECEIVERS = resource("v1", "Secret", "gmp-system", "alertmanager-receivers")
 
 
 def source(config, **files):
@@ -19,8 +20,14 @@ def edit(world, config, **files):
     world.patch(source(config), stringData=source(config, **files)["stringData"])
 
 
-def output(world):
-    return {key: b64decode(value) for key, value in (world.get(OUTPUT) or {}).get("data", {}).items()}
+def output(world, secret=OUTPUT):
+    return {key: b64decode(value) for key, value in (world.get(secret) or {}).get("data", {}).items()}
+
+
+def volume(world):
+    """The files that the kubelet gives a pod."""
+    texts = (world.get(CONFIG_MAP) or {}).get("data", {})
+    return {key: text.encode() for key, text in texts.items()} | output(world) | output(world, RECEIVERS)
 
 
 def delivered(world, reason):

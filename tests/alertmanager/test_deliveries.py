@@ -57,3 +57,21 @@ def test_a_request_with_no_answer_shows_but_a_notification_that_needs_no_request
 
 def test_a_reload_starts_anew():
     assert failing_after((0, IDLE, 1, 1, 1, 1), (2, IDLE, 1, 0, 0, 0)) == [True, False]
+
+
+def test_a_tenants_request_that_hangs_is_not_taken_for_the_administrators():
+    """Each receiver has begun a notification. The administrator's needed no request, unless two requests wait."""
+
+    def failing(waiting):
+        deliveries = Deliveries(
+            lambda: f"goroutine profile: total 9\n{waiting} @ 0x1\n#\t{SENDING}\n\n3 @ 0x2\n#\tother"
+        )
+        metrics = "".join(
+            f'alertmanager_notifications_total{{integration="slack",receiver_name="{name}"}} 1\n'
+            for name in ("admin", "shop/web/team")
+        )
+        *_, last = (deliveries.report(metrics, "{}", now) for now in (10_000, 10_046))
+        return {each["receiver"] for each in last if each["failed_at"]}
+
+    assert failing(1) == {"shop/web/team"}
+    assert failing(2) == {"shop/web/team", "admin"}

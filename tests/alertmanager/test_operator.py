@@ -37,6 +37,7 @@ def sidecars(world):
             status = {"written": keys.get("candidate.version", b"").decode(), "loaded": "", "version": "", "error": ""}
             status |= {"refusal": REFUSAL if keys.get("candidate.config.yaml") == b"bad" else None, "members": 3}
             status |= {"discards": not keys.keys() & {"config.yaml", "candidate.config.yaml"}, "deliveries": []}
+            status["routes"] = world.get(CONFIG_MAP)["metadata"].get("annotations", {}).get("promstage/config-hash", "")
             self.send_response(self.server.status)
             self.end_headers()
             self.wfile.write(json.dumps(status | self.server.changes).encode())

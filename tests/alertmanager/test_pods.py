@@ -8,7 +8,7 @@ import pytest
 
 from promstage.sandbox.mirror import project
 from promstage.sandbox.processes import end
-from tests.alertmanager.objects import OUTPUT, delivered, edit, output, source
+from tests.alertmanager.objects import OUTPUT, delivered, edit, source, volume
 from tests.alertmanager.pod import Pod
 from tests.support.objects import operator_config
 from tests.support.waiting import until
@@ -38,7 +38,7 @@ def follower(world, pod):
 
     def step(probe):
         nonlocal projected
-        if (keys := output(world)) != projected:
+        if (keys := volume(world)) != projected:
             project(pod.volume("source"), projected := keys)
         operator = world.operators[-1]
         return probe() or (operator.process.poll() is None and operator.run_for(1) and None)

@@ -19,6 +19,6 @@ def test_a_misspelt_kind(kind):
     assert remarks(kind) == ['did you mean "ServiceMonitor"?']
 
 
-@pytest.mark.parametrize("kind", ["Prometheus", "PrometheusAgent", "Alertmanager", "AlertmanagerConfig", "ThanosRuler"])
+@pytest.mark.parametrize("kind", ["Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"])
 def test_a_kind_that_promstage_does_not_read(kind):
     assert remarks(kind) == []

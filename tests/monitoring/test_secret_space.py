@@ -46,7 +46,7 @@ def test_a_full_secret_costs_the_largest_namespace_its_newest_monitors_whichever
         assert list(space.rejected("cluster")) == ["PodMonitoring/shop/m15"]
         assert len(space.granted("nodes") | space.granted("cluster")) == 15
     assert space.rejected("cluster")["PodMonitoring/shop/m15"].cause.startswith(
-        "the collectors' Secret is full at 1 MiB"
+        "the Secret of the copied keys is full at 1 MiB"
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from monitoring.common.problems import Invalid
+from monitoring.credentials.gather import Secrets
 from monitoring.credentials.references import RULES_SECRET
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
@@ -66,5 +67,5 @@ class RulesOutput(Output):
             keys.add(CONFIG_KEY)
         return replace(stored, inherited_keys=frozenset(keys))
 
-    def printed(self, stored: StoredConfig) -> bytes:
+    def printed(self, stored: StoredConfig, secrets: Secrets) -> bytes:
         return joined(sorted(stored.config.accepted(), key=lambda each: each.monitor.key))

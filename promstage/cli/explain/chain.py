@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from monitoring.node.discovery import Candidate
+from monitoring.outputs.alertmanager.parts import Part
 from monitoring.scrape.targets import Target
 from promstage.cli.explain.cluster_jobs import check_cluster_collector, follow_cluster_jobs
 from promstage.cli.explain.collection import check_collectors, check_config
@@ -12,6 +13,7 @@ from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.phases import check_phases
 from promstage.cli.explain.pipeline import with_pipeline
 from promstage.cli.explain.ports import check_ports
+from promstage.cli.explain.routes import follow_routes
 from promstage.cli.explain.rules import follow_rules
 from promstage.cli.explain.scrapes import check_scrapes
 from promstage.cli.explain.selection import check_selector, no_monitor, selects
@@ -24,12 +26,14 @@ from status.wording import counted
 
 
 def explain_monitor(monitor: MonitorState, seen: Observations) -> Chain:
-    chain = Chain(monitor.key, is_scrape=not monitor.holds_rules)
+    chain = Chain(monitor.key, is_scrape=monitor.is_scrape)
     if chain.add(_monitor_link(monitor)):
         if chain.is_scrape:
             _follow_jobs(chain, monitor, seen)
-        elif seen.installation:
-            follow_rules(chain, monitor, seen.installation, seen)
+        elif monitor.holds_routes:
+            follow_routes(chain, monitor, seen)
+        else:
+            follow_rules(chain, monitor, seen)
     return with_pipeline(chain, monitor, seen.installation) if seen.installation else chain
 
 
@@ -47,6 +51,8 @@ def _monitor_link(monitor: MonitorState) -> Link:
         return Link("monitor", "broken", monitor.passed_over, fix="ask the cluster's administrator to change that")
     if monitor.holds_rules:
         entries = counted(sum(map(len, monitor.outputs.values())), "rule")
+    elif monitor.holds_routes:
+        entries = counted(len(Part.of(monitor.text).config.get("receivers", ())), "receiver")
     elif monitor.jobs or monitor.cluster_jobs or monitor.uses_services:
         entries = counted(len(monitor.jobs) + len(monitor.cluster_jobs), "job")
     else:

@@ -63,7 +63,7 @@ class Explanation:
         if self.rules != "files":
             return "no broken link among those that could be seen" if conclusion == "unknown" else conclusion
         if not any(chain.is_scrape for chain in chains):
-            return "would be accepted" if conclusion == "unknown" else "would not be evaluated"
+            return "would be accepted" if conclusion == "unknown" else conclusion.replace("not ", "would not be ")
         if conclusion != "unknown":
             return "would not be scraped"
         return "would be scraped" if any(chain.targets for chain in chains) else "the files do not show its targets"

@@ -20,6 +20,7 @@ from promstage.cli.explain.collector_reader import CollectorReader
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.links import Chain
 from promstage.cli.explain.observations import Observations
+from promstage.cli.explain.routes_reader import observe_routes, with_routes
 from promstage.cli.explain.store import follow_to_store
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.gateway import Gateway
@@ -67,7 +68,10 @@ class ClusterExplainer:
         monitors += _unlisted(installation, monitors, namespace)
         monitor = monitors[0]
         if monitor.holds_rules:
-            return installation, [explain_monitor(monitor, await self._evaluation(installation, monitor))]
+            seen = await with_routes(self.reader, installation, monitor, await self._evaluation(installation, monitor))
+            return installation, [explain_monitor(monitor, seen)]
+        if monitor.holds_routes:
+            return installation, [explain_monitor(monitor, await observe_routes(self.reader, installation, monitor))]
         seen = await self._with_candidates(Observations(installation, None, monitors, _parsed(services)), monitor)
         if kind.verdict == "event":
             failure = await self.reader.quiet().lasting_failure(monitor.obj, TARGETS_FAILING, TARGETS_RECOVERED)

@@ -13,6 +13,7 @@ from monitoring.settings.options import Options
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.observations import Observations
+from promstage.cli.explain.routes_reader import admin_config_among
 from promstage.cli.explain.unknowns import Unknowns
 from promstage.cli.explain.workloads import candidate_of
 from promstage.cli.installation.candidate_index import CandidateIndex
@@ -43,6 +44,7 @@ def explain_files(
         list(monitors.values()),
         list(ServiceManifests.among(bundle.others).services()),
         unknowns,
+        admin_config=admin_config_among(bundle, options),
     )
     if subject and not subject.is_monitor:
         key = _find(subject, namespace or _DEFAULT_NAMESPACE, [str(each) for each in candidates])

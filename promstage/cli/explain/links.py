@@ -5,11 +5,22 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from monitoring.node.discovery import Candidate
+from monitoring.outputs.alertmanager.parts import KIND as ROUTES_KIND
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.terminal.printing import first_few
 
 LinkResult = Literal["ok", "warning", "broken", "unknown"]
-Conclusion = Literal["scraped", "not exported", "not stored", "not scraped", "evaluated", "not evaluated", "unknown"]
+Conclusion = Literal[
+    "scraped",
+    "not exported",
+    "not stored",
+    "not scraped",
+    "evaluated",
+    "not evaluated",
+    "routed",
+    "not routed",
+    "unknown",
+]
 Pair = tuple[ScrapeJob, Candidate]
 """A job, and a pod or node that it selects."""
 
@@ -44,7 +55,7 @@ class Chain:
     """It ends at the first broken link. `monitor` is empty when no monitor selects the pod that was asked about.
 
     `is_unconfirmed` is true when the only broken link is that no operator runs. Collectors may then still scrape.
-    `is_scrape` is false for an object that holds rules.
+    `is_scrape` is false for an object that holds rules or routes.
     """
 
     monitor: str
@@ -65,6 +76,9 @@ class Chain:
     def conclusion(self) -> Conclusion:
         if self.is_unconfirmed:
             return "unknown"
+        if self.monitor.startswith(f"{ROUTES_KIND}/"):
+            is_routed = any(link.name == "notifier" and link.result == "ok" for link in self.links)
+            return "not routed" if self.broken else "routed" if is_routed else "unknown"
         if not self.is_scrape:
             is_evaluated = any(link.name == "evaluation" and link.result == "ok" for link in self.links)
             return "not evaluated" if self.broken else "evaluated" if is_evaluated else "unknown"
@@ -88,7 +102,16 @@ class Chain:
 def best_conclusion(chains: Iterable[Chain]) -> Conclusion:
     """One monitor that scrapes a pod is enough."""
     found = {chain.conclusion for chain in chains}
-    order: tuple[Conclusion, ...] = ("scraped", "evaluated", "not exported", "not stored", "unknown", "not evaluated")
+    order: tuple[Conclusion, ...] = (
+        "scraped",
+        "evaluated",
+        "not exported",
+        "not stored",
+        "routed",
+        "unknown",
+        "not evaluated",
+        "not routed",
+    )
     return next((each for each in order if each in found), "not scraped")
 
 

@@ -1,17 +1,20 @@
-"""The links `evaluator` and `evaluation`, for an object that holds rules."""
+"""The links `evaluator`, `evaluation` and `routing`, for an object that holds rules."""
 
 from monitoring.kinds.statuses import EVALUATED
 from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.links import Chain, Link
 from promstage.cli.explain.observations import Observations
+from promstage.cli.explain.routes import rule_routing
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import MonitorState
 from status.components.registry import reader_of
 
 
-def follow_rules(chain: Chain, monitor: MonitorState, installation: Installation, seen: Observations) -> None:
-    if chain.add(_evaluator_link(installation, seen)):
-        chain.add(_evaluation_link(monitor, installation, seen))
+def follow_rules(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
+    if seen.installation and chain.add(_evaluator_link(seen.installation, seen)):
+        chain.add(_evaluation_link(monitor, seen.installation, seen))
+    if not chain.broken:
+        chain.add(rule_routing(monitor, seen))
 
 
 def _evaluator_link(installation: Installation, seen: Observations) -> Link:

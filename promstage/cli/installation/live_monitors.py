@@ -70,7 +70,7 @@ async def _reported_rejection(reader: Reader, installation: Installation, monito
     latest = await reader.lasting_failure(monitor.obj, MONITOR_REJECTED, MONITOR_ACCEPTED)
     if not latest:
         return ""
-    if installation.configs and not monitor.holds_rules:
+    if installation.configs and monitor.is_scrape:
         return str(latest.get("message", ""))
     # The Event of a recovery may have been lost, and without the config nothing else shows one.
     when, message = latest.get("lastTimestamp"), latest.get("message")

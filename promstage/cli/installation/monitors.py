@@ -9,6 +9,7 @@ from monitoring.build.selection import why_passed_over
 from monitoring.common.models import Json
 from monitoring.common.monitor import key_of
 from monitoring.common.service import Service
+from monitoring.credentials.references import ALERTMANAGER
 from monitoring.kinds.base import Kind, Renderer
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import ACCEPTED
@@ -30,7 +31,7 @@ from monitoring.settings.sources import read_sources
 from promstage.cli.installation.parsed_config import monitor_of
 from promstage.cli.terminal.errors import CommandError
 
-_UNKNOWN = "UNKNOWN"
+UNKNOWN = "UNKNOWN"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class MonitorState:
 
     `obj` is empty when only its jobs were seen. `outputs` has the names of its entries in each output.
     `lag` says how the operator is behind with it. `passed_over` says why no source of the OperatorConfig takes it.
+    `text` is what an object with rules or routes renders to.
     """
 
     key: str
@@ -51,6 +53,7 @@ class MonitorState:
     warning: str = ""
     lag: str = ""
     passed_over: str = ""
+    text: bytes = b""
 
     @property
     def kind(self) -> Kind | None:
@@ -64,6 +67,14 @@ class MonitorState:
     @property
     def holds_rules(self) -> bool:
         return bool(self.kind and self.kind.renderer(RULES))
+
+    @property
+    def holds_routes(self) -> bool:
+        return bool(self.kind and self.kind.renderer(ALERTMANAGER))
+
+    @property
+    def is_scrape(self) -> bool:
+        return not (self.holds_rules or self.holds_routes)
 
     @property
     def role(self) -> str:
@@ -91,7 +102,7 @@ def assumed_sources() -> Json:
 
 def with_some_identity(options: Options) -> Options:
     """No config can be rendered without these labels, and a tenant cannot read them."""
-    return replace(options, cluster=options.cluster or _UNKNOWN, project_id=options.project_id or _UNKNOWN)
+    return replace(options, cluster=options.cluster or UNKNOWN, project_id=options.project_id or UNKNOWN)
 
 
 def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]:
@@ -184,6 +195,7 @@ def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderConte
         monitor,
         outputs=monitor.outputs | {context.output: rendered.jobs},
         services=rendered.monitor.services,
+        text=b"" if monitor.is_scrape else rendered.text,
         rejection=monitor.rejection or rejection,
         warning="; ".join(warnings),
     )
@@ -193,7 +205,7 @@ def _scrape_job(job: Json, options: Options) -> ScrapeJob:
     """Leave out the rules for unknown identity labels. Assume a sidecar, as --collector may be the default."""
 
     def is_known(rule: Json) -> bool:
-        return rule.get("replacement") != _UNKNOWN or rule.get("target_label") not in ("cluster", "project_id")
+        return rule.get("replacement") != UNKNOWN or rule.get("target_label") not in ("cluster", "project_id")
 
     job = job | {"relabel_configs": list(filter(is_known, job.get("relabel_configs", [])))}
     return ScrapeJob(with_fallback_protocol(job) if options.scrapes_as_version_3 else job, has_sidecar=True)

@@ -24,8 +24,11 @@ def render(
 
     Exits 1 when an object is rejected, and still prints the rest. Exits 2 when nothing can be rendered.
     """
+    from monitoring.common.problems import Invalid
     from monitoring.manifests.offline import render_bundle
+    from monitoring.manifests.secrets import secrets_among
     from monitoring.outputs.registry import OUTPUTS
+    from monitoring.settings.operator_config import settings_of
     from promstage.cli.render.node import check_node, for_node
     from promstage.cli.terminal.files import read_bundle
 
@@ -44,5 +47,11 @@ def render(
     if node:
         sys.stdout.buffer.write(for_node(node, rendering.stored.files[0].file, bundle))
     else:
-        sys.stdout.buffer.write(OUTPUTS[output](options, b"{}").printed(rendering.stored))
+        declared = OUTPUTS[output](options, settings_of(bundle.settings))
+        try:
+            secrets = secrets_among(bundle, (each.source for each in declared.generated_secrets))
+            sys.stdout.buffer.write(declared.printed(rendering.stored, secrets))
+        except Invalid as invalid:
+            print(f"error: {invalid}", file=sys.stderr)
+            raise typer.Exit(2) from None
     raise typer.Exit(int(failed))

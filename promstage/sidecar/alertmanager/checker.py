@@ -13,7 +13,12 @@ from monitoring.outputs.alertmanager.keys import DISCARD_ALL
 from promstage.sidecar.alertmanager.api import AlertmanagerApi, UnreachableError
 from promstage.sidecar.alertmanager.document import Document
 from promstage.sidecar.alertmanager.files import Config
-from promstage.sidecar.alertmanager.late_faults import inline_templates, missing_file, undefined_template
+from promstage.sidecar.alertmanager.late_faults import (
+    inline_templates,
+    missing_file,
+    names_in_files,
+    undefined_template,
+)
 from promstage.sidecar.alertmanager.locate import locate
 from promstage.sidecar.alertmanager.refusal import Refusal, redacted
 from promstage.sidecar.log import log
@@ -44,6 +49,25 @@ class Checker:
             # A config must not end the sidecar, so Alertmanager's own verdict then stands.
             log("warning", f"cannot examine the config further: {type(failure).__name__}")
             return Refusal("Alertmanager refuses it; the log of the container checker says why") if error else None
+
+    def parts_refusal(self, merged: Config, alone: bytes, *, locates: bool) -> Refusal | None:
+        """Judges the parts of some objects. `alone` is a config of just those, so that no other fault counts."""
+        error = self._reload(merged)
+        if error is None:
+            return CRASH
+        if error:
+            document = Document(merged.text, is_valid=True)
+            return self._explained(error, merged, document) if locates else Refusal(redacted(error, document))
+        if b"{{" not in alone:
+            return None
+        parts = Document(alone, is_valid=True)
+        if refusal := self._broken_inline_template(parts):
+            return refusal
+        try:
+            merged.write(self._folder)
+            return undefined_template(parts, names_in_files(Document(merged.text, is_valid=True), self._folder))
+        finally:
+            self.reset()
 
     def reset(self) -> None:
         """Leaves a config with which the container can start."""
@@ -78,7 +102,9 @@ class Checker:
             return refusal
         try:
             config.write(self._folder)
-            return missing_file(document, self._folder) or undefined_template(document, self._folder)
+            return missing_file(document, self._folder) or undefined_template(
+                document, names_in_files(document, self._folder)
+            )
         finally:
             self.reset()
 

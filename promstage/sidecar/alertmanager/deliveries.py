@@ -4,14 +4,17 @@ Alertmanager retries a notification until the group interval ends, and counts it
 follows the single requests, and the notifications whose request has no answer yet.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
+
+from monitoring.outputs.alertmanager.parts import object_of
 
 RETRYING_SECONDS = 15
 """A request that fails is reported once its retries have failed for this long."""
@@ -39,6 +42,29 @@ class Counts(NamedTuple):
         return self.requests - self.failed_requests
 
 
+class Goroutines:
+    """Alertmanager's stacks at one moment. They show the kind of each integration that waits, but not its receiver."""
+
+    def __init__(self, read: Callable[[], str]) -> None:
+        self._read, self._taken = read, Counter[str]()
+
+    @property
+    def may_retry(self) -> bool:
+        return any("RetryStage" in stack for stack in self._stacks)
+
+    def take_sending(self, integration: str, pending: int) -> bool:
+        """Whether a request is under way that no earlier caller has counted as its own."""
+        stacks = (each for each in self._stacks if f"/notify/{integration}." in each)
+        sending = sum(int(match[1]) if (match := re.search(r"(?m)^(\d+) @", each)) else 1 for each in stacks)
+        is_left = sending > self._taken[integration]
+        self._taken[integration] += pending
+        return is_left
+
+    @cached_property
+    def _stacks(self) -> list[str]:
+        return self._read().split("\n\n")
+
+
 @dataclass
 class Integration:
     """One kind of integration of one receiver, such as its webhooks. Times are Unix times, and 0 stands for never.
@@ -63,9 +89,7 @@ class Integration:
     def is_failing(self, now: float) -> bool:
         return bool(self.failing_since) and (self.has_given_up or now - self.failing_since >= RETRYING_SECONDS)
 
-    def update(
-        self, counts: Counts, goroutines: Callable[[], str], has_several: Callable[[], bool], now: float
-    ) -> None:
+    def update(self, counts: Counts, goroutines: Goroutines, has_several: Callable[[], bool], now: float) -> None:
         new = Counts(*(after - before for after, before in zip(counts, self.counts, strict=True)))
         self.counts = counts
         if new.failed_requests or new.given_up:
@@ -82,10 +106,10 @@ class Integration:
     def _fail(self, since: float, now: float) -> None:
         self.failed_at, self.failing_since, self.has_recovered = now, self.failing_since or since, False
 
-    def _is_unanswered(self, new: Counts, goroutines: Callable[[], str], now: float) -> bool:
+    def _is_unanswered(self, new: Counts, goroutines: Goroutines, now: float) -> bool:
         """The counters do not tell a request that hangs from a skipped one, but the stacks of the goroutines do."""
-        is_sending = self.pending > 0 and f"/notify/{self.name}." in goroutines()
-        may_retry = self.pending > 0 and now - self.failed_at < _LONGEST_RETRY_PAUSE and "RetryStage" in goroutines()
+        is_sending = self.pending > 0 and goroutines.take_sending(self.name, self.pending)
+        may_retry = self.pending > 0 and now - self.failed_at < _LONGEST_RETRY_PAUSE and goroutines.may_retry
         if not (is_sending or may_retry):
             self.skipped += self.pending
         self.waiting_since = (self.waiting_since or now) if is_sending and not new.delivered else 0
@@ -99,9 +123,14 @@ class Deliveries:
 
     def report(self, metrics: str, config: str, now: float) -> list[dict[str, object]]:
         """Takes the latest metrics and the running config, and describes each integration that has sent or tried to."""
-        known, goroutines = self._integrations, cache(self._goroutines)
-        integrations = {}
-        for key, counts in _counts(metrics).items():
+        known, goroutines = self._integrations, Goroutines(self._goroutines)
+        integrations, latest = {}, _counts(metrics)
+        # A request that hangs stays with the receiver that had it. A new one counts as an object's if it may be one,
+        # so that a tenant's server cannot make the administrator's receiver look failing.
+        for key in sorted(
+            latest, key=lambda key: (not (key in known and known[key].waiting_since), not object_of(key[0]))
+        ):
+            counts = latest[key]
             # A reload sets the counters back to zero.
             is_continued = key in known and all(old <= new for old, new in zip(known[key].counts, counts, strict=True))
             integrations[key] = known[key] if is_continued else Integration(key[1])
@@ -130,7 +159,8 @@ def _receivers(config: str) -> dict[str, dict[str, Sized]]:
 
 
 def _counts(metrics: str) -> dict[tuple[str, str], Counts]:
-    lines = "\n".join(line for line in metrics.split("\n") if line.partition("{")[0] in _COUNTERS)
+    """Most counters of many receivers are zero, and are left out before the slow parser."""
+    lines = "\n".join(each for each in metrics.split("\n") if each.partition("{")[0] in _COUNTERS and each[-2:] != " 0")
     totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for sample in (sample for family in text_string_to_metric_families(lines) for sample in family.samples):
         key = sample.labels.get("receiver_name", ""), sample.labels["integration"]

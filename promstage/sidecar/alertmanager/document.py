@@ -44,13 +44,17 @@ class Field(NamedTuple):
 
 
 class Document:
-    """It has no fields when PyYAML cannot read the text. Only Alertmanager decides whether that is an error."""
+    """It has no fields when PyYAML cannot read the text. Only Alertmanager decides whether that is an error.
 
-    def __init__(self, text: bytes) -> None:
+    With `is_valid`, for a text that Alertmanager or promstage has read already, it uses the faster parser.
+    """
+
+    def __init__(self, text: bytes, *, is_valid: bool = False) -> None:
         self.fields: list[Field] = []
         self.syntax_error_line = 0
         try:
-            root = next(yaml.compose_all(text, yaml.SafeLoader), None)  # Alertmanager reads the first document.
+            loader = yaml.CSafeLoader if is_valid else yaml.SafeLoader
+            root = next(yaml.compose_all(text, loader), None)  # Alertmanager reads the first document.
             self.fields = list(_walk(Field((), root, 1), set())) if root else []
         except (yaml.YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from monitoring.outputs.alertmanager.keys import CONFIG_KEY, DISCARD_ALL, FILE_PREFIX
+from monitoring.outputs.alertmanager.keys import CONFIG_KEY, DISCARD_ALL, FILE_PREFIX, ROUTES_KEY
 from monitoring.outputs.candidates import CheckedContent, Content
 from promstage.sidecar.volume import View
 
@@ -31,8 +31,13 @@ class Config:
                 path.unlink()
 
 
-def read_secret(view: View) -> CheckedContent:
-    return CheckedContent.of({path.name: path.read_bytes() for path in view.folder.iterdir()})
+def read_volume(view: View) -> tuple[CheckedContent, dict[str, bytes]]:
+    """The administrator's config, and the files of the AlertmanagerConfigs: the ConfigMap's and the copied keys."""
+    files = {path.name: path.read_bytes() for path in view.folder.iterdir()}
+    of_objects = {
+        name: files.pop(name) for name in (ROUTES_KEY, *(each.name for each in view.secrets())) if name in files
+    }
+    return CheckedContent.of(files), of_objects
 
 
 def write_if_changed(path: Path, content: bytes) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from glob import glob
 from pathlib import Path
 
@@ -31,12 +31,9 @@ def inline_templates(document: Document) -> list[Field]:
     return [each for each in document.fields if "{{" in each.text and _is_templated(each)]
 
 
-def undefined_template(document: Document, folder: Path) -> Refusal | None:
+def undefined_template(document: Document, in_files: Iterable[str]) -> Refusal | None:
     inline = inline_templates(document)
-    defined = {
-        *_names_in_files(document, folder),
-        *(name for each in inline for name in _DEFINITION.findall(each.text)),
-    }
+    defined = {*in_files, *(name for each in inline for name in _DEFINITION.findall(each.text))}
     for field in inline:
         for name in _CALL.findall(field.text):
             if name not in defined and not _BUILT_IN.fullmatch(name):
@@ -52,7 +49,7 @@ def _is_templated(field: Field) -> bool:
     return is_in_integration and not any(_NEVER_A_TEMPLATE.fullmatch(str(part)) for part in rest)
 
 
-def _names_in_files(document: Document, folder: Path) -> Iterator[str]:
+def names_in_files(document: Document, folder: Path) -> Iterator[str]:
     for pattern in (each.text for each in document.fields if each.text and each.path[:1] == ("templates",)):
         for path in map(Path, glob(str(folder / pattern), include_hidden=True)):  # noqa: PTH207
             yield from (path.name, *_DEFINITION.findall(path.read_text(errors="replace")))

@@ -76,6 +76,7 @@ class Server:
                 "discards": self._loader.discards,
                 "members": state.members if state else 0,
                 "deliveries": state.deliveries if state else [],
+                **self._loader.objects.report,
             }
         )
 

@@ -7,6 +7,7 @@ body of a `range` over a query's results counts once, since each of those result
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 from monitoring.common.models import Json
 from monitoring.common.notes import CheckNotes
@@ -48,7 +49,7 @@ class Budget:
     def add_actions(self, actions: list[Action]) -> None:
         # A template that fails gives an error as its text, which names the alert three times.
         self.spend(_START, size=_ERROR_BYTES + 3 * self._name_bytes)
-        _Analysis(self, set(_reassigned(actions))).actions(actions, values.ALERT)
+        Analysis(self, set(reassigned(actions))).actions(actions, values.ALERT)
 
     def spend(self, token: Token, *, size: int = 0, steps: int = 0) -> None:
         self.bytes += size
@@ -82,16 +83,24 @@ def _spent(rule: Json) -> Budget:
     return budget
 
 
-def _reassigned(actions: list[Action]) -> Iterator[str]:
+def reassigned(actions: list[Action]) -> Iterator[str]:
     for action in actions:
         if isinstance(action, Block):
-            yield from _reassigned([action.pipeline, *action.body, *action.otherwise])
+            yield from reassigned([action.pipeline, *action.body, *action.otherwise])
         elif action.assigns:
             yield from (each.text for each in action.variables)
 
 
-class _Analysis:
-    def __init__(self, budget: Budget, reassigned: set[str]) -> None:
+class Spending(Protocol):
+    notes: CheckNotes
+
+    def spend(self, token: Token, *, size: int = 0, steps: int = 0) -> None: ...
+
+
+class Analysis:
+    """The analysis of Alertmanager's templates overrides what depends on the data and on the functions."""
+
+    def __init__(self, budget: Spending, reassigned: set[str]) -> None:
         self._budget, self._reassigned = budget, reassigned
         self._variables = ChainMap(
             {
@@ -115,8 +124,10 @@ class _Analysis:
             value = self._pipeline(action, dot)
             self._set(action, [value])
             if not action.variables:
-                size = _PRINTED_RESULTS_BYTES if value.kind == Kind.RESULTS else value.size
-                self._hold(action.commands[0][0].first, written=size)
+                self._print(action.commands[0][0].first, value)
+
+    def _print(self, token: Token, value: Value) -> None:
+        self._hold(token, written=_PRINTED_RESULTS_BYTES if value.kind == Kind.RESULTS else value.size)
 
     @property
     def _repeats(self) -> int:
@@ -150,9 +161,7 @@ class _Analysis:
         self.actions(block.otherwise, dot)
 
     def _range(self, block: Block, collection: Value) -> None:
-        self._check_range(block.keyword, collection)
-        is_labels = collection.kind == Kind.LABELS
-        key, element = (values.LABEL_NAME, values.LABEL_VALUE) if is_labels else (values.NUMBER, values.SAMPLE)
+        key, element = self._elements(block.keyword, collection)
         self._set(block.pipeline, [key, element])
         outside, self._scopes_outside_loop = self._scopes_outside_loop, len(self._variables.maps)
         self._loops.append(collection.kind)
@@ -163,13 +172,16 @@ class _Analysis:
         self._loops.pop()
         self._scopes_outside_loop = outside
 
-    def _check_range(self, keyword: Token, collection: Value) -> None:
+    def _elements(self, keyword: Token, collection: Value) -> tuple[Value, Value]:
+        """The key and the element at each turn of a range."""
         if collection.kind not in (Kind.LABELS, Kind.RESULTS):
             cause = "this range may be over a number, and so run without end"
             raise TooCostly(keyword, f"{cause}; range over $labels, a query's results or a result's .Labels")
         if self._loops and (self._loops, collection.kind) != ([Kind.RESULTS], Kind.LABELS):
             cause = "this range multiplies the one around it"
             raise TooCostly(keyword, f"{cause}; nest only a range over labels in one over a query's results")
+        is_labels = collection.kind == Kind.LABELS
+        return (values.LABEL_NAME, values.LABEL_VALUE) if is_labels else (values.NUMBER, values.SAMPLE)
 
     def _set(self, pipeline: Pipeline, given: list[Value]) -> None:
         """The last variable gets the last value."""
@@ -205,10 +217,13 @@ class _Analysis:
         self._run(operand.first, 1 + len(operand.fields))
         value = self._term(operand, dot, [] if operand.fields else arguments)
         for name in operand.fields:
-            value = values.field_of(value, name, arguments if name is operand.fields[-1] else [])
+            value = self._field(value, name, arguments if name is operand.fields[-1] else [])
         if operand.fields and arguments:
             self._hold(operand.first, built=value.size)
         return value
+
+    def _field(self, value: Value, name: Token, arguments: list[Value]) -> Value:
+        return values.field_of(value, name, arguments)
 
     def _term(self, operand: Operand, dot: Value, arguments: list[Value]) -> Value:
         token = operand.first

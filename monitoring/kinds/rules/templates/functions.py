@@ -6,5 +6,6 @@ _OF_PROMETHEUS = (
     " label match parseDuration pathPrefix query reReplaceAll safeHtml sortByLabel stripDomain stripPort strvalue"
     " tableLink title toLower toTime toUpper value"
 )
-FUNCTIONS_OF_VERSION_2 = frozenset(f"{_OF_GO} {_OF_PROMETHEUS}".split())
+FUNCTIONS_OF_GO = frozenset(_OF_GO.split())
+FUNCTIONS_OF_VERSION_2 = FUNCTIONS_OF_GO | frozenset(_OF_PROMETHEUS.split())
 FUNCTIONS = FUNCTIONS_OF_VERSION_2 | {"now", "toDuration", "urlQueryEscape"}

@@ -9,10 +9,8 @@ from typing import NamedTuple
 from monitoring.kinds.rules.templates.tree import Action, Block, Command, Operand, Pipeline
 from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
 
-_VARIABLES = ("$", "$labels", "$externalLabels", "$externalURL", "$value")
 CONSTANTS = ("true", "false", "nil")
 _LITERALS = ("string", "character", "number", "dot")
-# Named templates can call each other without end, and an evaluator may share them among all tenants' rules.
 _NAMED_TEMPLATES = ("define", "block", "template")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,15}|0[0-7]{0,20}|[1-9][0-9]{0,17})")
 
@@ -25,10 +23,14 @@ class Query(NamedTuple):
 
 
 class Parser:
+    predefined: tuple[str, ...] = ("$", "$labels", "$externalLabels", "$externalURL", "$value")
+    chained: tuple[str, ...] = ("if",)
+    """The keywords that may follow the `else` of their own block."""
+
     def __init__(self, tokens: list[Token], functions: Collection[str]) -> None:
         self.queries: list[Query] = []
         self._cursor, self._functions = Cursor(tokens), functions
-        self._variables = dict.fromkeys(_VARIABLES)
+        self._variables = dict.fromkeys(self.predefined)
         self._loops = 0
 
     def parse(self) -> list[Action]:
@@ -44,13 +46,17 @@ class Parser:
             if token.text in ("if", "range", "with"):
                 actions.append(self._block(self._cursor.take()))
             elif token.text in _NAMED_TEMPLATES:
-                raise SourceError(token, "named templates are not supported; write their text in place")
+                actions.append(self._named_template(self._cursor.take()))
             elif self._loops and self._cursor.take_if("break", "continue"):
                 self._close()
             else:
                 actions.append(self._pipeline())
                 self._close()
         return actions
+
+    def _named_template(self, keyword: Token) -> Pipeline:
+        """Named templates can call each other without end, and an evaluator may share them among all tenants' rules."""
+        raise SourceError(keyword, "named templates are not supported; write their text in place")
 
     def _block(self, keyword: Token) -> Block:
         known, is_loop = len(self._variables), keyword.text == "range"
@@ -70,7 +76,7 @@ class Parser:
         """Returns the actions after `else`."""
         otherwise: list[Action] = []
         if self._cursor.take_if("else"):
-            if keyword.text == "if" and self._cursor.peek().text == "if":
+            if keyword.text in self.chained and self._cursor.peek().text == keyword.text:
                 return [self._block(self._cursor.take())]
             self._close()
             otherwise = self._actions()

@@ -19,6 +19,12 @@ class Kind(Enum):
     SAMPLE = auto()
     RESULTS = auto()
     ALERT = auto()
+    # Only the data of Alertmanager's templates has these five.
+    NOTIFICATION = auto()
+    ALERTS = auto()
+    PAIRS = auto()
+    PAIR = auto()
+    TEXTS = auto()
     OTHER = auto()
     """A number, a time, a histogram, or a value whose kind depends on the run."""
 

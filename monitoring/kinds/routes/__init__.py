@@ -1,0 +1,1 @@
+"""The kind AlertmanagerConfig: a namespace's routes, receivers and inhibit rules."""

@@ -1,0 +1,52 @@
+"""The limits on the AlertmanagerConfigs of one namespace. One Alertmanager runs those of all namespaces."""
+
+from collections import Counter
+from collections.abc import Mapping
+from weakref import WeakKeyDictionary
+
+from monitoring.common.problems import Problem
+from monitoring.limits.fairness import Rejections, by_namespace
+from monitoring.outputs.alertmanager.parts import Part
+from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.rendered_config import RenderedConfig
+
+ROUTES, INTEGRATIONS, INHIBIT_RULES, REGEXES = "routes", "integrations", "inhibitions", "regexes"
+NOTIFICATIONS, TEXT, STEPS = "notifications", "text", "steps"
+# Each has its limit, what a message calls it, its field and the fix. Every alert of the cluster meets the regexes.
+_LIMITS = {
+    ROUTES: (500, "routes", "route", "merge some"),
+    INTEGRATIONS: (200, "integrations, such as webhooks", "receivers", "merge some"),
+    INHIBIT_RULES: (100, "inhibit rules", "inhibitRules", "merge some"),
+    REGEXES: (10_000, "instructions in the regexes of matchers", "route", "use fewer, or smaller repeat counts"),
+    NOTIFICATIONS: (100, "notifications that one alert may cause", "route", "let fewer routes continue"),
+    TEXT: (2**20, "bytes of text that one alert may cause", "receivers", "shorten the templates"),
+    STEPS: (200_000, "steps of templates that one alert may cause", "receivers", "simplify the templates"),
+}
+_usages: WeakKeyDictionary[Rendered, Counter[str]] = WeakKeyDictionary()
+
+
+def excess(usage: Mapping[str, int], subject: str) -> Problem | None:
+    for name, (limit, what, field, fix) in _LIMITS.items():
+        if usage.get(name, 0) > limit:
+            cause = f"{subject} passes the limit for a namespace of {limit:,} {what}; {fix}"
+            return Problem(("spec", field), cause, "LimitExceeded")
+    return None
+
+
+def over_quota(config: RenderedConfig) -> Rejections:
+    """A namespace that is over a limit loses its newest objects."""
+    rejected = {}
+    for group in by_namespace(config.accepted()).values():
+        used = Counter[str]()
+        for rendered in group:
+            if problem := excess(used + _usage(rendered), "with the older objects, this one"):
+                rejected[rendered.monitor.key] = problem
+            else:
+                used += _usage(rendered)
+    return rejected
+
+
+def _usage(rendered: Rendered) -> Counter[str]:
+    if rendered not in _usages:
+        _usages[rendered] = Counter(Part.of(rendered.text).usage)
+    return _usages[rendered]
