@@ -40,5 +40,6 @@ async def serving(flag: str, address: Address | None, routes: Mapping[str, Handl
             try:
                 await stack.enter_async_context(listening(app, address, stop_seconds=0.5))
             except OSError as error:
-                raise CannotListen(f"cannot listen on port {address.port}: {error.strerror}; change {flag}") from None
+                cause = str(error.strerror).partition(" (")[0].lower()  # The rest repeats the address.
+                raise CannotListen(f"cannot listen on port {address.port}: {cause}; change {flag}") from None
         yield
