@@ -45,7 +45,8 @@ def listening_ports(cluster: Cluster, image: str) -> list[Port]:
     """Asks the kernel in each pod, so it also finds the ports that are on loopback or that no container declares."""
 
     def ports_of(pod: Object) -> list[Port]:
-        name, containers = pod["metadata"]["name"], pod["spec"]["containers"]
+        sidecars = [each for each in pod["spec"].get("initContainers", []) if "restartPolicy" in each]
+        name, containers = pod["metadata"]["name"], pod["spec"]["containers"] + sidecars
         assert not pod["spec"].get("hostNetwork"), f"the ports of {name} are also its node's"
         with_python = next(each["name"] for each in containers if each["image"] == image)
         table = cluster.kubectl("exec", "-n", SYSTEM, name, "-c", with_python, "--", "python3", "-c", _READ_SOCKETS)

@@ -85,6 +85,14 @@ def test_the_user_queries_its_application_and_no_other(user: Cluster, gateway: G
             user.run("promstage", "query", "up", scope)
 
 
+def test_the_users_diff_shows_what_its_files_would_change(user: Cluster, images: Images) -> None:
+    applied = (MANIFESTS / "team.yaml").read_text().replace("$image", images.promstage)
+
+    assert user.run("promstage", "diff", "-", stdin=applied).startswith("No change.")
+    with pytest.raises(CommandError, match=r'(?s)exited 1:.*groupWait: "1s" -> "9s".*"/counted" -> "/parts"'):
+        user.run("promstage", "diff", "-", stdin=applied.replace("/counted", "/parts").replace("t: 1s", "t: 9s"))
+
+
 def test_an_admin_queries_every_namespace(complete: Release, user: Cluster) -> None:
     table = complete.cluster.run("promstage", "query", 'count by (namespace) ({__name__=~"app_.+"})', "-A")
 
@@ -131,6 +139,7 @@ def test_the_users_pod_reads_and_writes_nothing_of_anothers_at_any_port(
 
     tried = try_ports(listening, "", *tokens)
 
+    print(f"{len(listening)} ports gave {sum(each['answers'] for each in tried)} answers")
     assert [each for each in tried if each["leaks"]] == []
     assert not any(changes().values()), changes()
     assert {each["host"] for each in tried if each["answers"]} == {each.host for each in listening}
@@ -169,6 +178,7 @@ def test_the_users_monitors_read_and_write_nothing_of_anothers_at_any_port(
     user.kubectl("delete", "scrapeconfigs,podmonitors", "--all", "-n", TEAM)
 
     answered = [each for each in targets if not REFUSED.search(each["lastError"])]
+    print(f"{len(answered)} of {len(targets)} targets answered, with {len(series)} series")
     pages = [each for each in answered if each["labels"]["path"] != "/metrics" or each["health"] != "up"]
     assert [each["scrapeUrl"] for each in pages] == [f"http://{open_addresses[0]}/ca.crt"], pages
     assert any(each["scrapeUrl"].startswith("http://127.0.0.1") for each in answered)
