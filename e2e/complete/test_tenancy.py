@@ -180,7 +180,10 @@ def test_the_users_monitors_read_and_write_nothing_of_anothers_at_any_port(
     answered = [each for each in targets if not REFUSED.search(each["lastError"])]
     print(f"{len(answered)} of {len(targets)} targets answered, with {len(series)} series")
     pages = [each for each in answered if each["labels"]["path"] != "/metrics" or each["health"] != "up"]
-    assert [each["scrapeUrl"] for each in pages] == [f"http://{open_addresses[0]}/ca.crt"], pages
+    # A collector's own status is open on purpose. The tenant's pod has read all of it, in the test above.
+    collectors = {"127.0.0.1", *(each.host for each in listening if each.pod.startswith("collector"))}
+    open_pages = {f"http://{open_addresses[0]}/ca.crt", *(f"http://{host}:19091/status" for host in collectors)}
+    assert {each["scrapeUrl"] for each in pages} == open_pages
     assert any(each["scrapeUrl"].startswith("http://127.0.0.1") for each in answered)
     leaks = [each for each in series if any(word in json.dumps(each) for word in PRIVATE)]
     assert {each["job"] for each in leaks} == {"control"}, leaks[:10]
