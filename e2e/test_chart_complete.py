@@ -70,7 +70,13 @@ def test_a_crd_that_the_cluster_has_is_left_out_and_the_others_are_kept() -> Non
     objects = render_with(COMPLETE, SERVICE_MONITORS)
 
     crds = [each for each in objects.values() if each["kind"] == "CustomResourceDefinition"]
-    assert [crd["spec"]["names"]["kind"] for crd in crds] == ["PodMonitor", "Probe", "ScrapeConfig", "PrometheusRule"]
+    assert [crd["spec"]["names"]["kind"] for crd in crds] == [
+        "PodMonitor",
+        "Probe",
+        "ScrapeConfig",
+        "PrometheusRule",
+        "AlertmanagerConfig",
+    ]
     assert {crd["metadata"]["annotations"]["helm.sh/resource-policy"] for crd in crds} == {"keep"}
 
 
