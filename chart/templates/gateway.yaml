@@ -1,6 +1,6 @@
 {{- /* The one way to the store, the rules and Alertmanager for anyone but promstage's own pods. */}}
 {{- if include "promstage.installsGateway" . }}
-{{- $values := .Values.gateway }}
+{{- $values := .Values.gateway | required "the value gateway is missing; do not set it to null, and upgrade with --reset-then-reuse-values" }}
 {{- $labels := include "promstage.labels" (list . "promstage-gateway") }}
 apiVersion: v1
 kind: Service

@@ -4,7 +4,7 @@ Which pods may connect to promstage's. Mutual TLS protects the same ports where 
 An `open` port takes any caller, because no selector can name the kubelet, the API server's proxy or a Prometheus of the
 user's own. Each other port lists its callers by their label app.kubernetes.io/name, in the operator's namespace.
 */}}
-{{- if .Values.networkPolicy.enabled }}
+{{- if dig "enabled" true (.Values.networkPolicy | default dict) }}
 {{- $hasStore := .Values.store.enabled }}
 {{- $hasBucket := and $hasStore .Values.store.objectStorage.secret }}
 {{- $queries := list "promstage-gateway" "rule-evaluator" }}
