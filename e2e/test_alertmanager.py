@@ -1,10 +1,13 @@
 """Three replicas of Alertmanager, with no evaluator and no collector."""
 
 import json
+import ssl
 import time
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from urllib.request import ProxyHandler, Request, build_opener
+from pathlib import Path
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 import pytest
 import yaml
@@ -57,13 +60,13 @@ def alone(empty_cluster: Cluster, images: Images) -> Release:
 
 
 class Api:
-    def __init__(self, port: int) -> None:
-        self._url = f"http://127.0.0.1:{port}/api/v2"
+    def __init__(self, port: int, tls: ssl.SSLContext) -> None:
+        self._url, self._tls = f"https://127.0.0.1:{port}/api/v2", tls
 
     def call(self, path: str, body: object = None) -> Object:
         data = None if body is None else json.dumps(body).encode()
         request = Request(f"{self._url}/{path}", data, {"Content-Type": "application/json"})
-        with build_opener(ProxyHandler({})).open(request, timeout=30) as reply:
+        with build_opener(ProxyHandler({}), HTTPSHandler(context=self._tls)).open(request, timeout=30) as reply:
             return json.loads(reply.read() or "{}")
 
     def root_receiver(self) -> str:
@@ -71,12 +74,18 @@ class Api:
 
 
 @contextmanager
-def replicas(release: Release) -> Iterator[list[Api]]:
+def replicas(release: Release, folder: Path) -> Iterator[list[Api]]:
+    """The gateway would choose the replica, so each is called with the gateway's certificate."""
+    for name, value in release.cluster.get(SYSTEM, "secret/promstage-tls-gateway")["data"].items():
+        (folder / name).write_bytes(b64decode(value))
+    tls = ssl.create_default_context(cafile=folder / "ca.crt")
+    tls.check_hostname = False
+    tls.load_cert_chain(folder / "tls.crt", folder / "tls.key")
     with ExitStack() as stack:
         names = [f"pod/{pod['metadata']['name']}" for pod in release.pods(NAME)]
-        ports = [stack.enter_context(release.cluster.forwarded(SYSTEM, name, 9093)) for name in names]
+        ports = [stack.enter_context(release.cluster.forwarded(SYSTEM, name, 9095)) for name in names]
         assert len(ports) == 3
-        yield [Api(port()) for port in ports]
+        yield [Api(port(), tls) for port in ports]
 
 
 def await_reason(release: Release, reason: str) -> str:
@@ -93,12 +102,12 @@ def edit(release: Release, content: Object) -> None:
     release.cluster.kubectl("patch", "secret", "alertmanager", "-n", PUBLIC, "--patch", patch)
 
 
-def test_edits_arrive_faults_show_and_new_pods_need_no_operator(alone: Release) -> None:
+def test_edits_arrive_faults_show_and_new_pods_need_no_operator(alone: Release, tmp_path: Path) -> None:
     cluster = alone.cluster
     await_reason(alone, "NoReceiverFails")
     assert set(restarts(alone.pods(NAME)).values()) == {0}
 
-    with replicas(alone) as apis:
+    with replicas(alone, tmp_path) as apis:
         for receiver in ("second", "third", "last"):
 
             def is_loaded(receiver: str = receiver) -> None:
@@ -128,7 +137,7 @@ def test_edits_arrive_faults_show_and_new_pods_need_no_operator(alone: Release) 
         assert [each["status"] for each in conditions if each["type"] == "Ready"] == ["True"] * 3
 
     eventually(are_ready)
-    with replicas(alone) as apis:
+    with replicas(alone, tmp_path) as apis:
 
         def are_one_cluster() -> None:
             assert [len(api.call("status")["cluster"]["peers"]) for api in apis] == [3] * 3
