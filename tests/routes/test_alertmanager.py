@@ -10,7 +10,9 @@ import trustme
 from monitoring.outputs.alertmanager.merge import UNROUTED, AdminConfig
 from promstage.cli.explain.routing import Route
 from promstage.sandbox.mirror import project
+from promstage.sidecar.alertmanager.api import AlertmanagerApi
 from promstage.sidecar.alertmanager.files import Config
+from promstage.sidecar.alertmanager.loader import Loader
 from status.components.alertmanager_report import RefusedObject
 from tests.alertmanager.pod import Pod
 from tests.alertmanager.test_checker import start_checker
@@ -158,6 +160,38 @@ def test_an_object_keeps_its_earlier_version_until_its_new_key_arrives(processes
     until(lambda: pod.status()["routes"])
     pod.send("Second", namespace="shop")
     until(lambda: "/new" in dict(tenant_server.received))
+
+
+def stepped_loader(processes):
+    """The checker also stands in for the Alertmanager that is reloaded. Gives the pod, and a function for one step."""
+    checker, pod = start_checker(processes)
+    api = AlertmanagerApi("alertmanager", pod.checker.url, pod.checker.tls)
+    loader = Loader(pod.volume("source"), pod.volume("config"), api, checker)
+
+    def step():
+        loader.step()
+        return (pod.volume("config") / "alertmanager.yaml").read_text()
+
+    return pod, step
+
+
+def test_frequent_changes_of_objects_wait_and_the_administrators_do_not(processes):
+    pod, step = stepped_loader(processes)
+
+    loaded = [publish(pod, routes(f"v{number}")) and f"shop/v{number}/" in step() for number in range(12)]
+
+    assert loaded == [True] * 10 + [False] * 2
+    publish(pod, routes("last"), admin={"config.yaml": b"{route: {receiver: own}, receivers: [{name: own}]}"})
+    assert all(name in step() for name in ("own", "shop/last/"))
+
+
+def test_a_large_key_counts_for_each_field_that_names_it(processes):
+    pod, step = stepped_loader(processes)
+    receivers = [{"name": "hook", "pagerdutyConfigs": [{"routingKey": key("large")}] * 3}]
+
+    publish(pod, *(routes(name, receivers=receivers) for name in "ab"), routes("c"), large="k" * 60_000)
+
+    assert [f"shop/{name}/hook" in step() for name in "abc"] == [True, False, True]
 
 
 def random_route(random, depth):

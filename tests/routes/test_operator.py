@@ -8,7 +8,7 @@ from tests.alertmanager.objects import CONFIG_MAP, OUTPUT, RECEIVERS, delivered,
 from tests.alertmanager.pod import Pod
 from tests.alertmanager.test_pods import follower
 from tests.coreos.cluster_files import config
-from tests.explain.commands import answer, links, results
+from tests.explain.commands import answer, links, results, run
 from tests.explain.test_live_sources import with_crds  # noqa: F401
 from tests.routes.objects import key, routes, with_integration
 from tests.rules.objects import rules
@@ -47,6 +47,7 @@ def test_a_tenant_gets_its_alerts_its_rejections_and_its_failures(world, process
     assert "urlSecret: Secret shop/keys does not exist" in rejected(world)["team"]["message"]
     assert "opsgenieConfigs[0]: Alertmanager refuses this: no global OpsGenie" in rejected(world)["no-key"]["message"]
     assert results(explain("amcfg/no-key"))["monitor"] == "broken"
+    assert "AlertmanagerConfig/shop/no-key" in run("status", kubeconfig=world.plane.kubeconfig()).stdout
 
     world.create(secret("keys", url=f"{webhook.url}hunter2"))
     eventually(lambda: "shop/team/hook" in pod.config() and "team" in events(world, "MonitorAccepted"))
