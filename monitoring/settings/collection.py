@@ -4,7 +4,7 @@ from monitoring.common.durations import milliseconds
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_label_name, check_not_negative, refuse_variables
-from monitoring.credentials.references import ObjectName
+from monitoring.credentials.references import ALERTMANAGER, ObjectName
 from monitoring.scrape.notes import Notes
 from monitoring.settings.filters import selectors
 from monitoring.settings.models import Collection, OperatorConfig
@@ -43,11 +43,12 @@ def check_collection(collection: Collection) -> None:
 
 
 def reserved_secrets(options: Options, config: OperatorConfig, notes: Notes) -> frozenset[ObjectName]:
-    """Every Secret that the OperatorConfig names. No tenant's monitor may read these."""
+    """The Secrets that no tenant may read: those that the OperatorConfig names, and Alertmanager's default one."""
     keys = [config.collection.credentials, config.rules.credentials, config.managed_alertmanager.config_secret]
     for manager in config.rules.alerting.alertmanagers:
         keys.append(manager.authorization.credentials if manager.authorization else None)
         if tls := manager.tls:
             keys += [tls.key_secret, *(source.secret for source in (tls.ca, tls.cert) if source)]
-    named = {ObjectName(options.public_namespace, key.name) for key in keys if key}
+    names = {ALERTMANAGER, *(key.name for key in keys if key)}
+    named = {ObjectName(options.public_namespace, name) for name in names}
     return frozenset(named | {use.ref.secret for use in notes.secrets})

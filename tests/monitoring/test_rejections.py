@@ -209,6 +209,12 @@ def test_a_pod_monitoring_may_not_read_the_operator_configs_secrets(config):
     assert rejection.cause == "Secret gmp-public/token belongs to the OperatorConfig; use your own"
 
 
+def test_a_pod_monitoring_may_not_read_alertmanagers_config_under_its_default_name():
+    ca = {"secret": {"name": "alertmanager", "key": "alertmanager.yaml"}}
+    rejection = rendered(pods({"tls": {"ca": ca}}, namespace="gmp-public"), {}).rejection
+    assert rejection.cause == "Secret gmp-public/alertmanager belongs to the OperatorConfig; use your own"
+
+
 @pytest.mark.parametrize(
     "monitor", [pods({"path": "x" * 2**18}), pods(*({"port": port} for port in range(1, 300)))], ids=["spec", "jobs"]
 )

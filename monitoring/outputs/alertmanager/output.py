@@ -63,8 +63,7 @@ class AlertmanagerOutput(Output):
         except Invalid as invalid:
             self._problem = invalid.problem
         self.source = config_ref(config.managed_alertmanager, options.public_namespace)
-        reserved = read_settings(options, settings).context.reserved_secrets | {self.source.secret}
-        self.context = RouteContext(self.name, options, reserved)
+        self.context = RouteContext(self.name, options, read_settings(options, settings).context.reserved_secrets)
         content = partial(read_config_and_files, self.source)
         self.generated_secrets = (GeneratedSecret(ALERTMANAGER, self.source.source, content, {}, is_checked=True),)
 
