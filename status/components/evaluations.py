@@ -14,8 +14,7 @@ from cluster.workloads.probe import NO_ANSWER, get_page, open_session
 from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
 from kube.errors import ApiError
-from kube.resources import EVENTS, Json
-from monitoring.common.monitor import key_of
+from kube.resources import Json
 from monitoring.common.problems import quote
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import EVALUATED
@@ -57,22 +56,7 @@ class EvaluationWriter:
 
     async def _recall_failures(self) -> None:
         """An earlier leader's Event of a failure needs an Event that ends it too."""
-        try:
-            failed, recovered = [await self._latest_events(reason) for reason in (_FAILED, _RECOVERED)]
-        except ApiError as error:
-            logger.warning("cannot list the Events of rules that have failed: {}", error)
-            return
-        self._announced = {key: (0, "") for key, time in failed.items() if time > recovered.get(key, "")}
-
-    async def _latest_events(self, reason: str) -> dict[str, str]:
-        latest = {}
-        async for page in self._client.pages(EVENTS.path(), fieldSelector=f"reason={reason},source=promstage"):
-            for event in page["items"]:
-                about = event["involvedObject"]
-                key = key_of(about.get("kind", ""), about.get("namespace", ""), about.get("name", ""))
-                if key in self._monitors:
-                    latest[key] = event.get("lastTimestamp") or ""
-        return latest
+        self._announced = dict.fromkeys(await self._events.lasting(_FAILED, _RECOVERED), (0, ""))
 
     async def _poll(self, session: aiohttp.ClientSession) -> dict[str, Condition] | None:
         """The condition of each object whose rules have run, or None when no evaluator answers."""
