@@ -36,7 +36,7 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
     world.await_verdict(newer, True)
 
     world.create(*map(reading, range(5)))
-    assert "Secret is full" in world.await_verdict(newer, False)["message"]
+    assert "the Secret of the copied keys is full" in world.await_verdict(newer, False)["message"]
     until(lambda: len(cluster_files(world)) == 5 and len(files_of(world.config_text())) == 6)
     until(lambda: world.copied().keys() == cluster_files(world) | files_of(world.config_text()))
     assert sum(len(key) + len(value) for key, value in world.copied().items()) <= STORED_LIMIT

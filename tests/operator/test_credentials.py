@@ -92,7 +92,7 @@ def test_exactly_the_referenced_keys_are_read_copied_and_removed(world):
     until(lambda: world.copied() == {})
     read = (each["objectRef"] for each in world.requests() if each["verb"] in ("get", "list", "watch"))
     secrets = {each.get("name") for each in read if each["resource"] == "secrets"}
-    assert secrets == {"collection", "rules", "promstage-ca", "token"}
+    assert secrets == {"collection", "rules", "alertmanager-receivers", "promstage-ca", "token"}
 
 
 def test_each_kind_of_bad_secret_rejects_its_monitor_alone(world):
