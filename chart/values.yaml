@@ -266,7 +266,7 @@ alertmanager:
   extraArgs: []
   resources:
     requests: {cpu: 10m, memory: 32Mi}
-    limits: {memory: 512Mi}
+    limits: {memory: 2Gi}  # the alerts of one namespace may take a quarter
   sidecarResources:
     requests: {cpu: 5m, memory: 48Mi}
     limits: {memory: 256Mi}

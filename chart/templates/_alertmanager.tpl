@@ -129,4 +129,5 @@ args:
   - --tls-output=/var/run/tls
   - --data=/var/lib/alertmanager
   - --tls=/etc/promstage/tls
+  - --memory={{ dig "limits" "memory" 0 ($root.Values.alertmanager.resources | default dict) }}
 {{- end }}

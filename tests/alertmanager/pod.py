@@ -28,8 +28,9 @@ QUICK = ("--cluster.gossip-interval=50ms",)
 
 
 @cache
-def rendered(**values):
+def rendered(memory=None, **values):
     """The chart's objects by kind and name. `values` are Alertmanager's."""
+    values |= {"resources": {"limits": {"memory": memory}}} if memory else {}
     settings = json.dumps({"cluster": "clu", "alertmanager": {"enabled": True, "replicas": 3, **values}})
     text = subprocess.check_output(["helm", "template", ROOT / "chart", "--values=-"], input=settings, text=True)
     return {f"{each['kind']}/{each['metadata']['name']}": each for each in yaml.safe_load_all(text) if each}
@@ -38,8 +39,9 @@ def rendered(**values):
 class Pod:
     """`peers` are the pods that the name of the Service resolves to, besides this one."""
 
-    def __init__(self, processes, replica=0, peers=(), extra_args=()):
-        self.workload = rendered(extraArgs=(*QUICK, *extra_args))[f"StatefulSet/{NAME}{'-extra' if replica else ''}"]
+    def __init__(self, processes, replica=0, peers=(), extra_args=(), memory=None):
+        objects = rendered(memory, extraArgs=(*QUICK, *extra_args))
+        self.workload = objects[f"StatefulSet/{NAME}{'-extra' if replica else ''}"]
         self.name = f"{self.workload['metadata']['name']}-{max(replica - 1, 0)}"
         self.ports = {name: free_port() for name in _PORTS}
         self.peers, self.running, self._processes = list(peers), {}, processes

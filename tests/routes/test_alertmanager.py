@@ -13,6 +13,7 @@ from promstage.sandbox.mirror import project
 from promstage.sidecar.alertmanager.api import AlertmanagerApi
 from promstage.sidecar.alertmanager.files import Config
 from promstage.sidecar.alertmanager.loader import Loader
+from promstage.sidecar.alertmanager.memory import AlertMemory
 from status.components.alertmanager_report import RefusedObject
 from tests.alertmanager.pod import Pod
 from tests.alertmanager.test_checker import start_checker
@@ -166,7 +167,7 @@ def stepped_loader(processes):
     """The checker also stands in for the Alertmanager that is reloaded. Gives the pod, and a function for one step."""
     checker, pod = start_checker(processes)
     api = AlertmanagerApi("alertmanager", pod.checker.url, pod.checker.tls)
-    loader = Loader(pod.volume("source"), pod.volume("config"), api, checker)
+    loader = Loader(pod.volume("source"), pod.volume("config"), api, checker, AlertMemory(0))
 
     def step():
         loader.step()

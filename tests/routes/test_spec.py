@@ -112,6 +112,7 @@ REJECTED = [
     (route(matchers=[{"name": "a", "value": r"\pL{50}", "regex": True}]), "10,000 instructions"),
     (route(**nested(21)), "more than 20 levels deep"),
     (route(routes=[{}] * 500), "limit for a namespace of 500 routes"),
+    (route(matchers=[{"name": "a", "value": "b"}] * 2000), "2,000 matchers of routes"),
     (route(routes=[{"continue": True}] * 101), "100 notifications that one alert may cause"),
     (routes(inhibitRules=[{"equal": ["a"]}] * 101), "100 inhibit rules"),
     (routes(receivers=[{"name": "hook"}, *({"name": str(n)} for n in range(200))]), "200 integrations"),

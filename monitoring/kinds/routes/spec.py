@@ -20,7 +20,7 @@ from monitoring.kinds.routes.receivers import INTEGRATIONS
 from monitoring.kinds.routes.routes import INHIBIT_RULE, ROUTE, TIME_INTERVAL, own_name
 from monitoring.kinds.routes.templates import Budget
 from monitoring.outputs.alertmanager import quotas
-from monitoring.outputs.alertmanager.parts import HIDDEN
+from monitoring.outputs.alertmanager.parts import HIDDEN, NOTIFICATIONS, STEPS, TEXT
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import Options
 
@@ -53,7 +53,13 @@ def entry_of(obj: Monitor, options: Options, notes: Notes) -> Json:
     uses = dict(_take_secrets(config, ()))
     notes.secrets += uses.values()
     secrets = [[path, use.ref.copied_key] for path, use in uses.items()]
-    return {"key": obj.key, "config": config, "secrets": secrets, "usage": dict(sorted(usage.items()))}
+    return {
+        "key": obj.key,
+        "config": config,
+        "secrets": secrets,
+        "usage": dict(sorted(usage.items())),
+        "receivers": {name: dict(cost) for name, cost in costs.items()},
+    }
 
 
 def _receiver(costs: dict[str, Usage], value: Any, at: Path, conversion: Conversion) -> Json:
@@ -70,7 +76,7 @@ def _receiver(costs: dict[str, Usage], value: Any, at: Path, conversion: Convers
 def _costed(integration: Converter, cost: Usage, value: Any, at: Path, conversion: Conversion) -> Any:
     budget = Budget(conversion.notes)
     converted = integration(value, at, replace(conversion, budget=budget))
-    cost.update({quotas.NOTIFICATIONS: 1, quotas.TEXT: budget.bytes, quotas.STEPS: budget.steps})
+    cost.update({NOTIFICATIONS: 1, TEXT: budget.bytes, STEPS: budget.steps})
     return converted
 
 
@@ -107,10 +113,12 @@ def _routes(route: Json | None, at: Path) -> Iterator[tuple[Path, Json]]:
 
 
 def _usage(config: Json, costs: Mapping[str, Usage], notes: Notes) -> Usage:
+    routes = [route for _, route in _routes(config.get("route"), ())]
     usage = Usage(
         {
-            quotas.ROUTES: max(1, len(list(_routes(config.get("route"), ())))),
-            quotas.INTEGRATIONS: sum(max(1, each[quotas.NOTIFICATIONS]) for each in costs.values()),
+            quotas.ROUTES: max(1, len(routes)),
+            quotas.MATCHERS: sum(len(each.get("matchers", ())) for each in routes),
+            quotas.INTEGRATIONS: sum(max(1, each[NOTIFICATIONS]) for each in costs.values()),
             quotas.INHIBIT_RULES: len(config.get("inhibit_rules", ())),
             quotas.REGEXES: notes.regex_cost,
         }

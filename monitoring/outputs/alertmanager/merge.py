@@ -39,6 +39,10 @@ class AdminConfig:
     def receivers(self) -> list[str]:
         return [text_of(fields_of(each).get("name")) for each in items_of(self.fields.get("receivers"))]
 
+    @property
+    def group_by(self) -> tuple[str, ...]:
+        return tuple(map(text_of, items_of(fields_of(self.fields["route"]).get("group_by"))))
+
     def merged(self, parts: Sequence[Config]) -> bytes:
         """The parts come first in each list, so that a single part's items have their own indexes."""
         inserts, changes, route = _Inserts(), Fields(), self.fields["route"]

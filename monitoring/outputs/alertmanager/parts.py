@@ -12,15 +12,20 @@ KIND = "AlertmanagerConfig"
 REJECTED = "RouteConfigError"
 HIDDEN = "<secret>"
 LINE_START = "- "
+NOTIFICATIONS, TEXT, STEPS = "notifications", "text", "steps"
 
 
 class Part(NamedTuple):
-    """`key` is that of its object. `config` has `HIDDEN` at each path of `secrets`, which names the copied key."""
+    """`key` is that of its object. `config` has `HIDDEN` at each path of `secrets`, which names the copied key.
+
+    `receivers` has the notifications, the text and the steps that one alert costs at each.
+    """
 
     key: str
     config: dict[str, Any]
     secrets: list[tuple[list[str | int], str]]
     usage: dict[str, int]
+    receivers: dict[str, dict[str, int]]
     digest: str
 
     @classmethod

@@ -6,15 +6,16 @@ from weakref import WeakKeyDictionary
 
 from monitoring.common.problems import Problem
 from monitoring.limits.fairness import Rejections, by_namespace
-from monitoring.outputs.alertmanager.parts import Part
+from monitoring.outputs.alertmanager.parts import NOTIFICATIONS, STEPS, TEXT, Part
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
 
 ROUTES, INTEGRATIONS, INHIBIT_RULES, REGEXES = "routes", "integrations", "inhibitions", "regexes"
-NOTIFICATIONS, TEXT, STEPS = "notifications", "text", "steps"
+MATCHERS = "matchers"
 # Each has its limit, what a message calls it, its field and the fix. Every alert of the cluster meets the regexes.
 _LIMITS = {
     ROUTES: (500, "routes", "route", "merge some"),
+    MATCHERS: (2000, "matchers of routes", "route", "merge some routes"),
     INTEGRATIONS: (200, "integrations, such as webhooks", "receivers", "merge some"),
     INHIBIT_RULES: (100, "inhibit rules", "inhibitRules", "merge some"),
     REGEXES: (10_000, "instructions in the regexes of matchers", "route", "use fewer, or smaller repeat counts"),

@@ -1,31 +1,13 @@
 """Which receivers an alert would reach. Only some of its labels are known, since the others come from its query."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Self
 
 import yaml
 
 from monitoring.common import regexes
-from monitoring.common.text import inline
+from monitoring.outputs.alertmanager.matchers import Matcher, read_matchers
 from monitoring.outputs.alertmanager.merge import Fields, continues, fields_of, items_of, text_of
-
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_MATCHER = re.compile(rf"({_QUOTED}|[^\s,{{=!~]+)\s*(=~|!~|!=|=)\s*({_QUOTED}|[^,]*)", re.DOTALL)
-_ESCAPE = re.compile(r'\\([\\"n])')
-
-
-class Matcher(NamedTuple):
-    name: str
-    operator: str
-    value: str
-
-    def __str__(self) -> str:
-        return f"{self.name}{self.operator}{inline(self.value)}"
-
-    def holds(self, value: str) -> bool:
-        is_match = regexes.matches(self.value, value) if "~" in self.operator else self.value == value
-        return is_match != self.operator.startswith("!")
 
 
 class Reach(NamedTuple):
@@ -57,7 +39,7 @@ class Route(NamedTuple):
         return cls(receiver, matchers, continues(fields), children)
 
     def reaches(self, labels: Mapping[str, str]) -> list[Reach]:
-        if not all(each.holds(labels[each.name]) for each in self.matchers if each.name in labels):
+        if not all(_holds(each, labels[each.name]) for each in self.matchers if each.name in labels):
             return []
         own = self._open(labels)
         return [each._replace(conditions=own + each.conditions) for each in self._below(labels)]
@@ -83,11 +65,10 @@ class Route(NamedTuple):
 def _matchers(route: Fields) -> Iterator[Matcher]:
     for field, operator in (("match", "="), ("match_re", "=~")):
         yield from (Matcher(name, operator, text_of(value)) for name, value in fields_of(route.get(field)).items())
-    for text in (text_of(each).strip() for each in items_of(route.get("matchers"))):
-        inner = text[1:].removesuffix("}") if text.startswith("{") else text
-        for name, operator, value in _MATCHER.findall(inner):
-            yield Matcher(_unquoted(name), operator, _unquoted(value.strip()))
+    for item in items_of(route.get("matchers")):
+        yield from read_matchers(text_of(item).strip())
 
 
-def _unquoted(text: str) -> str:
-    return _ESCAPE.sub(lambda match: match[1].replace("n", "\n"), text[1:-1]) if text.startswith('"') else text
+def _holds(matcher: Matcher, value: str) -> bool:
+    is_match = regexes.matches(matcher.value, value) if "~" in matcher.operator else matcher.value == value
+    return is_match != matcher.operator.startswith("!")

@@ -2,14 +2,17 @@
 
 from collections import deque
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic, sleep, time
 from typing import NamedTuple
 
-from monitoring.outputs.alertmanager.keys import DISCARD_ALL
+from monitoring.outputs.alertmanager.keys import DISCARD_ALL, ROUTES_KEY
+from monitoring.outputs.alertmanager.parts import read_parts
 from monitoring.outputs.candidates import CheckedContent, Content
 from promstage.sidecar.alertmanager.api import AlertmanagerApi, UnreachableError
 from promstage.sidecar.alertmanager.checker import CRASH, Checker
 from promstage.sidecar.alertmanager.files import CONFIG_FILE, Config, read_volume
+from promstage.sidecar.alertmanager.groups import ALL_LABELS
+from promstage.sidecar.alertmanager.memory import AlertMemory
 from promstage.sidecar.alertmanager.objects import RouteObjects
 from promstage.sidecar.alertmanager.refusal import Refusal
 from promstage.sidecar.log import LoopProblem, log
@@ -32,11 +35,11 @@ class Verdict(NamedTuple):
 class Loader:
     """`verdict` is about the latest candidate. It is None until Alertmanager has been given its first config."""
 
-    def __init__(self, source: Path, folder: Path, api: AlertmanagerApi, checker: Checker) -> None:
+    def __init__(self, source: Path, folder: Path, api: AlertmanagerApi, checker: Checker, memory: AlertMemory) -> None:
         self.verdict: Verdict | None = None
         self.discards = True
         self.problem = LoopProblem()
-        self.objects = RouteObjects(checker)
+        self.memory, self.objects = memory, RouteObjects(checker, memory)
         self._source, self._folder, self._api, self._checker = source, folder, api, checker
         self._view: View | None = None
         self._content: CheckedContent | None = None
@@ -60,13 +63,18 @@ class Loader:
         if monotonic() - self._checked_at < _RECHECK_SECONDS:
             return False
         self._checked_at = monotonic()
-        return bool(self.verdict and self.verdict.refusal) or not self._api.is_up()
+        if self.memory.needs_reload(time()):
+            self._loaded = None
+            return True
+        return bool(self.verdict and self.verdict.refusal) or self.objects.waits_for_memory or not self._api.is_up()
 
     def _update(self, view: View) -> None:
         content, of_objects = read_volume(view)
         if current_view(self._source) != view or (self._view and content == self._content and self._must_pause()):
             return
         self._view = None
+        if not self._content:  # Alerts arrive during the first check, and must leave room for the routes.
+            self.memory.take_routes(read_parts(of_objects.get(ROUTES_KEY, b"")), ALL_LABELS)
         verdict = Verdict(content.candidate.version, self._refusal(content.candidate))
         if base := self._best(content, verdict) or self._base:
             self._load(self.objects.added_to(base, of_objects))
@@ -113,5 +121,6 @@ class Loader:
                 f"the container {self._api.name} refuses a config that passed the check; see its log"
             )
         self._loaded = config
+        self.memory.reloaded(time())
         self._reloads.append(monotonic())
         log("info", "Alertmanager reloaded")

@@ -14,12 +14,14 @@ from promstage.sidecar.alertmanager.claim import await_sole_use
 from promstage.sidecar.alertmanager.files import CONFIG_FILE, Config
 from promstage.sidecar.alertmanager.gossip import has_ready_peer
 from promstage.sidecar.alertmanager.loader import Loader
+from promstage.sidecar.alertmanager.memory import AlertMemory
 from promstage.sidecar.alertmanager.monitor import Monitor
 from promstage.sidecar.alertmanager.server import Addresses, Server
 from promstage.sidecar.alertmanager.tls_config import write_tls_configs
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.loop import Loop
 from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address
+from promstage.sidecar.quantities import byte_size
 from promstage.store.restart import CaRestart
 
 _LOAD_SECONDS, _MONITOR_SECONDS = 0.25, 2
@@ -52,6 +54,7 @@ def _parser() -> ArgumentParser:
     add("--data", type=Path, required=True, help="the folder of Alertmanager's silences")
     add("--tls", type=Path, default=tls.FOLDER, help="the volume of this pod's certificate")
     add("--alertmanager-url", default="https://127.0.0.1:9093", help="the URL of Alertmanager")
+    add("--memory", type=byte_size, default=0, help="the memory limit of Alertmanager")
     add("--checker-url", default="https://127.0.0.1:9096", help="the URL of the one that only checks configs")
     add("--listen", type=address, default=":19091", help="the address of /metrics and the probes")
     add("--listen-reports", type=address, default=":19095", help="the address of /status, over mutual TLS")
@@ -94,7 +97,7 @@ def _await_peer(peers: tuple[str, int]) -> None:
 
 def _serve(options: Namespace, checker: Checker, certificate: tls.PodCertificate) -> int:
     api = AlertmanagerApi("alertmanager", options.alertmanager_url, certificate.client(Identity.ALERTMANAGER))
-    loader = Loader(options.source, options.output, api, checker)
+    loader = Loader(options.source, options.output, api, checker, AlertMemory(options.memory))
     monitor = Monitor(api, CaRestart(options.tls, options.replica))
     loops = [Loop(loader.step, _LOAD_SECONDS), Loop(monitor.step, _MONITOR_SECONDS)]
     for loop in loops:

@@ -14,6 +14,7 @@ from monitoring.outputs.alertmanager.merge import AdminConfig, Unmergeable
 from monitoring.outputs.alertmanager.parts import Part, object_of, read_parts
 from promstage.sidecar.alertmanager.checker import Checker
 from promstage.sidecar.alertmanager.files import Config
+from promstage.sidecar.alertmanager.memory import AlertMemory
 from promstage.sidecar.alertmanager.refusal import Refusal
 from promstage.sidecar.log import log
 
@@ -42,10 +43,11 @@ class _Filled(NamedTuple):
 class RouteObjects:
     """`report` goes into /status. `problem` says why no object can be added."""
 
-    def __init__(self, checker: Checker) -> None:
+    def __init__(self, checker: Checker, memory: AlertMemory) -> None:
         self.report: Mapping[str, object] = {}
         self.problem: str | None = None
-        self._checker = checker
+        self.waits_for_memory = False
+        self._checker, self._memory = checker, memory
         self._base: Config | None = None
         self._filled: dict[str, _Filled] = {}
         self._verdicts: dict[object, Refusal | None] = {}
@@ -100,7 +102,11 @@ class RouteObjects:
         others = {each.version: each for key, each in self._filled.items() if key not in refused}
         self._verdicts = {version: verdict for version, verdict in self._verdicts.items() if version in others}
         self._judge(deque(each for version, each in others.items() if version not in self._verdicts), admin, base)
-        return refused | {others[version].part.key: each for version, each in self._verdicts.items() if each}
+        refused |= {others[version].part.key: each for version, each in self._verdicts.items() if each}
+        accepted = (each.part for key, each in self._filled.items() if key not in refused)
+        without_room = self._memory.take_routes(accepted, admin.group_by)
+        self.waits_for_memory = bool(without_room)
+        return refused | {key: Refusal(cause, field="route") for key, cause in without_room.items()}
 
     def _judge(self, waiting: deque[_Filled], admin: AdminConfig, base: Config) -> None:
         """Halves a batch that is refused, until one object is left. Its progress outlasts a restart of the checker."""

@@ -48,9 +48,10 @@ class Server:
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=["Accept-Encoding", "Content-Type"],
         )
+        proxy = Proxy(self._session, self._url, self._loader.memory)
         async with (
             self._session,
-            listening(Proxy(self._session, self._url).application(), addresses.api, certificate.server()),
+            listening(proxy.application(), addresses.api, certificate.server()),
             listening(reports, addresses.reports, certificate.server()),
             listening(application(web.get(path, handler) for path, handler in pages.items()), addresses.plain),
         ):

@@ -16,8 +16,8 @@ from monitoring.common.models import Json
 from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.evaluator.rules import PLACEHOLDER
 
-Alerts = dict[frozenset[tuple[str, str]], Json]
-"""By their labels."""
+Labels = frozenset[tuple[str, str]]
+Alerts = dict[Labels, Json]
 
 
 @dataclass(slots=True)
@@ -34,10 +34,14 @@ class FiringAlerts:
     def __init__(self, folder: RuleFolder, lacks_store: Callable[[str], bool]) -> None:
         self._folder, self._lacks_store = folder, lacks_store
         self.on_send: Callable[[Alerts], None] = lambda _: None
-        self._firing: dict[frozenset[tuple[str, str]], _Firing] = {}
+        self._firing: dict[Labels, _Firing] = {}
 
     def all(self) -> Alerts:
         return {labels: each.alert for labels, each in self._firing.items()}
+
+    def rule_of(self, labels: Labels) -> str:
+        """The id of a firing alert's rule, or else empty."""
+        return self._firing[labels].rule_id if labels in self._firing else ""
 
     async def receive(self, request: web.Request) -> web.Response:
         received, now = Alerts(), datetime.now(UTC)

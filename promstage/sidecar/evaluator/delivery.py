@@ -5,8 +5,10 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
+from sys import intern
 
 import aiohttp
 import orjson
@@ -14,16 +16,18 @@ from prometheus_client import CollectorRegistry, Counter
 from yarl import URL
 
 from kube.mutual_tls import Identity
+from monitoring.common.containers import grouped
 from monitoring.common.models import Json
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
-from promstage.sidecar.evaluator.alerts import Alerts, FiringAlerts
+from promstage.sidecar.evaluator.alerts import Alerts, FiringAlerts, Labels
 from promstage.sidecar.evaluator.discovery import Address, Discovery
+from promstage.sidecar.evaluator.errors import LimitError
 from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.log import LoopProblem
 from promstage.sidecar.tls import PodCertificate
 from promstage.web.relay import NO_ANSWER, cause_of
 
-_BATCH = 100
+_BATCH, _BATCH_BYTES = 100, 2**20
 _MOST_QUEUED = 200_000
 _DISCOVERY_SECONDS = 5
 _RETRY_SECONDS = 2
@@ -40,8 +44,12 @@ class Replica:
         address: Address,
         tls: Callable[[], ssl.SSLContext],
         sends: Counter,
+        *,
+        is_own: bool,
     ) -> None:
-        self._session, self._service, self._tls = session, service, tls
+        self._session, self._service, self._tls, self._is_own = session, service, tls, is_own
+        self.refused: dict[Labels, str] = {}
+        """Why the chart's Alertmanager had no room for an alert when it was last sent."""
         self._url = URL.build(scheme=service.scheme, host=address[0], port=address[1], path=service.path)
         self._count = partial(sends.labels, f"{service.namespace}/{service.name}")
         self._queued, self._woken = Alerts(), asyncio.Event()
@@ -59,8 +67,8 @@ class Replica:
     async def _run(self) -> None:
         while True:
             self._woken.clear()
-            batch = {labels: self._queued.pop(labels) for labels in list(islice(self._queued, _BATCH))}
-            cause = await self._post(list(batch.values()))
+            batch = self._next_batch()
+            cause = await self._post(batch)
             self._count("failed" if cause else "ok").inc()
             self.problem.set(cause and f"cannot send to {self._service.host} at {self._url.authority}: {cause}")
             if cause:
@@ -70,23 +78,41 @@ class Replica:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._woken.wait(), _IDLE_SECONDS)
 
-    async def _post(self, alerts: list[Json]) -> str:
+    def _next_batch(self) -> Alerts:
+        batch, size = Alerts(), 0
+        for labels in list(islice(self._queued, _BATCH)):
+            batch[labels] = self._queued.pop(labels)
+            size += len(orjson.dumps(batch[labels]))
+            if size > _BATCH_BYTES:
+                break
+        return batch
+
+    async def _post(self, alerts: Alerts) -> str:
         """Returns why it failed. With its own 400, Alertmanager has kept all the alerts but the invalid ones."""
         service, is_tls = self._service, self._service.scheme == "https"
         try:
             async with self._session.post(
                 self._url,
-                data=orjson.dumps(alerts),
+                data=orjson.dumps(list(alerts.values())),
                 headers=self._headers(),
                 ssl=self._tls() if is_tls else True,
                 server_hostname=(service.tls.server_name or service.host) if is_tls else None,
                 timeout=aiohttp.ClientTimeout(total=service.timeout_seconds),
                 allow_redirects=False,
             ) as reply:
+                if self._is_own and reply.status == HTTPStatus.OK:
+                    self._note_refusals(alerts, await reply.json())
                 is_taken = reply.status // 100 == 2 or (reply.status, reply.content_type) == (400, "application/json")
                 return "" if is_taken else f"it answers {reply.status}"
         except (*NO_ANSWER, ValueError) as error:
             return cause_of(error)
+
+    def _note_refusals(self, alerts: Alerts, causes: list[str]) -> None:
+        for labels, cause in zip(alerts, causes, strict=True):
+            if cause:
+                self.refused[labels] = intern(cause)
+            else:
+                self.refused.pop(labels, None)
 
     def _headers(self) -> dict[str, str]:
         service = self._service
@@ -126,6 +152,18 @@ class Delivery:
             for service, replicas in self._replicas.items()
         ]
 
+    def refusals(self) -> dict[str, LimitError]:
+        """By rule id, why the chart's Alertmanager does not take some of the rule's firing alerts."""
+        refused = {labels: cause for each in self._own_replicas() for labels, cause in each.refused.items()}
+        by_rule = grouped(filter(self._firing.rule_of, refused), self._firing.rule_of)
+        return {
+            rule_id: LimitError(f"Alertmanager has no room for {len(alerts)} of its alerts: {refused[alerts[0]]}")
+            for rule_id, alerts in by_rule.items()
+        }
+
+    def _own_replicas(self) -> list[Replica]:
+        return list(self._replicas.get(self._own, {}).values()) if self._own else []
+
     async def run(self) -> None:
         # A connection for each request lets a renewed certificate take effect.
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True, limit=0)) as session:
@@ -135,6 +173,8 @@ class Delivery:
                     self._follow(session, service, set())
                     del self._replicas[service]
                 await asyncio.gather(*(self._discover(session, each) for each in services))
+                for replica in self._own_replicas():
+                    replica.refused = {key: each for key, each in replica.refused.items() if self._firing.rule_of(key)}
                 await asyncio.sleep(_DISCOVERY_SECONDS)
 
     async def _discover(self, session: aiohttp.ClientSession, service: AlertmanagerService) -> None:
@@ -154,7 +194,7 @@ class Delivery:
             else partial(_context, service.tls)
         )
         for address in addresses - replicas.keys():
-            replicas[address] = Replica(session, service, address, tls, self._sends)
+            replicas[address] = Replica(session, service, address, tls, self._sends, is_own=service is self._own)
             replicas[address].send(self._firing.all())
 
     def _send(self, alerts: Alerts) -> None:

@@ -52,7 +52,7 @@ class Reports:
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS), self._one_at_a_time:
                 if monotonic() - self._results[0] > _RESULTS_KEPT_SECONDS:
-                    failures = await self._ruler.failures(loaded, self._queries.errors)
+                    failures = await self._ruler.failures(loaded, self._delivery.refusals() | self._queries.errors)
                     self._results = monotonic(), {"loaded": loaded.hash, "objects": failures}
         except NO_ANSWER as error:
             return web.json_response({"error": cause_of(error)}, status=503)
