@@ -30,7 +30,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.fleet
 	$(BIN)/python -m benchmarks.node
 
-$(INSTALLED): pyproject.toml constraints.txt $(wildcard examples/*.yaml examples/*/*.yaml) $(wildcard examples/*.yaml examples/*/*.yaml)
+$(INSTALLED): pyproject.toml constraints.txt $(wildcard examples/*.yaml examples/*/*.yaml)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

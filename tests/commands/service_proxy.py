@@ -8,11 +8,10 @@ import ssl
 from base64 import b64encode
 from contextlib import closing
 from http.client import HTTPConnection, HTTPSConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import urlsplit
 
 from tests.kube.identities import write_kubeconfig
+from tests.support.front import ApiFront, QuietHandler
 from tests.support.objects import resource
 
 CERTIFIED_USER = "alice"
@@ -28,16 +27,12 @@ def create_service(world, namespace="gmp-system"):
     world.api.json("POST", f"/api/v1/namespaces/{namespace}/endpoints", {"metadata": service["metadata"]})
 
 
-class ServiceProxy(ThreadingHTTPServer):
+class ServiceProxy(ApiFront):
     """`tokens` has the token of each request that was passed on."""
 
     def __init__(self, plane, authority, gateway_url):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.plane, self.gateway_url, self.tokens = plane, gateway_url, []
-        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cadata=authority.pem)
-        tls.load_cert_chain(plane.directory / "server.crt", plane.directory / "server.key")
-        tls.verify_mode, tls.verify_flags = ssl.CERT_OPTIONAL, ssl.VERIFY_DEFAULT
-        self.socket = tls.wrap_socket(self.socket, server_side=True)
+        super().__init__(plane, _Handler, authority.pem)
+        self.gateway_url, self.tokens = gateway_url, []
         certificate, key = authority.issue(CERTIFIED_USER)
         (plane.directory / "certified.pem").write_text(certificate + key)
         self.as_certified_user = ssl.create_default_context(cafile=plane.ca_file)
@@ -51,22 +46,11 @@ class ServiceProxy(ThreadingHTTPServer):
         )
 
     def kubeconfig(self, name, user):
-        cluster = {"server": f"https://127.0.0.1:{self.server_port}", "certificate-authority": str(self.plane.ca_file)}
+        cluster = {"server": self.url, "certificate-authority": str(self.plane.ca_file)}
         return write_kubeconfig(self.plane.directory / f"{name}-{self.server_port}", cluster, user, namespace="shop")
 
-    def __enter__(self):
-        Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class _Handler(QuietHandler):
     def relay(self):
         server, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         tls = server.as_certified_user if self.connection.getpeercert() else server.plane.api.tls
@@ -90,6 +74,3 @@ class _Handler(BaseHTTPRequestHandler):
             connection.request(self.command, path, body, dict(self.headers))
             reply = connection.getresponse()
             return reply, reply.read()
-
-    def log_message(self, *_):
-        """A failed test shows the command's output, which says more."""

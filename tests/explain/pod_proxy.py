@@ -4,38 +4,24 @@ import re
 import ssl
 from contextlib import closing
 from http.client import HTTPConnection, HTTPSConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import unquote, urlsplit
+
+from tests.support.front import ApiFront, QuietHandler
 
 _PROXIED = re.compile(r"/api/v1/namespaces/[^/]+/pods/([^/]+)/proxy(/.*)")
 
 
-class PodProxy(ThreadingHTTPServer):
+class PodProxy(ApiFront):
     """`ports` has the port of each [https:]POD:PORT that it serves. `aliases` are replaced in what they answer."""
 
     def __init__(self, plane):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        tls.load_cert_chain(plane.directory / "server.crt", plane.directory / "server.key")
-        self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.plane, self.ports, self.aliases = plane, {}, {}
-        self.tenant_kubeconfig = plane.kubeconfig("restricted", server=f"https://127.0.0.1:{self.server_port}")
-        self.kubeconfig = plane.kubeconfig(server=f"https://127.0.0.1:{self.server_port}")
-
-    def __enter__(self):
-        Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        super().__init__(plane, _Handler)
+        self.ports, self.aliases = {}, {}
+        self.tenant_kubeconfig = plane.kubeconfig("restricted", server=self.url)
+        self.kubeconfig = plane.kubeconfig(server=self.url)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class _Handler(QuietHandler):
     def do_GET(self):
         plane = self.server.plane
         proxied = _PROXIED.fullmatch(self.path)
@@ -58,9 +44,6 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _passed_on(self):
         return {name: value for name, value in self.headers.items() if name != "Authorization"}
-
-    def log_message(self, *_):
-        """A failed test shows the command's output, which says more."""
 
 
 def _to_pod(name, ports):
