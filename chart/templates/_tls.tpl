@@ -2,8 +2,8 @@
 
 {{/* A JSON list of the Secrets that the operator fills. */}}
 {{- define "promstage.certificateSecrets" -}}
-["promstage-ca", "promstage-tls-alertmanager", "promstage-tls-collector", "promstage-tls-evaluator",
- "promstage-tls-gateway", "promstage-tls-operator", "promstage-tls-store"]
+["promstage-tls-alertmanager", "promstage-tls-collector", "promstage-tls-evaluator", "promstage-tls-gateway",
+ "promstage-tls-operator", "promstage-tls-store", "promstage-ca"]
 {{- end }}
 
 {{/* Takes the end of the Secret's name, such as store. Naming the keys makes the pod wait until the operator has filled it. */}}
