@@ -239,7 +239,7 @@ evaluator:
     limits: {memory: 2Gi}
   sidecarResources:
     requests: {cpu: 10m, memory: 96Mi}
-    limits: {memory: 512Mi}
+    limits: {memory: 1Gi}
   serviceAccountAnnotations: {}
   podAnnotations: {}
   podLabels: {}

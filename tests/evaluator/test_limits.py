@@ -85,6 +85,19 @@ def test_a_query_is_cancelled_before_it_takes_all_of_querys_memory(processes):
     await_neighbours_sample(pod)
 
 
+def test_an_alert_that_is_too_large_is_left_out_and_the_others_are_sent(processes, receiver):
+    pod = Pod(processes).start()
+    write_wide(pod, 1, namespace="shop", text="\x01" * 15_000)
+    large = alert("wide", "Large", annotations={"a": "{{ $labels.text }}" * 60})
+    pod.publish(of("shop", large, alert("vector(1)", "Small")), config=alerting(receiver.entry))
+
+    assert "no room for 1 of its alerts: an alert is larger than 4 MiB" in pod.await_failure(
+        "PrometheusRule/shop/web", "Large"
+    )
+    until(lambda: receiver.named("Small"))
+    assert not receiver.named("Large")
+
+
 def test_a_file_that_thanos_refuses_is_reported_and_the_loaded_rules_go_on(processes):
     pod = Pod(processes)
     loaded = pod.publish(NEIGHBOUR)

@@ -166,8 +166,8 @@ def test_the_text_of_all_of_a_namespaces_latest_results_is_bounded():
     budget = Budget("shop", 100, 10**6)
 
     for _ in range(3):
-        check_of_rule(first, results(8000), "", 0, budget)
-    with pytest.raises(LimitError, match="more than 256 MiB"):
-        check_of_rule(second, results(8000), "", 0, budget)
+        check_of_rule(first, results(2000), "", 0, budget)
+    with pytest.raises(LimitError, match="more than 64 MiB"):
+        check_of_rule(second, results(2000), "", 0, budget)
     budget.keep_only({second.id})
-    check_of_rule(second, results(8000), "", 0, budget)
+    check_of_rule(second, results(2000), "", 0, budget)

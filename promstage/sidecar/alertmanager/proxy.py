@@ -14,7 +14,8 @@ from promstage.web.relay import NO_ANSWER, cause_of, relay
 
 _CONNECTION_HEADERS = {"connection", "expect", "host", "keep-alive", "transfer-encoding"}
 _ALERTS = "/api/v2/alerts"
-_MAX_ALERTS_BYTES = 64 * 2**20
+# The evaluator ends a batch at 1 MiB, and sends no alert of more than 4 MiB.
+_MAX_ALERTS_BYTES = 8 * 2**20
 
 
 class Proxy:

@@ -14,7 +14,8 @@ _TRUSTED_QUERIES_AT_ONCE = 8
 _SAVED_SECONDS = 120
 # Thanos Rule keeps a series in memory for about this long after its last sample.
 _HEAD_SECONDS = 3 * 3600
-_MOST_BYTES = 256 * 2**20
+# The sidecar holds several copies of this much while it passes the alerts on.
+_MOST_BYTES = 64 * 2**20
 
 
 class Budget:

@@ -18,6 +18,7 @@ from yarl import URL
 from kube.mutual_tls import Identity
 from monitoring.common.containers import grouped
 from monitoring.common.models import Json
+from monitoring.common.problems import format_bytes
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
 from promstage.sidecar.evaluator.alerts import Alerts, FiringAlerts, Labels
 from promstage.sidecar.evaluator.discovery import Address, Discovery
@@ -28,6 +29,8 @@ from promstage.sidecar.tls import PodCertificate
 from promstage.web.relay import NO_ANSWER, cause_of
 
 _BATCH, _BATCH_BYTES = 100, 2**20
+_MOST_ALERT_BYTES = 4 * 2**20
+_TOO_LARGE = f"an alert is larger than {format_bytes(_MOST_ALERT_BYTES)}; shorten its labels and annotations"
 _MOST_QUEUED = 200_000
 _DISCOVERY_SECONDS = 5
 _RETRY_SECONDS = 2
@@ -49,7 +52,7 @@ class Replica:
     ) -> None:
         self._session, self._service, self._tls, self._is_own = session, service, tls, is_own
         self.refused: dict[Labels, str] = {}
-        """Why the chart's Alertmanager had no room for an alert when it was last sent."""
+        """Why an alert was left out when it was last due."""
         self._url = URL.build(scheme=service.scheme, host=address[0], port=address[1], path=service.path)
         self._count = partial(sends.labels, f"{service.namespace}/{service.name}")
         self._queued, self._woken = Alerts(), asyncio.Event()
@@ -81,8 +84,11 @@ class Replica:
     def _next_batch(self) -> Alerts:
         batch, size = Alerts(), 0
         for labels in list(islice(self._queued, _BATCH)):
-            batch[labels] = self._queued.pop(labels)
-            size += len(orjson.dumps(batch[labels]))
+            alert = self._queued.pop(labels)
+            if (own_size := len(orjson.dumps(alert))) > _MOST_ALERT_BYTES:
+                self.refused[labels] = _TOO_LARGE
+                continue
+            batch[labels], size = alert, size + own_size
             if size > _BATCH_BYTES:
                 break
         return batch
@@ -100,8 +106,8 @@ class Replica:
                 timeout=aiohttp.ClientTimeout(total=service.timeout_seconds),
                 allow_redirects=False,
             ) as reply:
-                if self._is_own and reply.status == HTTPStatus.OK:
-                    self._note_refusals(alerts, await reply.json())
+                if reply.status == HTTPStatus.OK:
+                    self._note_refusals(alerts, await reply.json() if self._is_own else [""] * len(alerts))
                 is_taken = reply.status // 100 == 2 or (reply.status, reply.content_type) == (400, "application/json")
                 return "" if is_taken else f"it answers {reply.status}"
         except (*NO_ANSWER, ValueError) as error:
@@ -153,16 +159,16 @@ class Delivery:
         ]
 
     def refusals(self) -> dict[str, LimitError]:
-        """By rule id, why the chart's Alertmanager does not take some of the rule's firing alerts."""
-        refused = {labels: cause for each in self._own_replicas() for labels, cause in each.refused.items()}
+        """By rule id, why an Alertmanager does not get some of the rule's firing alerts."""
+        refused = {labels: cause for each in self._all_replicas() for labels, cause in each.refused.items()}
         by_rule = grouped(filter(self._firing.rule_of, refused), self._firing.rule_of)
         return {
             rule_id: LimitError(f"Alertmanager has no room for {len(alerts)} of its alerts: {refused[alerts[0]]}")
             for rule_id, alerts in by_rule.items()
         }
 
-    def _own_replicas(self) -> list[Replica]:
-        return list(self._replicas.get(self._own, {}).values()) if self._own else []
+    def _all_replicas(self) -> list[Replica]:
+        return [each for replicas in self._replicas.values() for each in replicas.values()]
 
     async def run(self) -> None:
         # A connection for each request lets a renewed certificate take effect.
@@ -173,7 +179,7 @@ class Delivery:
                     self._follow(session, service, set())
                     del self._replicas[service]
                 await asyncio.gather(*(self._discover(session, each) for each in services))
-                for replica in self._own_replicas():
+                for replica in self._all_replicas():
                     replica.refused = {key: each for key, each in replica.refused.items() if self._firing.rule_of(key)}
                 await asyncio.sleep(_DISCOVERY_SECONDS)
 
@@ -198,9 +204,8 @@ class Delivery:
             replicas[address].send(self._firing.all())
 
     def _send(self, alerts: Alerts) -> None:
-        for replicas in self._replicas.values():
-            for replica in replicas.values():
-                replica.send(alerts)
+        for replica in self._all_replicas():
+            replica.send(alerts)
 
 
 def _context(tls: Tls) -> ssl.SSLContext:
