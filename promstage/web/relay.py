@@ -22,9 +22,15 @@ def pick(headers: Mapping[str, str], names: tuple[str, ...]) -> dict[str, str]:
     return {name: headers[name] for name in names if name in headers}
 
 
+def forwarded(headers: Mapping[str, str], *left_out: str) -> list[tuple[str, str]]:
+    """All but those about the connection, and those that `left_out` names in lower case."""
+    dropped = _CONNECTION_HEADERS.union(left_out)
+    return [(name, value) for name, value in headers.items() if name.lower() not in dropped]
+
+
 async def relay(request: web.Request, reply: aiohttp.ClientResponse) -> web.StreamResponse:
     """Streams the reply as it is, so its session must not decompress."""
-    headers = [(name, value) for name, value in reply.headers.items() if name.lower() not in _CONNECTION_HEADERS]
+    headers = forwarded(reply.headers)
     if reply.content.is_eof():  # A short reply has arrived whole, and leaves in one packet.
         return web.Response(status=reply.status, headers=headers, body=reply.content.read_nowait())
     response = web.StreamResponse(status=reply.status, headers=headers)

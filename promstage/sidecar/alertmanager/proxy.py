@@ -10,9 +10,8 @@ from yarl import URL
 from kube.mutual_tls import Identity
 from promstage.sidecar.alertmanager.memory import AlertMemory
 from promstage.web.listening import application, caller_of, only_for
-from promstage.web.relay import NO_ANSWER, cause_of, relay
+from promstage.web.relay import NO_ANSWER, cause_of, forwarded, relay
 
-_CONNECTION_HEADERS = {"connection", "expect", "host", "keep-alive", "transfer-encoding"}
 _ALERTS = "/api/v2/alerts"
 # The evaluator ends a batch at 1 MiB, and sends no alert of more than 4 MiB.
 _MAX_ALERTS_BYTES = 8 * 2**20
@@ -39,7 +38,7 @@ class Proxy:
             request.method,
             URL(self._url + request.rel_url.raw_path_qs, encoded=True),
             data=request.content if request.body_exists else None,
-            headers=[each for each in request.headers.items() if each[0].lower() not in _CONNECTION_HEADERS],
+            headers=forwarded(request.headers, "expect", "host"),
             allow_redirects=False,
         ) as reply:
             return await relay(request, reply)
