@@ -12,12 +12,10 @@ from monitoring.common import regexes
 from monitoring.common.durations import LONGEST_MS
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, format_bytes
+from monitoring.common.sizes import LABEL_VALUE_BYTES
 from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
 from monitoring.promql.syntax import SourceError, Token
 from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Node, Selector, Subquery, Timed, walk
-
-LABEL_VALUE_BYTES = 128
-"""The size that is assumed for a stored label's value."""
 
 _DEFAULT_STEP_MS = 60_000
 # The engine copies a result under @ to every step of a subquery, and cannot be cancelled meanwhile.

@@ -9,9 +9,10 @@ import pytest
 import urllib3
 import yaml
 
+from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.rules.templates import FUNCTIONS
 from monitoring.kinds.rules.templates.cost import result_bytes
-from monitoring.kinds.rules.templates.values import LABEL_VALUE, LABELS_OF_A_SERIES
+from monitoring.kinds.rules.templates.values import LABEL_VALUE
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes

@@ -2,9 +2,10 @@
 
 from monitoring.common.notes import CheckNotes
 from monitoring.common.parse import unknown_field
+from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.rules.templates import values
 from monitoring.kinds.rules.templates.functions import FUNCTIONS_OF_GO
-from monitoring.kinds.rules.templates.values import LABEL_VALUE, LABELS, LABELS_OF_A_SERIES, Call, Kind, Value, text
+from monitoring.kinds.rules.templates.values import LABEL_VALUE, LABELS, Call, Kind, Value, text
 from monitoring.promql.cost import TooCostly
 from monitoring.promql.syntax import SourceError, Token
 

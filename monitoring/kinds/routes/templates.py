@@ -8,6 +8,7 @@ from collections import ChainMap
 
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, Path, format_bytes
+from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.routes import template_values as notification
 from monitoring.kinds.rules.templates import cost, values
 from monitoring.kinds.rules.templates.lexer import tokenize
@@ -73,7 +74,7 @@ class _Analysis(cost.Analysis):
 
     @property
     def _repeats(self) -> int:
-        return values.LABELS_OF_A_SERIES if set(self._loops) - {Kind.ALERTS} else 1
+        return LABELS_OF_A_SERIES if set(self._loops) - {Kind.ALERTS} else 1
 
     def _elements(self, keyword: Token, collection: Value) -> tuple[Value, Value]:
         if collection.kind not in notification.ELEMENTS:

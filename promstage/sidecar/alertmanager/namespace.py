@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import orjson
 
 from monitoring.common.models import Json
+from monitoring.common.sizes import LABEL_VALUE_BYTES, LABELS_OF_A_SERIES
 from monitoring.outputs.alertmanager.parts import Part
 from promstage.sidecar.alertmanager.groups import Route
 
@@ -16,8 +17,6 @@ from promstage.sidecar.alertmanager.groups import Route
 _ALERT_BYTES, _ALERT_IN_GROUP_BYTES, _LABEL_BYTES = 16 * 1024, 1024, 64
 _GROUP_BYTES, _NOTIFICATION_BYTES = 32 * 1024, 160 * 1024
 _COPIES, _COPIES_FOR_A_NOTIFICATION, _COPIES_OF_TEXT, _COPIES_OF_KEY = 8, 6, 7, 8
-# The text of a receiver's templates is known for alerts of this size.
-_ORDINARY_VALUE_BYTES, _ORDINARY_LABELS = 128, 20
 _SIZE_STEP = 256
 
 
@@ -34,7 +33,7 @@ class Alert(NamedTuple):
         maps = alert["labels"], alert.get("annotations") or {}
         lengths = [len(f"{name}{value}".encode()) for each in maps for name, value in each.items()]
         size = sum(lengths) + _LABEL_BYTES * len(lengths) + len(alert.get("generatorURL", ""))
-        weight = max(max(lengths) / _ORDINARY_VALUE_BYTES, max(map(len, maps)) / _ORDINARY_LABELS)
+        weight = max(max(lengths) / LABEL_VALUE_BYTES, max(map(len, maps)) / LABELS_OF_A_SERIES)
         ends = datetime.fromisoformat(alert["endsAt"]).timestamp() if "endsAt" in alert else 0
         return cls(ceil(size / _SIZE_STEP) * _SIZE_STEP, ceil(weight), max(ends, time()))
 

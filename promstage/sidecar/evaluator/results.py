@@ -2,6 +2,7 @@
 
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
+from monitoring.common.sizes import LABEL_VALUE_BYTES, LABELS_OF_A_SERIES
 from promstage.sidecar.evaluator.budgets import Budget
 from promstage.sidecar.evaluator.errors import LimitError
 from promstage.sidecar.evaluator.rules import Rule
@@ -10,7 +11,7 @@ from promstage.sidecar.evaluator.rules import Rule
 _MOST_LABEL_BYTES = 16 * 2**10
 _MOST_TEMPLATE_RESULTS = 1000
 # `Rule.result_bytes` holds for results of this size.
-_ORDINARY_VALUE_BYTES, _ORDINARY_LABELS, _ORDINARY_BYTES = 128, 20, 3200
+_ORDINARY_BYTES = 3200
 
 
 def check_of_rule(rule: Rule, data: Json, time: str, most: int, budget: Budget) -> None:
@@ -44,4 +45,4 @@ def _relative_size(labels: dict[str, str]) -> float:
     if sum(lengths) > _MOST_LABEL_BYTES:
         raise LimitError(f"a result has more than {format_bytes(_MOST_LABEL_BYTES)} of labels; drop the long ones")
     longest = max(lengths, default=0)
-    return max(1, longest / _ORDINARY_VALUE_BYTES, len(lengths) / _ORDINARY_LABELS, sum(lengths) / _ORDINARY_BYTES)
+    return max(1, longest / LABEL_VALUE_BYTES, len(lengths) / LABELS_OF_A_SERIES, sum(lengths) / _ORDINARY_BYTES)

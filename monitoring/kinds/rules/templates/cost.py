@@ -12,6 +12,7 @@ from typing import Protocol
 from monitoring.common.models import Json
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import format_bytes
+from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.rules.templates import values
 from monitoring.kinds.rules.templates.functions import FUNCTIONS
 from monitoring.kinds.rules.templates.lexer import tokenize
@@ -131,7 +132,7 @@ class Analysis:
 
     @property
     def _repeats(self) -> int:
-        return values.LABELS_OF_A_SERIES if Kind.LABELS in self._loops else 1
+        return LABELS_OF_A_SERIES if Kind.LABELS in self._loops else 1
 
     def _run(self, token: Token, steps: int) -> None:
         self._budget.spend(token, steps=steps * self._repeats)

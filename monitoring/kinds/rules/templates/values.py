@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from monitoring.common.notes import CheckNotes
 from monitoring.common.regexes import compiled
-from monitoring.promql.cost import LABEL_VALUE_BYTES, TooCostly, regex_instructions
+from monitoring.common.sizes import LABEL_VALUE_BYTES, LABELS_OF_A_SERIES
+from monitoring.promql.cost import TooCostly, regex_instructions
 from monitoring.promql.syntax import Token
 
-LABELS_OF_A_SERIES = 20
 RESULTS_OF_A_QUERY = 100
 
 
