@@ -84,7 +84,9 @@ def _read(target: Json) -> tuple[str, str, bool, bytes]:
     # The collector's own port differs with every connection, and would make each scrape's error a new one.
     error = _OWN_PORT.sub("->", safe(target["lastError"], _MAX_ERROR)) if target["lastError"] else ""
     labels = {name: value[:256] for name, value in sorted(target["labels"].items())[:_MAX_LABELS]}
-    sample = {"health": str(target["health"]), "labels": labels, **({"lastError": error} if error else {})}
+    # Prometheus reads a target's error and then its health, and a scrape can end between the two.
+    health = "unknown" if target["health"] == "down" and not error else str(target["health"])
+    sample = {"health": health, "labels": labels, **({"lastError": error} if error else {})}
     duration = f"{target['lastScrapeDuration']:.6f}"
     # As JSON a sample takes a fifth of the memory, and sorts by its instance.
     return (

@@ -35,6 +35,11 @@ def test_targets_are_grouped_by_error_with_five_samples_each_and_the_healthy_las
     assert [each["labels"]["instance"] for each in healthy["sampleTargets"]] == [f"up-{n}" for n in range(5)]
 
 
+def test_a_target_is_not_shown_as_down_before_its_error_is_known():
+    [group] = status_of([target("a") | {"health": "down"}])["sampleGroups"]
+    assert group["sampleTargets"][0]["health"] == "unknown"
+
+
 def test_the_order_of_replies_changes_nothing_and_the_groups_are_bounded():
     replies = [[target(f"pod-{n}", f"error {n % 30:02}")] for n in range(300)]
     status = status_of(*replies)
