@@ -53,7 +53,7 @@ class Node:
 
     def start_sidecar(self, prometheus_port):
         flags = [f"--source={self._volume}", f"--output={self.output}", f"--listen=127.0.0.1:{free_port()}"]
-        flags += [f"--collector-url=http://127.0.0.1:{prometheus_port}"]
+        flags += [f"--collector-url=http://127.0.0.1:{prometheus_port}", f"--spool-listen=127.0.0.1:{free_port()}"]
         flags += ["--watch=gmp-system/collector", f"--service-account={self._account}"]
         child = self._rig.plane.spawn(
             "sidecar", [Path(sys.executable).with_name("promstage-sidecar"), *flags], self._env

@@ -110,7 +110,7 @@ clusterCollector:
   enabled: false
   resources:
     requests: {cpu: 20m, memory: 128Mi}
-    limits: {memory: 1Gi}
+    limits: {memory: 2Gi}
   serviceAccountAnnotations: {}
   podAnnotations: {}
   podLabels: {}
@@ -118,6 +118,14 @@ clusterCollector:
   nodeSelector: {kubernetes.io/os: linux}
   tolerations: []
   affinity: {}
+
+# Each collector's pod keeps here the samples that a store has yet to take. See docs/exports.md.
+spool:
+  size: 1Gi  # past this it drops the oldest
+  # A folder on the nodes, in which the spool outlives its pod. With "", the spool is an emptyDir, and the pods meet the
+  # restricted Pod Security Standard. `auto` is /var/lib/promstage, but "" on OpenShift, and in a namespace whose label
+  # enforces the level baseline or restricted.
+  hostPath: auto
 
 prometheus:
   # The major version, 2 or 3, which decides the image, the flags and the config. When this is empty, the version is
@@ -128,10 +136,10 @@ prometheus:
     tag: ""  # prometheus2 or prometheus3 of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
-  env: []
+  env: []  # the sidecar gets these too, as it sends the samples
   resources:
     requests: {cpu: 20m, memory: 128Mi}
-    limits: {memory: 2Gi}
+    limits: {memory: 2Gi}  # the limits for tenants follow from it
 
 otel:
   image:
@@ -299,8 +307,8 @@ gateway:
 
 sidecar:
   resources:
-    requests: {cpu: 5m, memory: 32Mi}
-    limits: {memory: 64Mi}
+    requests: {cpu: 10m, memory: 48Mi}
+    limits: {memory: 128Mi}
 
 # Every pod gets this. The sidecar signals the collector, so the two must run as one user.
 podSecurityContext:

@@ -6,7 +6,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from cluster.workloads.watcher import WorkloadWatcher
-from status.exports import STATES, ExportsSection
+from status.exports.section import ExportsSection
+from status.exports.summary import STATES
 
 
 class CollectorMetrics(Collector):
@@ -36,6 +37,6 @@ class CollectorMetrics(Collector):
             for state in STATES:
                 collectors.add_metric([export.name, state], sum(each.state == state for each in export.reports))
             lag.add_metric([export.name], max(each.lag for each in export.reports))
-            dropped.add_metric([export.name], self._exports.dropped[export.name])
-            retried.add_metric([export.name], self._exports.retried[export.name])
+            dropped.add_metric([export.name], self._exports.reports[export.name].dropped)
+            retried.add_metric([export.name], self._exports.reports[export.name].retried)
         yield from (collectors, lag, dropped, retried)

@@ -69,8 +69,13 @@ def _healthy(parts: Sequence[Condition], others: Records, reports: Reports, prev
     awaited = {output.condition for name, output in OUTPUTS.items() if name not in others}
     awaited |= {type for section, values in reports.items() if not values for type in section.conditions}
     was_true = any(each.status == "True" for each in _kept_conditions(previous, HEALTHY))
+    passing = {type for section, now in reports.items() if now and now.is_passing for type in section.conditions}
+    if was_true:  # A condition that was False beside it was so during a rollout, and stands until there is a report.
+        passing |= {each.type for each in _kept_conditions(previous, *awaited) if each.status == "False"}
+    passing &= {each.type for each in parts if each.status == "False"}
     return healthy(
-        counted=[each for each in parts if each.type in types],
+        counted=[each for each in parts if each.type in types - passing],
+        passing=[each for each in parts if each.type in types & passing],
         unchecked=[each.type for each in parts if each.type in unchecked - types],
         awaited=[] if was_true else sorted(awaited & types),
     )

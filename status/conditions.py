@@ -138,3 +138,19 @@ def entry_of(condition: Condition, since: str) -> Json:
     """`since` is when the condition got its status, or empty for now."""
     now = timestamp()
     return non_empty(**condition._asdict(), lastTransitionTime=since or now, lastUpdateTime=now)
+
+
+def other_condition(observed: ObservedMonitor, type: str) -> Json | None:
+    return next((each for each in observed.other_conditions if each["type"] == type), None)
+
+
+async def put_condition(client: Client, observed: ObservedMonitor, type: str, condition: Condition | None) -> None:
+    """Writes or removes a condition that follows the object's verdict. It does nothing until that is up to date."""
+    verdict, old = observed.verdict, other_condition(observed, type)
+    if not verdict or verdict.generation != observed.monitor.generation or not (condition or old):
+        return
+    others = [each for each in observed.other_conditions if each is not old]
+    if condition:
+        since = old.get("lastTransitionTime", "") if old and old["status"] == condition.status else ""
+        others.append(entry_of(condition, since))
+    await patch_status(client, observed, status_with(verdict, observed.since, others))

@@ -6,6 +6,7 @@ from status.sections import Condition
 from status.wording import MAX_MESSAGE, safe
 
 HEALTHY = "Healthy"
+ROLLING_OUT = "RollingOut"
 _WORST_FIRST = ("False", "Unknown", "True")
 
 
@@ -17,8 +18,13 @@ def worst_of_each_type(conditions: Iterable[Condition]) -> list[Condition]:
     return list(worst.values())
 
 
-def healthy(counted: Collection[Condition], unchecked: Collection[str], awaited: Collection[str]) -> Condition:
-    """`unchecked` has the types that this installation cannot report on, and `awaited` those with no report yet."""
+def healthy(
+    counted: Collection[Condition], passing: Collection[Condition], unchecked: Collection[str], awaited: Collection[str]
+) -> Condition:
+    """`passing` has those that are False only during a rollout.
+
+    `unchecked` has the types that this installation cannot report on, and `awaited` those with no report yet.
+    """
     if faults := sorted((each for each in counted if each.status != "True"), key=lambda each: rank(each.status)):
         share = MAX_MESSAGE // len(faults) - len(". ")
         message = ". ".join(safe(f"{each.type} is {each.status}: {each.message}", share) for each in faults)
@@ -27,9 +33,10 @@ def healthy(counted: Collection[Condition], unchecked: Collection[str], awaited:
         return Condition(HEALTHY, "Unknown", "ComponentUnknown", message)
     if awaited:
         return Condition(HEALTHY, "Unknown", "ComponentUnknown", f"waiting for a report on {', '.join(awaited)}")
-    message = f"every installed component works: {', '.join(each.type for each in counted)}"
+    message = f"every installed component works: {', '.join(each.type for each in (*passing, *counted))}"
+    message += "".join(f"; {each.type} is False during a rollout" for each in passing)
     note = f"; this installation cannot check {', '.join(unchecked)}" if unchecked else ""
-    return Condition(HEALTHY, "True", "ComponentsWork", message + note)
+    return Condition(HEALTHY, "True", ROLLING_OUT if passing else "ComponentsWork", message + note)
 
 
 def rank(status: str) -> int:

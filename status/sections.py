@@ -16,8 +16,11 @@ class Condition(NamedTuple):
 
 
 class SectionValues(NamedTuple):
+    """With `is_passing`, its conditions are False only during a rollout, and do not make Healthy False."""
+
     fields: Json
     conditions: list[Condition]
+    is_passing: bool = False
 
 
 class Section(ABC):

@@ -70,7 +70,7 @@ spec:
                     format: int64
                     type: integer
                 type: object
-                description: A scrape that passes one of these fails as a whole. 0 means no limit.
+                description: A scrape that passes one of these fails as a whole. 0 means the cluster's.
               selector:
                 properties:
                   matchLabels:
@@ -564,7 +564,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: 'First `ConfigurationCreateSuccess`: is it in the config?'
+                description: 'First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`.'
                 items:
                   properties:
                     type:
@@ -641,7 +641,7 @@ spec:
                         type: object
                       type: array
                     message:
-                      description: Present when the endpoint has no target.
+                      description: Present when the endpoint has no target, or is past a limit.
                       type: string
                     lastUpdateTime:
                       description: When this last changed.
@@ -746,7 +746,7 @@ spec:
                     format: int64
                     type: integer
                 type: object
-                description: A scrape that passes one of these fails as a whole. 0 means no limit.
+                description: A scrape that passes one of these fails as a whole. 0 means the cluster's.
               selector:
                 properties:
                   matchLabels:
@@ -881,7 +881,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: 'First `ConfigurationCreateSuccess`: is it in the config?'
+                description: 'First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`.'
                 items:
                   properties:
                     type:
@@ -958,7 +958,7 @@ spec:
                         type: object
                       type: array
                     message:
-                      description: Present when the endpoint has no target.
+                      description: Present when the endpoint has no target, or is past a limit.
                       type: string
                     lastUpdateTime:
                       description: When this last changed.
@@ -1054,7 +1054,7 @@ spec:
                     format: int64
                     type: integer
                 type: object
-                description: A scrape that passes one of these fails as a whole. 0 means no limit.
+                description: A scrape that passes one of these fails as a whole. 0 means the cluster's.
               selector:
                 properties:
                   matchLabels:
@@ -1553,7 +1553,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: 'First `ConfigurationCreateSuccess`: is it in the config?'
+                description: 'First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`.'
                 items:
                   properties:
                     type:
@@ -1630,7 +1630,7 @@ spec:
                         type: object
                       type: array
                     message:
-                      description: Present when the endpoint has no target.
+                      description: Present when the endpoint has no target, or is past a limit.
                       type: string
                     lastUpdateTime:
                       description: When this last changed.
@@ -1713,7 +1713,7 @@ spec:
                     format: int64
                     type: integer
                 type: object
-                description: A scrape that passes one of these fails as a whole. 0 means no limit.
+                description: A scrape that passes one of these fails as a whole. 0 means the cluster's.
               selector:
                 properties:
                   matchLabels:
@@ -1848,7 +1848,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: 'First `ConfigurationCreateSuccess`: is it in the config?'
+                description: 'First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`.'
                 items:
                   properties:
                     type:
@@ -1925,7 +1925,7 @@ spec:
                         type: object
                       type: array
                     message:
-                      description: Present when the endpoint has no target.
+                      description: Present when the endpoint has no target, or is past a limit.
                       type: string
                     lastUpdateTime:
                       description: When this last changed.
@@ -2021,7 +2021,7 @@ spec:
                     format: int64
                     type: integer
                 type: object
-                description: A scrape that passes one of these fails as a whole. 0 means no limit.
+                description: A scrape that passes one of these fails as a whole. 0 means the cluster's.
               selector:
                 properties:
                   matchLabels:
@@ -2163,7 +2163,7 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: 'First `ConfigurationCreateSuccess`: is it in the config?'
+                description: 'First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`.'
                 items:
                   properties:
                     type:
@@ -2240,7 +2240,7 @@ spec:
                         type: object
                       type: array
                     message:
-                      description: Present when the endpoint has no target.
+                      description: Present when the endpoint has no target, or is past a limit.
                       type: string
                     lastUpdateTime:
                       description: When this last changed.
@@ -3248,20 +3248,82 @@ spec:
                 description: Scrapes each node's kubelet and cAdvisor.
               limits:
                 properties:
-                  defaultSamples:
-                    description: The sample limit of a monitor that sets none.
-                    format: int64
-                    type: integer
                   maxSamples:
                     description: The highest sample limit. A monitor that asks for more, or none, gets this.
+                    format: int64
+                    type: integer
+                  maxBodyBytes:
+                    description: The largest size of a target's page, unpacked.
+                    format: int64
+                    type: integer
+                  maxTargets:
+                    description: Most targets of one job on one collector, and most static ones in a namespace.
+                    format: int64
+                    type: integer
+                  maxLabels:
+                    description: Most labels on one series.
+                    format: int64
+                    type: integer
+                  maxLabelNameLength:
+                    description: The greatest length of a label name.
+                    format: int64
+                    type: integer
+                  maxLabelValueLength:
+                    description: The greatest length of a label value.
+                    format: int64
+                    type: integer
+                  maxSeries:
+                    description: Most series of a tenant on one collector. Past that, its jobs there pause.
                     format: int64
                     type: integer
                   minInterval:
                     description: The shortest interval. A monitor that asks for less gets this.
                     format: duration
                     type: string
+                  defaultSamples:
+                    description: The sample limit of a monitor that sets none.
+                    format: int64
+                    type: integer
+                  namespaces:
+                    additionalProperties:
+                      properties:
+                        maxSamples:
+                          description: The highest sample limit. A monitor that asks for more, or none, gets this.
+                          format: int64
+                          type: integer
+                        maxBodyBytes:
+                          description: The largest size of a target's page, unpacked.
+                          format: int64
+                          type: integer
+                        maxTargets:
+                          description: Most targets of one job on one collector, and most static ones in a namespace.
+                          format: int64
+                          type: integer
+                        maxLabels:
+                          description: Most labels on one series.
+                          format: int64
+                          type: integer
+                        maxLabelNameLength:
+                          description: The greatest length of a label name.
+                          format: int64
+                          type: integer
+                        maxLabelValueLength:
+                          description: The greatest length of a label value.
+                          format: int64
+                          type: integer
+                        maxSeries:
+                          description: Most series of a tenant on one collector. Past that, its jobs there pause.
+                          format: int64
+                          type: integer
+                        minInterval:
+                          description: The shortest interval. A monitor that asks for less gets this.
+                          format: duration
+                          type: string
+                      type: object
+                    description: Other values for single namespaces, by name.
+                    type: object
                 type: object
-                description: Bounds for the monitors of all tenants.
+                description: Bounds for all monitors. With a stock collector, those left out follow from its memory.
               utf8Names:
                 description: Lets Prometheus 3 take names such as `http.server.active` from targets, in place of `http_server_active`.
                 type: boolean
@@ -3695,23 +3757,24 @@ spec:
                 queueConfig:
                   properties:
                     capacity:
-                      description: Samples that each shard holds in memory; 10000 when left out.
+                      description: 'For Google''s collector: samples that each shard holds; 10000 when left out.'
                       format: int64
                       type: integer
                     minShards:
-                      description: Fewest requests at a time; 1 when left out.
+                      description: 'For Google''s collector: fewest requests at a time; 1 when left out.'
                       format: int64
                       type: integer
                     maxShards:
-                      description: Most requests at a time; 50 when left out.
+                      description: Most requests at a time. A spool uses at most 8, and Google's collector 50.
                       format: int64
                       type: integer
                     maxSamplesPerSend:
-                      description: Most samples in one request; 2000 when left out.
+                      description: 'Most samples in one request: by default 10000, but 2000 for a cloud''s store, OTLP and
+                        Google''s collector.'
                       format: int64
                       type: integer
                     batchSendDeadline:
-                      description: Longest wait for a request to fill; `5s` when left out.
+                      description: 'Longest wait for a request to fill: by default `3s` with stock Prometheus.'
                       format: duration
                       type: string
                     minBackoff:
@@ -4304,8 +4367,19 @@ spec:
                       format: int64
                       type: integer
                     answer:
-                      description: While it fails, the result of a test write. Else `409 Conflict` while samples collide.
+                      description: The store's answer while it fails, or while it refuses the samples of single monitors.
                       type: string
+                    lost:
+                      description: The samples that were lost in the present fault.
+                      format: int64
+                      type: integer
+                    cause:
+                      description: Why most of them were lost.
+                      type: string
+                    refused:
+                      description: The samples of single monitors in the requests that the store has lately refused.
+                      format: int64
+                      type: integer
                   type: object
                 type: array
               collectors:
@@ -4889,8 +4963,19 @@ spec:
                       format: int64
                       type: integer
                     answer:
-                      description: While it fails, the result of a test write. Else `409 Conflict` while samples collide.
+                      description: The store's answer while it fails, or while it refuses the samples of single monitors.
                       type: string
+                    lost:
+                      description: The samples that were lost in the present fault.
+                      format: int64
+                      type: integer
+                    cause:
+                      description: Why most of them were lost.
+                      type: string
+                    refused:
+                      description: The samples of single monitors in the requests that the store has lately refused.
+                      format: int64
+                      type: integer
                   type: object
                 type: array
               collectors:

@@ -15,17 +15,27 @@
 {{- define "promstage.sidecar" -}}
 {{ include "promstage.image" . }}
 env: {{- include "promstage.nodeName" . | nindent 2 }}
+  {{- /* The sidecar sends the samples, so it needs the collector's cloud credentials and proxy. */}}
+  {{- with (get .Values .Values.collector).env }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
 resources: {{- toYaml .Values.sidecar.resources | nindent 2 }}
 {{ include "promstage.lockedDown" . }}
 volumeMounts:
   - {name: outputs, mountPath: /etc/secrets, readOnly: true}
   - {name: config, mountPath: {{ include "promstage.configFile" . | dir }}}
   {{- include "promstage.tlsMount" . | nindent 2 }}
+  - {name: spool, mountPath: {{ include "promstage.spoolFolder" . }}}
+  {{- if eq .Values.collector "prometheus" }}
+  - {name: wal, mountPath: /var/lib/collector, readOnly: true}
+  {{- end }}
 command: [promstage-sidecar]
 args:
   - --collector={{ .Values.collector }}
   - --source=/etc/secrets
   - --output={{ include "promstage.configFile" . }}
+  - --spool={{ include "promstage.spoolFolder" . }}
+  - --spool-listen=127.0.0.1:19093
   - --scrape-account={{ .Values.namespaces.operator }}/promstage-scraper
   {{- if eq .Values.collector "prometheus" }}
   - --web-config={{ include "promstage.webConfigFile" . }}
@@ -72,16 +82,27 @@ args:
   - --web.listen-address=127.0.0.1:19092
   - --web.config.file={{ include "promstage.webConfigFile" . }}
   - --log.format=json
-  {{- /* A stopping Prometheus can wait twice this long, and it refuses a flag that is given twice. */}}
-  {{- if not (contains "--storage.remote.flush-deadline" (join " " $values.extraArgs)) }}
-  - --storage.remote.flush-deadline=20s
+  {{- /*
+  A stopping Prometheus can wait for twice the flush deadline. The spool has the backlog, so the log can be short, and
+  a series that has gone away soon leaves the memory. The sidecar counts the series in the log, and cannot unpack it.
+  Prometheus refuses a flag that is given twice.
+  */}}
+  {{- range list "--storage.remote.flush-deadline=20s" "--storage.agent.wal-truncate-frequency=5m" "--no-storage.agent.wal-compression" }}
+  {{- if not (contains (regexFind "storage[^=]+" .) (join " " $values.extraArgs)) }}
+  - {{ . }}
+  {{- end }}
   {{- end }}
   {{- range $values.extraArgs }}
   - {{ quote . }}
   {{- end }}
-{{- with $values.env }}
-env: {{- toYaml . | nindent 2 }}
-{{- end }}
+env:
+  {{- /* An agent allocates little once it has its series, so collecting garbage sooner costs almost no CPU. */}}
+  {{- if not (contains "name: GOGC" (toYaml $values.env)) }}
+  - {name: GOGC, value: "40"}
+  {{- end }}
+  {{- with $values.env }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
 {{- /* The sidecar answers on this port. It is declared here, so that the series have the label container="prometheus". */}}
 ports:
   - {name: prom-metrics, containerPort: 19090}

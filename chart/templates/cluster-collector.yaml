@@ -7,7 +7,7 @@
 {{- $prometheus := eq .Values.collector "prometheus" }}
 {{- $grace := int .Values.daemonSet.terminationGracePeriodSeconds }}
 {{- $collector := include (print "promstage." .Values.collector) . | fromYaml }}
-{{- $_ := set $collector "resources" ($values.resources | default $collector.resources) }}
+{{- $_ := set $collector "resources" (include "promstage.collectorResources" (list . "collector-cluster") | fromYaml) }}
 {{- if and (not $prometheus) (not ($collector.resources.limits).memory) }}
 {{- fail "clusterCollector.resources.limits.memory is required: the Collector's memory limiter takes a percentage of it" }}
 {{- end }}
@@ -37,6 +37,9 @@ spec:
       terminationGracePeriodSeconds: {{ $grace }}
       {{- include "promstage.podSettings" (list . $values) | nindent 6 }}
       initContainers:
+        {{- with include "promstage.spoolOwner" . }}
+        {{- . | nindent 8 }}
+        {{- end }}
         - name: first-config
           {{- include "promstage.sidecar" . | nindent 10 }}
             - --once
@@ -44,6 +47,7 @@ spec:
         - {{ toYaml $collector | indent 10 | trim }}
         - name: sidecar
           {{- include "promstage.sidecar" . | nindent 10 }}
+            {{- include "promstage.spoolArgs" (list . (include "promstage.collectorResources" (list . "collector-cluster") | fromYaml)) | nindent 12 }}
           {{- include "promstage.sidecarPorts" . | trimPrefix "\n" | nindent 10 }}
       volumes:
         - name: outputs
@@ -54,6 +58,7 @@ spec:
               - secret: {name: collection}
         - name: config
           emptyDir: {}
+        {{- include "promstage.spoolVolume" (list . "collector-cluster") | nindent 8 }}
         {{- include "promstage.collectorTlsVolume" . | nindent 8 }}
         {{- if $prometheus }}
         - name: wal

@@ -30,6 +30,9 @@ spec:
       terminationGracePeriodSeconds: {{ $grace }}
       {{- include "promstage.podSettings" (list . $values) | nindent 6 }}
       initContainers:
+        {{- with include "promstage.spoolOwner" . }}
+        {{- . | nindent 8 }}
+        {{- end }}
         - name: first-config
           {{- include "promstage.sidecar" . | nindent 10 }}
             {{- if $values.ownJobsOnly }}
@@ -45,6 +48,7 @@ spec:
             {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
+            {{- include "promstage.spoolArgs" (list . (include "promstage.collectorResources" (list . "collector") | fromYaml)) | nindent 12 }}
           {{- include "promstage.sidecarPorts" . | trimPrefix "\n" | nindent 10 }}
       volumes:
         # The config and the secrets that it names share one volume, so that they arrive together.
@@ -55,6 +59,7 @@ spec:
               - secret: {name: collection}
         - name: config
           emptyDir: {}
+        {{- include "promstage.spoolVolume" (list . "collector") | nindent 8 }}
         {{- include "promstage.collectorTlsVolume" . | nindent 8 }}
         {{- if $prometheus }}
         - name: wal

@@ -43,6 +43,11 @@ spec:
             {{- end }}
             - --operator-namespace={{ .Values.namespaces.operator }}
             - --public-namespace={{ .Values.namespaces.public }}
+            {{- range $workload, $flag := dict "collector" "collector-memory" "collector-cluster" "cluster-collector-memory" }}
+            {{- with (include "promstage.collectorResources" (list $ $workload) | fromYaml | dig "limits" "memory" "") }}
+            - --{{ $flag }}={{ . }}
+            {{- end }}
+            {{- end }}
             - --metrics-addr=:18080
             - --probe-addr=:18081
             {{- if not $values.annotateCollectors }}

@@ -5,6 +5,8 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, Self
 
 from kube.resources import Json
+from monitoring.common.containers import value_at
+from monitoring.node.pods import FINISHED, container_statuses
 
 TOKEN_ANNOTATION = "promstage/outputs"
 _SIDECAR_PORT = "sidecar"
@@ -63,14 +65,13 @@ class ObservedPod:
     node: str = ""
     ready: bool = True
     token: str = ""
+    has_restarted: bool = False
 
     @classmethod
     def of(cls, pod: Json, workload: Workload) -> Self | None:
         """None for a pod that has ended, or that belongs to another workload."""
         meta, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
-        owners = {(owner["kind"], owner["name"]) for owner in meta.get("ownerReferences", [])}
-        ended = "deletionTimestamp" in meta or status.get("phase") in ("Failed", "Succeeded")
-        if ended or not any(_stands_for(workload, *owner) for owner in owners):
+        if _has_ended(pod) or not _belongs_to(workload, pod):
             return None
         containers = spec["containers"] + spec.get("initContainers", [])
         ports = {port.get("name"): port["containerPort"] for each in containers for port in each.get("ports", [])}
@@ -80,7 +81,24 @@ class ObservedPod:
         api, sidecar = urls.get(workload.port, ""), urls.get(REPORTS_PORT) or urls.get(_SIDECAR_PORT, "")
         ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
         token = meta.get("annotations", {}).get(TOKEN_ANNOTATION, "").partition("+")[0]
-        return cls(meta["name"], api, sidecar, meta["uid"], spec.get("nodeName", ""), ready, token)
+        has_restarted = any(each.get("restartCount") for each in container_statuses(pod))
+        return cls(meta["name"], api, sidecar, meta["uid"], spec.get("nodeName", ""), ready, token, has_restarted)
+
+
+def last_words(pod: Json, workload: Workload) -> str:
+    """The termination message of the sidecar of a pod that has ended, or an empty text."""
+    if not _has_ended(pod) or not _belongs_to(workload, pod):
+        return ""
+    messages = (value_at(each, "state", "terminated", "message") for each in container_statuses(pod))
+    return next((each for each in messages if each and each.startswith('{"exports":')), "")
+
+
+def _has_ended(pod: Json) -> bool:
+    return "deletionTimestamp" in pod["metadata"] or pod.get("status", {}).get("phase") in FINISHED
+
+
+def _belongs_to(workload: Workload, pod: Json) -> bool:
+    return any(_stands_for(workload, each["kind"], each["name"]) for each in pod["metadata"].get("ownerReferences", []))
 
 
 def _scheme(port_name: str) -> str:

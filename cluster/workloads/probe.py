@@ -13,13 +13,15 @@ from kube.resources import Json
 
 NO_ANSWER = (aiohttp.ClientError, OSError, ValueError, LookupError, TypeError)
 """The errors that a pod can cause when it is down, is slow or sends a malformed reply."""
-_MAX_BYTES = 64 * 2**10
+_MAX_BYTES = 128 * 2**10
 
 
 class ExportReport(BaseModel):
     """What a sidecar says about one export of its collector.
 
-    `name` may be shortened. `lag` is in seconds, and `retried` and `dropped` count samples.
+    `name` may be shortened. `lag` is in seconds. `spool` is the id of the spool's folder. The numbers count samples:
+    `dropped` all that this spool has lost, `lost` those of the present fault, `refused` those that a store has lately
+    refused of single monitors, and `waiting` about those of a backlog.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -31,6 +33,26 @@ class ExportReport(BaseModel):
     lag: NonNegativeInt
     retried: NonNegativeInt
     dropped: NonNegativeInt
+    lost: NonNegativeInt = 0
+    cause: str = ""
+    refused: NonNegativeInt = 0
+    waiting: NonNegativeInt = 0
+    spool: str = ""
+
+
+class Finding(BaseModel):
+    """What a sidecar says about one namespace. `count` is its series in a pause, and else the refused samples."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    namespace: str
+    reason: Literal["OverBudget", "CollectorFull", "SamplesHeld", "SamplesRefused"]
+    job: str = ""
+    count: NonNegativeInt = 0
+    budget: NonNegativeInt = 0
+    export: str = ""
+    answer: str = ""
+    words: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +61,7 @@ class Probe:
 
     `watching` says that the sidecar reads the ConfigMap from the API server, and so needs no annotation for it.
     `unfiltered` is why it fell back to every job, and `pods_error` why it has not seen its node's new pods.
+    `fault` says why its collector's samples do not reach the spool.
     """
 
     answers: bool
@@ -50,7 +73,9 @@ class Probe:
     jobs: int = 0
     unfiltered: str = ""
     pods_error: str = ""
+    fault: str = ""
     exports: tuple[ExportReport, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @classmethod
     def of(cls, status: Json) -> Self:
@@ -65,8 +90,14 @@ class Probe:
             jobs=int(status.get("jobs") or 0),
             unfiltered=str(status.get("unfiltered") or ""),
             pods_error=str(status.get("podsError") or ""),
-            exports=tuple(map(ExportReport.model_validate, status.get("exports") or ())),
+            fault=str(status.get("fault") or ""),
+            exports=export_reports(status),
+            findings=tuple(map(Finding.model_validate, status.get("findings") or ())),
         )
+
+
+def export_reports(status: Json) -> tuple[ExportReport, ...]:
+    return tuple(map(ExportReport.model_validate, status.get("exports") or ()))
 
 
 def open_session(tls: ssl.SSLContext | None = None) -> aiohttp.ClientSession:

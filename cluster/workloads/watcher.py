@@ -2,24 +2,38 @@
 
 import asyncio
 import ssl
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
 import aiohttp
+import orjson
 
-from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload
-from cluster.workloads.probe import NO_ANSWER, Probe, open_session
+from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload, last_words
+from cluster.workloads.probe import NO_ANSWER, ExportReport, Probe, export_reports, open_session
 from kube.client import Client
 from kube.concurrently import for_each
-from kube.resources import PODS, WORKLOADS
+from kube.resources import PODS, WORKLOADS, Json
 from kube.watch import Watch
 from pipeline.trigger import is_set_within
 
 _ALL_EVERY_SECONDS = 15
 _PROBE_SECONDS = 3
 _AT_ONCE = 16
+_NOT_ASKED = Probe(False)
+
+
+class _LastWords(NamedTuple):
+    place: str
+    reports: tuple[ExportReport, ...]
+    heard_at: float
+
+    @property
+    def is_recent(self) -> bool:
+        """A standby hears them too, and reports them if it soon leads."""
+        return monotonic() - self.heard_at < 60
 
 
 class PodCounts(NamedTuple):
@@ -70,7 +84,7 @@ class WorkloadWatcher:
         self.pod_watch = Watch(
             client,
             PODS,
-            partial(ObservedPod.of, workload=workload),
+            self._observe_pod,
             namespace=namespace,
             label_selector=_pod_selector(workload),
             on_change=self._pod_changed,
@@ -81,7 +95,8 @@ class WorkloadWatcher:
         self.probes: dict[str, Probe] = {}
         self.probed = asyncio.Event()
         self.config_hash = ""
-        self._uids: set[str] = set()
+        self._workload, self._uids = workload, set[str]()
+        self._last_words: dict[str, _LastWords] = {}
         self._probe, self._reports_loaded = probe, reports_loaded
         self._on_check, self._on_health, self._woken = on_check, on_health, asyncio.Event()
 
@@ -111,11 +126,28 @@ class WorkloadWatcher:
         answer = self.probes.get(pod.name)
         return bool(pod.sidecar_url and answer and answer.answers and answer.written != self.config_hash)
 
+    def probe_of(self, pod: ObservedPod) -> Probe:
+        return self.probes.get(pod.name, _NOT_ASKED)
+
+    def is_silent(self, pod: ObservedPod) -> bool:
+        """Whether it has a sidecar that did not answer the last probe, or has yet to be asked."""
+        return bool(pod.sidecar_url) and not self.probe_of(pod).answers
+
+    def config_of(self, pod: ObservedPod) -> str:
+        return self.probe_of(pod).loaded if self._reports_loaded else self.probe_of(pod).written
+
+    def take_last_words(self) -> Iterator[tuple[str, tuple[ExportReport, ...]]]:
+        """The node and the last reports of each pod that has lately ended. Each is given once."""
+        for uid, words in self._last_words.items():
+            if words.reports and words.is_recent:
+                self._last_words[uid] = words._replace(reports=())
+                yield words.place, words.reports
+
     def loaded_configs(self) -> set[str]:
         """The hash of each pod's config, or "" where it is not known. A pod that has yet to start has none."""
         if self.pod_watch.error:
             return {""}
-        return {self._loaded(pod) for pod in self.pods if pod.ready or pod.sidecar_url}
+        return {self.config_of(pod) for pod in self.pods if pod.ready or pod.sidecar_url}
 
     async def run(self) -> None:
         """Probes every pod each 15 seconds, and more often while it lacks the config."""
@@ -134,13 +166,13 @@ class WorkloadWatcher:
             self._woken.clear()
             asks_all = monotonic() - asked_all > _ALL_EVERY_SECONDS
             if asks_all:
-                asked_all = monotonic()
+                asked_all, pause = monotonic(), 0
             await self._ask(session, [pod for pod in self.pods if asks_all or self._is_awaited(pod)])
-            if asks_all:
-                self._on_health()  # Counts that were held back are written now.
+            if asks_all or any(map(self.is_silent, self.pods)):
+                self._on_health()  # Counts that were held back are written now, and so is a silence that has lasted.
             pause = min(pause + 0.25, 5) if any(map(self._is_awaited, self.pods)) else 5
             await asyncio.sleep(0.25 + len(self.pods) / 500)
-            if await is_set_within(self._woken, pause - 0.25):
+            if await is_set_within(self._woken, min(pause - 0.25, asked_all + _ALL_EVERY_SECONDS - monotonic())):
                 pause = 0
 
     async def _ask(self, session: aiohttp.ClientSession, pods: list[ObservedPod]) -> None:
@@ -164,15 +196,20 @@ class WorkloadWatcher:
         if self.outside or pod.uid in self._uids:  # The pod may have ended meanwhile.
             self.probes[pod.name] = answer
 
-    def _loaded(self, pod: ObservedPod) -> str:
-        answer = self.probes.get(pod.name, Probe(False))
-        return answer.loaded if self._reports_loaded else answer.written
+    def _observe_pod(self, pod: Json) -> ObservedPod | None:
+        meta, now = pod["metadata"], monotonic()
+        if (words := last_words(pod, self._workload)) and meta["uid"] not in self._last_words:
+            self._last_words = {uid: each for uid, each in self._last_words.items() if each.is_recent}
+            with suppress(ValueError):
+                place = pod["spec"].get("nodeName") or meta["name"]
+                self._last_words[meta["uid"]] = _LastWords(place, export_reports(orjson.loads(words)), now)
+        return ObservedPod.of(pod, self._workload)
 
     def _is_awaited(self, pod: ObservedPod) -> bool:
         answer = self.probes.get(pod.name)
         if not answer or not answer.answers:
             return bool(pod.api_url or pod.sidecar_url) and (pod.ready or not answer)
-        return bool(pod.sidecar_url) and self._loaded(pod) != self.config_hash
+        return bool(pod.sidecar_url) and self.config_of(pod) != self.config_hash
 
     def _workload_changed(self, *_: object) -> None:
         self._on_check()

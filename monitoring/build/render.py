@@ -46,7 +46,7 @@ def _render(monitor: Monitor, context: RenderContext) -> Rendered:
     # A trusted monitor may select any number of Services, so there the limit holds for each job.
     is_per_job = monitor.trusted and bool(monitor.services)
     notes, texts, size = Notes(), {}, 0
-    for name, text in context.texts(entries_of(monitor, context, notes), notes):
+    for name, text in context.texts(monitor, entries_of(monitor, context, notes), notes):
         texts[name] = text.encode()
         size += len(texts[name])
         _check_size(len(texts[name]) if is_per_job else size, limit)
@@ -58,6 +58,7 @@ def _render(monitor: Monitor, context: RenderContext) -> Rendered:
         tuple(notes.secrets),
         tuple(_in_own_words(monitor, each) for each in dict.fromkeys(notes.warnings)),
         regex_cost=notes.regex_cost,
+        static_targets=notes.static_targets,
     )
 
 

@@ -140,8 +140,8 @@ def _structural(model: type[Model]) -> Json:
     def inline(node: Json) -> Json:
         target = shared[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
         flat = {keyword: value for keyword, value in {**target, **node}.items() if keyword not in ("$ref", "title")}
-        if "items" in flat:
-            flat["items"] = inline(flat["items"])
+        for keyword in flat.keys() & {"items", "additionalProperties"}:
+            flat[keyword] = inline(flat[keyword]) if isinstance(flat[keyword], dict) else flat[keyword]
         if "properties" in flat:
             flat["properties"] = {name: inline(child) for name, child in flat["properties"].items()}
         return flat

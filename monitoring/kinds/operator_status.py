@@ -57,7 +57,10 @@ class ExportHealth(Model):
     state: str = optional("The worst of any collector: `dropping`, `delayed`, `sending` or `idle`; else `unknown`.")
     collectors: Int64 = optional("Collectors that report on it.")
     affected: Int64 = optional("How many of them drop or delay its samples.")
-    answer: str = optional("While it fails, the result of a test write. Else `409 Conflict` while samples collide.")
+    answer: str = optional("The store's answer while it fails, or while it refuses the samples of single monitors.")
+    lost: Int64 = optional("The samples that were lost in the present fault.")
+    cause: str = optional("Why most of them were lost.")
+    refused: Int64 = optional("The samples of single monitors in the requests that the store has lately refused.")
 
 
 class DeploymentCounts(Model):

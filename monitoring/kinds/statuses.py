@@ -6,6 +6,8 @@ from monitoring.common.models import Admitted, Int64, Model, Timestamp, optional
 
 ACCEPTED = "ConfigurationCreateSuccess"
 """The type of the condition that says whether a monitor is in the config."""
+COLLECTED = "CollectionSuccess"
+"""The type of the condition that a monitor has only while it is paused, or a store does not take its samples."""
 EVALUATED = "EvaluationSuccess"
 """The type of the condition that says whether an object's rules ran without an error."""
 
@@ -42,7 +44,7 @@ class EndpointStatus(Model):
     unhealthy_targets: Int64 = optional("How many of them are not up.")
     collectors_fraction: str = optional("The share of collectors that answered, from 0 to 1.")
     sample_groups: list[SampleGroup] = optional("The targets, grouped by error.")
-    message: str = optional("Present when the endpoint has no target.")
+    message: str = optional("Present when the endpoint has no target, or is past a limit.")
     last_update_time: Timestamp = optional("When this last changed.")
 
 
@@ -53,7 +55,9 @@ class TargetTotals(Model):
 
 class MonitorStatus(Model):
     observed_generation: Int64 = optional("The generation that the conditions are about.")
-    conditions: list[MonitorCondition] = optional("First `ConfigurationCreateSuccess`: is it in the config?")
+    conditions: list[MonitorCondition] = optional(
+        "First `ConfigurationCreateSuccess`: is it in the config? While paused or refused, also `CollectionSuccess`."
+    )
     endpoint_statuses: list[EndpointStatus] = optional("Target health, with `features.targetStatus.enabled`.")
     targets: TargetTotals = optional("The sums of `endpointStatuses`.")
 

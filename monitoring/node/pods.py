@@ -11,6 +11,7 @@ Json = dict[str, Any]
 
 FINISHED = ("Failed", "Succeeded")
 _UNFINISHED = ("Pending", "Running", "Unknown", "")
+_MOST_KEYS = 300
 
 
 class Port(NamedTuple):
@@ -27,15 +28,27 @@ class Pod(NamedTuple):
     """What the job index can ask about a pod, which is all that the sidecar keeps of it.
 
     `labels` has every value that a discovery label can take for this pod, on any port and until it finishes.
+    It is None for a pod with too many to keep. Such a pod may have any labels, in its namespace.
     """
 
     namespace: str
     name: str
-    labels: tuple[tuple[str, str], ...]
+    labels: tuple[tuple[str, str], ...] | None
     ports: tuple[Port, ...]
+
+    @property
+    def size(self) -> int:
+        """Its memory, in units of about 200 bytes."""
+        return 1 + len(self.ports) + sum(1 + (len(name) + len(value)) // 100 for name, value in self.labels or ())
 
     @classmethod
     def of(cls, pod: Json) -> Self:
+        """`pod` has no spec if it was too large to read."""
+        meta = pod["metadata"]
+        ports = ports_of(pod) if "spec" in pod else ()
+        keys = len(meta.get("labels") or ()) + len(meta.get("annotations") or ())
+        if "spec" not in pod or keys + len(ports) + len(pod["spec"]["containers"]) > _MOST_KEYS:
+            return cls(meta["namespace"], meta["name"], None, ports[:_MOST_KEYS])
         labels = {(name, value[: LONGEST_VALUE + 1]) for name, value in pod_labels(pod) if is_known_label(name)}
         labels |= {
             (name, each[name])
@@ -45,7 +58,7 @@ class Pod(NamedTuple):
         if labels.isdisjoint((meta_labels.PHASE, phase) for phase in FINISHED):
             labels |= {(meta_labels.PHASE, phase) for phase in _UNFINISHED}
         interned = sorted((intern(name), intern(value)) for name, value in labels)
-        return cls(pod["metadata"]["namespace"], pod["metadata"]["name"], tuple(interned), ports_of(pod))
+        return cls(meta["namespace"], meta["name"], tuple(interned), ports)
 
 
 def pod_labels(pod: Json) -> Iterator[tuple[str, str]]:

@@ -44,8 +44,9 @@ class PodIndex:
         self.pods = pods
         self._all_pods = (1 << len(pods)) - 1
         self._by_label: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        self._unknown = sum(1 << position for position, pod in enumerate(pods) if pod.labels is None)
         for position, pod in enumerate(pods):
-            for name, value in pod.labels:
+            for name, value in pod.labels or [(NAMESPACE, pod.namespace)]:
                 self._by_label[name][value] |= 1 << position
 
     def passing(self, filters: Iterable[PodFilter]) -> list[Pod]:
@@ -60,7 +61,7 @@ class PodIndex:
         columns = [self._values(name, among) for name in rule.sources]
         if len(columns) > 1 and prod(map(len, columns)) > _MOST_COMBINATIONS:
             return among
-        found = 0
+        found = 0 if rule.sources == (NAMESPACE,) else among & self._unknown
         for combination in product(*columns):
             if (";".join(value for value, _ in combination) in rule.values) == rule.keeps:
                 pods = among

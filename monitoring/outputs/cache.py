@@ -16,6 +16,7 @@ class RenderCache:
         self.with_secrets: dict[str, Rendered] = {}
         self.namespace_jobs: Counter[str] = Counter()
         self.namespace_regex_cost: Counter[str] = Counter()
+        self.namespace_static_targets: Counter[str] = Counter()
         self.invalid = 0
         self.pages = Pages()
         self._context: RenderContext | None = None
@@ -76,6 +77,7 @@ class RenderCache:
         for totals, used in (
             (self.namespace_jobs, len(rendered.jobs)),
             (self.namespace_regex_cost, rendered.regex_cost),
+            (self.namespace_static_targets, rendered.static_targets),
         ):
             totals[namespace] += sign * used
             if not totals[namespace]:

@@ -18,7 +18,7 @@ from monitoring.credentials.references import (
     SecretUse,
 )
 from monitoring.outputs.formats.base import CollectorFormat
-from monitoring.scrape.models import TenantLimits
+from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.notes import Notes, field_of
 from monitoring.settings.options import Options
 
@@ -39,7 +39,7 @@ class RenderContext(ABC):
         return True
 
     @abstractmethod
-    def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
+    def texts(self, monitor: Monitor, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         """Yields the name and the text of each entry that a renderer made. It may warn, or raise `Invalid`."""
 
     def check_access(self, monitor: Monitor, uses: Iterable[SecretUse]) -> None:
@@ -62,7 +62,7 @@ class RenderContext(ABC):
 class ScrapeContext(RenderContext):
     collector: CollectorFormat
     identity: dict[str, str]
-    limits: TenantLimits
+    limits: ScrapeLimits
     scrapes_kubelet: bool
     reserved_secrets: frozenset[ObjectName]
     utf8_names: bool
@@ -71,10 +71,11 @@ class ScrapeContext(RenderContext):
     def copies_secrets(self) -> bool:
         return self.collector.copies_secrets
 
-    def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
+    def texts(self, monitor: Monitor, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         for index, job in enumerate(entries):
             at = field_of(job, index)
-            text = self.collector.indexed_job_text(job, at)
+            text = self.collector.indexed_job_text(job, at, is_tenant=self.limits.is_tenant(monitor.namespace))
+            notes.static_targets += sum(len(each["targets"]) for each in job.get("static_configs", ()))
             notes.warnings += self.collector.job_warnings(job, at)
             if has_variable(text):
                 raise Invalid(("spec",), "its fields join into a $(VARIABLE), which the collectors would expand")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from monitoring.common.models import Json
+from monitoring.node.budgets import TENANT_COMMENT
 from monitoring.node.index import CLIENT_ID_COMMENT, INDEX_COMMENT, is_known_label, literals
 from monitoring.scrape.discovery import LOCAL_PODS
 
@@ -18,9 +19,9 @@ class ClientIdFile(str):
     """
 
 
-def comments_for_sidecar(job: Json) -> str:
+def comments_for_sidecar(job: Json, *, is_tenant: bool = False) -> str:
     reads_client_id = isinstance(job.get("oauth2", {}).get("client_id"), ClientIdFile)
-    return _index_comment(job) + (f"{CLIENT_ID_COMMENT}\n" if reads_client_id else "")
+    return _index_comment(job) + f"{TENANT_COMMENT}\n" * is_tenant + f"{CLIENT_ID_COMMENT}\n" * reads_client_id
 
 
 def _index_comment(job: Json) -> str:

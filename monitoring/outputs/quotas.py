@@ -1,4 +1,4 @@
-"""Rejects monitors until a config is within the limits on jobs, on regexes and on its uncompressed size."""
+"""Rejects monitors until a config is within the limits on jobs, static targets, regexes and uncompressed size."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
@@ -8,14 +8,16 @@ from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.usage import plain_costs
+from monitoring.scrape.limits import LIMITS, TARGETS, ScrapeLimits, how_to_raise
 
 C = TypeVar("C", bound=RenderedConfig)
 
 
-def within_limits(config: C, rejected: Rejections) -> C:
+def within_limits(config: C, rejected: Rejections, limits: ScrapeLimits) -> C:
     """`rejected` has the monitors that were rejected for their Secrets."""
     rendered = config.cache.rendered
     config = config.without({key: why for key, why in rejected.items() if key in rendered and rendered[key].text})
+    config = config.without(_over_target_quota(config, limits))
     for over_limit in (_over_job_quota, _over_regex_quota, _over_regex_limit, _over_size_limit):
         config = config.without(over_limit(config))
     return config
@@ -26,6 +28,18 @@ def _over_job_quota(config: RenderedConfig) -> Rejections:
     cause = f"this namespace has reached its limit of {limit} jobs, one for each endpoint; delete or merge monitors"
     problem = Problem(("spec", "endpoints"), cause, "LimitExceeded")
     return dict.fromkeys(_over_quota(config, config.cache.namespace_jobs, limit, lambda each: len(each.jobs)), problem)
+
+
+def _over_target_quota(config: RenderedConfig, limits: ScrapeLimits) -> Rejections:
+    """A job's own limit on targets would not do: Prometheus still keeps every target of a job that is past it."""
+    rejected = Rejections()
+    for namespace, total in config.cache.namespace_static_targets.items():
+        if limit := limits.of(namespace).highest[TARGETS]:
+            fix = how_to_raise(LIMITS[TARGETS].setting, namespace)
+            cause = f"with this monitor, the namespace has more than its limit of {limit} static targets; {fix}"
+            over = _over_quota(config, {namespace: total}, limit, lambda each: each.static_targets)
+            rejected |= dict.fromkeys(over, Problem(("spec",), cause, "LimitExceeded"))
+    return rejected
 
 
 def _over_regex_quota(config: RenderedConfig) -> Rejections:

@@ -18,3 +18,4 @@ class Rendered:
     warnings: tuple[Problem, ...] = ()
     rejection: Problem | None = None
     regex_cost: int = 0
+    static_targets: int = 0

@@ -4,23 +4,28 @@ from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_not_negative, check_one_of
+from monitoring.common.values import check_keys, check_one_of
 from monitoring.relabel.google import metric_rules
-from monitoring.scrape.models import Endpoint, Limits, TenantLimits
+from monitoring.scrape.limits import SAMPLES, Bounds
+from monitoring.scrape.models import Endpoint, Limits
 from monitoring.scrape.notes import Notes
 
 DEFAULT_PATH = "/metrics"
 _PROMETHEUS_DEFAULT_INTERVAL_MS = 60_000
+_LIMITS = {
+    SAMPLES: "samples",
+    "label_limit": "labels",
+    "label_name_length_limit": "labelNameLength",
+    "label_value_length_limit": "labelValueLength",
+}
 
 
-def endpoint_settings(
-    endpoint: Endpoint, bounds: TenantLimits, at: Path, notes: Notes, *, utf8_names: bool = False
-) -> Json:
+def endpoint_settings(endpoint: Endpoint, bounds: Bounds, at: Path, notes: Notes, *, utf8_names: bool = False) -> Json:
     check_one_of(endpoint.scheme or "http", ("http", "https"), (*at, "scheme"))
     check_keys(endpoint.params, (*at, "params"))
     warn_about_path(endpoint.path, (*at, "path"), notes)
     return non_empty(
-        **_timing(endpoint, bounds.min_interval, at, notes),
+        **_timing(endpoint, bounds, at, notes),
         scheme=endpoint.scheme,
         metrics_path=endpoint.path,
         params=endpoint.params,
@@ -41,34 +46,19 @@ def warn_about_path(path: str, at: Path, notes: Notes) -> None:
         notes.warn(at, f"{quote(path)} is sent with its # or space escaped; remove that character")
 
 
-def limit_settings(limits: Limits, bounds: TenantLimits, notes: Notes) -> Json:
-    for name, number in vars(limits).items():
-        check_not_negative(number, ("spec", "limits", str(Limits.model_fields[name].alias)))
-    return non_empty(
-        sample_limit=sample_limit(limits.samples, bounds, ("spec", "limits", "samples"), notes),
-        label_limit=limits.labels,
-        label_name_length_limit=limits.label_name_length,
-        label_value_length_limit=limits.label_value_length,
-    )
+def limit_settings(limits: Limits, bounds: Bounds, notes: Notes) -> Json:
+    values = limits.model_dump(by_alias=True)
+    return bounds.settings({name: (values[key], ("spec", "limits", key)) for name, key in _LIMITS.items()}, notes)
 
 
-def sample_limit(asked: int, bounds: TenantLimits, at: Path, notes: Notes) -> int:
-    samples = asked or bounds.default_samples or bounds.max_samples
-    if 0 < bounds.max_samples < samples:
-        notes.warn(at, f"{samples} is lowered to {bounds.max_samples}, the cluster's collection.limits.maxSamples")
-        return bounds.max_samples
-    return samples
-
-
-def _timing(endpoint: Endpoint, shortest: str, at: Path, notes: Notes) -> Json:
-    interval, timeout = endpoint.interval, endpoint.timeout
+def _timing(endpoint: Endpoint, bounds: Bounds, at: Path, notes: Notes) -> Json:
+    interval, timeout, shortest = endpoint.interval, endpoint.timeout, bounds.min_interval
     interval_ms = milliseconds(interval, (*at, "interval"))
     if timeout and milliseconds(timeout, (*at, "timeout")) > interval_ms:
         cause = f"{timeout} is longer than the interval {interval}; lower it, or leave it out to use the interval"
         raise Invalid((*at, "timeout"), cause)
     if shortest and (interval_ms or _PROMETHEUS_DEFAULT_INTERVAL_MS) < milliseconds(shortest):
-        cause = f"{interval} is raised to {shortest}, the cluster's collection.limits.minInterval"
-        notes.warn((*at, "interval"), cause)
+        notes.warn((*at, "interval"), bounds.raised_interval(interval))
         interval = shortest
     elif not interval_ms:
         notes.warn((*at, "interval"), f"{interval} does not stop the scrapes; Prometheus reads it as 1m")

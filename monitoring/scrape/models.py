@@ -41,7 +41,17 @@ class Endpoint(Model):
     )
 
 
-class TenantLimits(Model):
-    default_samples: Int64 = optional("The sample limit of a monitor that sets none.", 0)
+class NamespaceLimits(Model):
     max_samples: Int64 = optional("The highest sample limit. A monitor that asks for more, or none, gets this.", 0)
+    max_body_bytes: Int64 = optional("The largest size of a target's page, unpacked.", 0)
+    max_targets: Int64 = optional("Most targets of one job on one collector, and most static ones in a namespace.", 0)
+    max_labels: Int64 = optional("Most labels on one series.", 0)
+    max_label_name_length: Int64 = optional("The greatest length of a label name.", 0)
+    max_label_value_length: Int64 = optional("The greatest length of a label value.", 0)
+    max_series: Int64 = optional("Most series of a tenant on one collector. Past that, its jobs there pause.", 0)
     min_interval: Duration = optional("The shortest interval. A monitor that asks for less gets this.", "")
+
+
+class TenantLimits(NamespaceLimits):
+    default_samples: Int64 = optional("The sample limit of a monitor that sets none.", 0)
+    namespaces: dict[str, NamespaceLimits] = optional("Other values for single namespaces, by name.", dict)

@@ -12,6 +12,7 @@ from monitoring.credentials.references import SecretUse
 @dataclass
 class Notes(CheckNotes):
     secrets: list[SecretUse] = field(default_factory=list)
+    static_targets: int = 0
 
 
 class LocatedJob(dict[str, Any]):

@@ -3,16 +3,19 @@
 The operator watches no pods, so these few jobs serve all of them, and a bad annotation can only drop its own pod.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.common.text import non_empty
+from monitoring.node.budgets import EVERY_NAMESPACE, is_tenant
 from monitoring.node.meta_labels import NAMESPACE, PHASE, POD, POD_IP, POD_NAME, POD_NODE
 from monitoring.relabel.builders import constant, drop, keep, write
 from monitoring.scrape.discovery import LOCAL_PODS
-from monitoring.scrape.models import TenantLimits
-from monitoring.settings.sources import EVERY_NAMESPACE, Sources
+from monitoring.scrape.limits import TARGETS, Bounds, ScrapeLimits
+from monitoring.scrape.notes import Notes
+from monitoring.settings.sources import Sources
 
 PREFIX = "prometheus.io/"
 SCRAPE, SCRAPE_SLOW = f"{PREFIX}scrape", f"{PREFIX}scrape-slow"
@@ -40,30 +43,52 @@ _LABELS = [
 ]
 
 
-def annotated_pod_jobs(sources: Sources, identity: Mapping[str, str], limits: TenantLimits) -> Iterator[Json]:
-    """Trusted namespaces have jobs of their own, since only their samples may keep labels such as `namespace`."""
+class _Scope(NamedTuple):
+    """The pods of one job. `suffix` ends the job's name."""
+
+    suffix: str
+    filters: list[Json]
+    bounds: Bounds
+    is_trusted: bool
+
+
+def annotated_pod_jobs(sources: Sources, identity: Mapping[str, str], limits: ScrapeLimits) -> Iterator[Json]:
     if not sources.annotations.enabled:
         return
     identity_rules = [constant(label, value) for label, value in identity.items()]
     for slow in ("", "-slow"):
         chosen = [keep([_SLOW], "true")] if slow else [keep([_SCRAPE], "true"), drop([_SLOW], "true")]
         interval, timeout = (SLOW_INTERVAL, SLOW_TIMEOUT) if slow else (DEFAULT_INTERVAL, DEFAULT_TIMEOUT)
-        for is_trusted, scope in _scopes(sources.trusted_namespaces).items():
-            filters = [*scope, *chosen, drop([PHASE], "Pending|Succeeded|Failed")]
-            labels = [*identity_rules, *_LABELS] if is_trusted else [*_LABELS, *identity_rules]
+        for scope in _scopes(sources.trusted_namespaces, limits):
+            filters = [*scope.filters, *chosen, drop([PHASE], "Pending|Succeeded|Failed")]
+            labels = [*identity_rules, *_LABELS] if scope.is_trusted else [*_LABELS, *identity_rules]
             yield non_empty(
-                job_name=f"{JOB_PREFIX}{slow}/trusted" if is_trusted else f"{JOB_PREFIX}{slow}",
-                scrape_interval=max(interval, limits.min_interval or "0", key=lambda each: milliseconds(each)),
+                job_name=f"{JOB_PREFIX}{slow}{scope.suffix}",
+                scrape_interval=max(interval, scope.bounds.min_interval or "0", key=lambda each: milliseconds(each)),
                 scrape_timeout=timeout,
-                honor_labels=is_trusted,
-                sample_limit=limits.default_samples or limits.max_samples,
+                honor_labels=scope.is_trusted,
+                # Past a limit on targets the whole job fails, and one namespace could so stop all others.
+                **scope.bounds.settings({}, Notes()) | {TARGETS: 0},
                 kubernetes_sd_configs=LOCAL_PODS,
                 relabel_configs=[*filters, *_REQUEST, constant("job", f"kubernetes-pods{slow}"), *labels],
             )
 
 
-def _scopes(trusted: list[str]) -> dict[bool, list[Json]]:
-    if not trusted or EVERY_NAMESPACE in trusted:
-        return {bool(trusted): []}
-    names = "|".join(sorted(set(trusted)))
-    return {False: [drop([NAMESPACE], names)], True: [keep([NAMESPACE], names)]}
+def _scopes(trusted: list[str], limits: ScrapeLimits) -> Iterator[_Scope]:
+    """Only the samples of trusted namespaces may keep labels such as `namespace`, so those have a job of their own.
+
+    So has each namespace with limits of its own.
+    """
+    own, trusts_all = sorted(limits.configured.namespaces), EVERY_NAMESPACE in trusted
+    if not trusts_all:
+        bounds = limits.bounds("", is_tenant=bool(limits.memory))
+        yield _Scope("", _without({*trusted, *own}), bounds, is_trusted=False)
+    if trusted:
+        filters = [] if trusts_all else [keep([NAMESPACE], "|".join(sorted(set(trusted))))]
+        yield _Scope("/trusted", filters + _without(own), limits.of(""), is_trusted=True)
+    for name in own:
+        yield _Scope(f"/namespace-{name}", [keep([NAMESPACE], name)], limits.of(name), not is_tenant(name, trusted))
+
+
+def _without(namespaces: Collection[str]) -> list[Json]:
+    return [drop([NAMESPACE], "|".join(sorted(namespaces)))] if namespaces else []

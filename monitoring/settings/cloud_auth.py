@@ -2,6 +2,7 @@
 
 import re
 
+from monitoring.common.azure import AZURE_CLOUDS
 from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
@@ -10,12 +11,6 @@ from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.http_models import HttpClient, OAuth2
 from monitoring.settings.export_models import ONE_EXPORT_AUTH, AzureAd, AzureApplication, Export, SigV4
 
-# The login host, and the audience of Azure Monitor.
-_AZURE_CLOUDS = {
-    "AzurePublic": ("login.microsoftonline.com", "monitor.azure.com"),
-    "AzureChina": ("login.chinacloudapi.cn", "monitor.azure.cn"),
-    "AzureGovernment": ("login.microsoftonline.us", "monitor.azure.us"),
-}
 _REGION = (r"[a-z0-9]+(-[a-z0-9]+)*", "a region, such as eu-west-1")
 _ROLE = (r"arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+", "a role, such as arn:aws:iam::123456789012:role/metrics")
 _CLIENT = (r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "a UUID; copy the client ID, not the name")
@@ -39,7 +34,7 @@ def _sigv4(sigv4: SigV4, at: Path) -> Json:
 def _azure(azure: AzureAd, http: HttpSettings, at: Path) -> Json:
     if sum(way is not None for way in (azure.managed_identity, azure.sdk, azure.oauth2)) != 1:
         raise Invalid(at, "set exactly one of managedIdentity, sdk and oauth2")
-    check_one_of(azure.cloud, _AZURE_CLOUDS, (*at, "cloud"))
+    check_one_of(azure.cloud, AZURE_CLOUDS, (*at, "cloud"))
     if azure.oauth2:
         return http.of(HttpClient(oauth2=_as_oauth2(azure.oauth2, azure.cloud, (*at, "oauth2"))), at)
     if azure.managed_identity:
@@ -53,13 +48,12 @@ def _as_oauth2(application: AzureApplication, cloud: str, at: Path) -> OAuth2:
     """Prometheus's own `azuread.oauth` takes the secret only as text in the config. Plain OAuth 2.0 reads a file."""
     if not application.client_secret.secret:
         raise Invalid((*at, "clientSecret", "secret"), "is required; name a key of a Secret")
-    host, audience = _AZURE_CLOUDS[cloud]
     tenant = _checked(application.tenant_id, _TENANT, (*at, "tenantID"))
     fields = {
         "clientID": _checked(application.client_id, _CLIENT, (*at, "clientID")),
         "clientSecret": application.client_secret,
-        "tokenURL": f"https://{host}/{tenant}/oauth2/v2.0/token",
-        "scopes": [f"https://{audience}//.default"],  # The audience itself ends with a slash.
+        "tokenURL": f"https://{AZURE_CLOUDS[cloud].login_host}/{tenant}/oauth2/v2.0/token",
+        "scopes": [AZURE_CLOUDS[cloud].scope],
     }
     return OAuth2.model_validate(fields)
 

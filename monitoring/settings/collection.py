@@ -1,10 +1,12 @@
 """The identity labels, and the checks of the OperatorConfig's `collection`."""
 
 from monitoring.common.durations import milliseconds
-from monitoring.common.problems import Invalid, quote
+from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys, check_label_name, check_not_negative, refuse_variables
+from monitoring.common.values import DNS_LABEL, check_keys, check_label_name, check_not_negative, refuse_variables
 from monitoring.credentials.references import ALERTMANAGER, ObjectName
+from monitoring.node.budgets import Budgets
+from monitoring.scrape.models import NamespaceLimits
 from monitoring.scrape.notes import Notes
 from monitoring.settings.filters import selectors
 from monitoring.settings.models import Collection, OperatorConfig
@@ -36,10 +38,26 @@ def check_collection(collection: Collection) -> None:
     if collection.kubelet_scraping:
         milliseconds(collection.kubelet_scraping.interval, ("collection", "kubeletScraping", "interval"))
     limits, at = collection.limits, ("collection", "limits")
-    milliseconds(limits.min_interval or "0", (*at, "minInterval"))
-    check_not_negative(limits.default_samples, (*at, "defaultSamples"))
-    if 0 < check_not_negative(limits.max_samples, (*at, "maxSamples")) < limits.default_samples:
+    _check_limits(limits, at)
+    if 0 < limits.max_samples < limits.default_samples:
         raise Invalid((*at, "defaultSamples"), f"{quote(limits.default_samples)} is above maxSamples; lower it")
+    for name, own in limits.namespaces.items():
+        if not DNS_LABEL.fullmatch(name):
+            raise Invalid((*at, "namespaces"), f"{quote(name)} is not a namespace; give each name in full")
+        _check_limits(own, (*at, "namespaces", name))
+
+
+def _check_limits(limits: NamespaceLimits, at: Path) -> None:
+    milliseconds(limits.min_interval or "0", (*at, "minInterval"))
+    for name, value in limits.model_dump(by_alias=True).items():
+        if isinstance(value, int):
+            check_not_negative(value, (*at, name))
+
+
+def budgets_of(config: OperatorConfig) -> Budgets:
+    limits = config.collection.limits
+    own = {name: each.max_series for name, each in limits.namespaces.items() if each.max_series}
+    return Budgets(tuple(sorted(set(config.sources.trusted_namespaces))), limits.max_series, own)
 
 
 def reserved_secrets(options: Options, config: OperatorConfig, notes: Notes) -> frozenset[ObjectName]:

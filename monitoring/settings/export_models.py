@@ -24,11 +24,15 @@ class ServiceRef(Model):
 
 
 class QueueConfig(Model):
-    capacity: Int64 | None = optional("Samples that each shard holds in memory; 10000 when left out.")
-    min_shards: Int64 | None = optional("Fewest requests at a time; 1 when left out.")
-    max_shards: Int64 | None = optional("Most requests at a time; 50 when left out.")
-    max_samples_per_send: Int64 | None = optional("Most samples in one request; 2000 when left out.")
-    batch_send_deadline: Duration | None = optional("Longest wait for a request to fill; `5s` when left out.")
+    capacity: Int64 | None = optional("For Google's collector: samples that each shard holds; 10000 when left out.")
+    min_shards: Int64 | None = optional("For Google's collector: fewest requests at a time; 1 when left out.")
+    max_shards: Int64 | None = optional("Most requests at a time. A spool uses at most 8, and Google's collector 50.")
+    max_samples_per_send: Int64 | None = optional(
+        "Most samples in one request: by default 10000, but 2000 for a cloud's store, OTLP and Google's collector."
+    )
+    batch_send_deadline: Duration | None = optional(
+        "Longest wait for a request to fill: by default `3s` with stock Prometheus."
+    )
     min_backoff: Duration | None = optional("Wait before the first retry; `30ms` when left out.")
     max_backoff: Duration | None = optional("Longest wait between retries; `5s` when left out.")
     sample_age_limit: Duration | None = optional("Drops the samples that are older than this; none when left out.")

@@ -35,7 +35,9 @@ class Collection(Model):
     credentials: LocalSecretKey | None = optional("The Google Cloud key that Google's collector exports with.")
     compression: Compression = optional("Compression of the export to Google Cloud.", "")
     kubelet_scraping: KubeletScraping | None = optional("Scrapes each node's kubelet and cAdvisor.")
-    limits: TenantLimits = optional("Bounds for the monitors of all tenants.", TenantLimits)
+    limits: TenantLimits = optional(
+        "Bounds for all monitors. With a stock collector, those left out follow from its memory.", TenantLimits
+    )
     utf8_names: bool = optional(
         "Lets Prometheus 3 take names such as `http.server.active` from targets, in place of `http_server_active`.",
         False,

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from monitoring.common.sizes import byte_size
 from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
 
 
@@ -14,11 +15,19 @@ class CollectorName(StrEnum):
     OTEL = "otel"
 
 
-def _flag(default: Any, help: str, **bounds: int) -> Any:
-    return field(default=default, metadata={"help": help, **bounds})
+def _memory_size(text: str | int) -> int:
+    size = byte_size(str(text))
+    if size < 2**24:
+        raise ValueError(f"{text} is too little for a collector; write a size such as 2Gi")
+    return size
+
+
+def _flag(default: Any, help: str, **more: object) -> Any:
+    return field(default=default, metadata={"help": help, **more})
 
 
 _limit = partial(_flag, min=1)
+_memory = partial(_flag, 2 * 2**30, parser=_memory_size, metavar="SIZE")
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class Options:
     cluster: str = _flag("", "The cluster label. Set it here or in collection.externalLabels.")
     operator_namespace: str = _flag("gmp-system", "The namespace of the collectors and their config.")
     public_namespace: str = _flag("gmp-public", "The namespace of the OperatorConfig.")
+    collector_memory: int = _memory("The memory limit of a node's collector, from which tenants' limits follow.")
+    cluster_collector_memory: int = _memory("The same for the cluster collector.")
     max_monitor_bytes: int = _limit(256 * 2**10, "Largest size in bytes of one monitor's spec, and of its config.")
     max_namespace_jobs: int = _limit(2000, "Largest number of jobs in one namespace.")
     max_namespace_rules: int = _limit(1000, "Largest number of recording and alerting rules in one namespace.")

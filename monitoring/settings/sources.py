@@ -11,10 +11,10 @@ from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.values import DNS_LABEL
+from monitoring.node.budgets import EVERY_NAMESPACE
 from monitoring.scrape.models import Selector
 
 SourceName = Literal["prometheusOperator", "annotations"]
-EVERY_NAMESPACE = "*"
 
 
 class PrometheusOperator(Model):

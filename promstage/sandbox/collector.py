@@ -66,6 +66,7 @@ class Collector:
             f"--output={self._output}",
             f"--listen={self.sidecar_url.removeprefix('http://')}",
             f"--collector-url={self.url}",
+            f"--spool-listen=127.0.0.1:{free_port()}",
         ]
 
 

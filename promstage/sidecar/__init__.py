@@ -1,1 +1,1 @@
-"""Runs beside each collector, unpacks its config and reloads it. It runs on every node, so it must stay small."""
+"""Runs beside each collector, gives it its config and sends its samples. It is on every node, so it must stay small."""

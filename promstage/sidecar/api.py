@@ -1,9 +1,7 @@
 """Calls the Kubernetes API server, with the pod's service account."""
 
-import codecs
 import json
 import os
-import re
 import ssl
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -20,7 +18,6 @@ READ_SECONDS = 90
 FAILED_REQUEST = (ApiError, OSError, HTTPException, LookupError, TypeError, ValueError)
 _HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "promstage-sidecar"}
 _CHUNK = 64 * 1024
-_ITEMS = re.compile(r'"items":(?:\[|null)')
 
 
 def get(account: Path, path: str, query: dict[str, str]) -> AbstractContextManager[HTTPResponse]:
@@ -48,34 +45,6 @@ def _request(account: Path, method: str, path: str, body: str | None, read_secon
             if reply.status not in (200, 201):
                 raise _error(reply)
             yield reply
-
-
-def read_list(reply: HTTPResponse) -> tuple[str, Iterator[Json]]:
-    """Returns a list's resource version and items. Only one item is in memory at a time, as pods can be large."""
-    reader, text = codecs.getreader("utf-8")(reply), ""
-    while not _ITEMS.search(text):
-        text += _read_more(reader, text)
-    head, rest = _ITEMS.split(text, maxsplit=1)
-    return json.loads(head + '"items":[]}')["metadata"]["resourceVersion"], _items(reader, rest)
-
-
-def _items(reader: codecs.StreamReader, text: str) -> Iterator[Json]:
-    decoder = json.JSONDecoder()
-    while not (text := text.lstrip(",\n")).startswith(("]", "}")):
-        try:
-            item, end = decoder.raw_decode(text)
-        except json.JSONDecodeError:
-            text += _read_more(reader, text)
-        else:
-            text = text[end:]
-            yield item
-
-
-def _read_more(reader: codecs.StreamReader, so_far: str) -> str:
-    more = reader.read(max(_CHUNK, len(so_far)))
-    if not more:
-        raise ValueError("the list was cut short")
-    return more
 
 
 def _error(reply: HTTPResponse) -> ApiError:

@@ -3,12 +3,12 @@
 import os
 import time
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from kube.resources import Json
 from monitoring.node.pods import Pod
-from promstage.sidecar.pods import NodePods
+from promstage.sidecar.pods import NodePods, load_pods, save_pods
 from promstage.sidecar.volume import View
 from promstage.sidecar.watch import Watch
 
@@ -17,6 +17,8 @@ FIRST_LIST_SECONDS = 20
 
 class _ConfigMapKey:
     """One key of the watched ConfigMap. `content` is None if the ConfigMap or the key is absent."""
+
+    largest_object = 2**23  # No ConfigMap is so large.
 
     def __init__(self, key: str) -> None:
         self._key = key
@@ -34,13 +36,19 @@ class _ConfigMapKey:
 
 
 class ClusterView:
-    def __init__(self, account: Path, config_map: tuple[str, str], key: str, node: str, keep_seconds: float) -> None:
+    """`pods_file` has the pods that were last seen on this node."""
+
+    def __init__(
+        self, account: Path, config_map: tuple[str, str], key: str, node: str, keep_seconds: float, pods_file: Path
+    ) -> None:
+        self._pods_file, self._last_pods = pods_file, load_pods(pods_file)
         namespace, name = config_map
         self._key, self._pods = _ConfigMapKey(key), NodePods(keep_seconds)
         path = f"/api/v1/namespaces/{namespace}/configmaps"
         config_watch = Watch(account, f"ConfigMap {namespace}/{name}", path, f"metadata.name={name}", self._key)
         pod_watch = Watch(account, "this node's pods", "/api/v1/pods", f"spec.nodeName={node}", self._pods)
         self._config_health, self._pod_health = config_watch.health, pod_watch.health
+        self._watches = config_watch, pod_watch
         self._view_while_watching: View | None = None
         self._started_at = time.monotonic()
         self._has_account = "KUBERNETES_SERVICE_HOST" in os.environ and (account / "token").exists()
@@ -48,9 +56,13 @@ class ClusterView:
             config_watch.start()
             pod_watch.start()
 
+    def on_change(self, call: Callable[[], None]) -> None:
+        for watch in self._watches:
+            watch.on_change = call
+
     @property
     def is_starting(self) -> bool:
-        """Loading every job can take more memory than the collector has, so a first list is worth a short wait."""
+        """A first list is worth a short wait, since the pods in the file may be out of date."""
         if not self._has_account or time.monotonic() - self._started_at > FIRST_LIST_SECONDS:
             return False
         has_tried_config = self._config_health.is_synced or self._config_health.last_failure
@@ -71,15 +83,18 @@ class ClusterView:
             return None
         return self._key.content
 
-    def pods(self) -> tuple[Pod, ...] | str:
-        """This node's pods, or the reason why they are not known."""
-        if not self._has_account:
-            return "the pod has no service account token"
-        if self._pod_health.is_synced and not self._pod_health.is_forbidden:
-            return self._pods.current()
-        return str(self._pod_health.last_failure or "the API server has not listed this node's pods yet")
+    def pods(self) -> tuple[Pod, ...]:
+        """Until they are listed, those that were last seen. Loading every job could exhaust the collector's memory."""
+        if self._pod_health.is_synced and (pods := self._pods.current()) != self._last_pods:
+            self._last_pods = pods
+            save_pods(pods, self._pods_file)
+        return self._last_pods
 
     def pods_outage(self) -> str | None:
-        """Why the watch of the pods fails, once that has lasted long enough to be reported."""
-        failure = self._pod_health.last_failure
-        return str(failure) if failure and self._pod_health.error else None
+        """Why the pods are not known, or why their watch fails once that has lasted long enough to be reported."""
+        health = self._pod_health
+        if not self._has_account:
+            return "the pod has no service account token"
+        if not health.is_synced and not self.is_starting:
+            return str(health.last_failure or "the API server has not listed this node's pods yet")
+        return str(health.last_failure) if health.last_failure and health.error else None

@@ -31,6 +31,10 @@ scrape_configs: []
 
 @dataclass(frozen=True)
 class CollectorProgram:
+    """The collector is full when it has one series for each `bytes_per_series` of its memory limit, or when it uses
+    more than `safe_memory_share` of that limit. Both leave room for what it scrapes before a pause takes effect.
+    """
+
     config_key: str
     idle_config: bytes
     needs_node_name: bool
@@ -39,6 +43,9 @@ class CollectorProgram:
     has_api: bool
     exits_on_a_missing_file: bool
     literal_dollar: str
+    health_path: str
+    bytes_per_series: int
+    safe_memory_share: float
 
 
 COLLECTORS: dict[str, CollectorProgram] = {
@@ -51,6 +58,9 @@ COLLECTORS: dict[str, CollectorProgram] = {
         has_api=True,
         exits_on_a_missing_file=False,
         literal_dollar="$",
+        health_path="/-/healthy",
+        bytes_per_series=2560,
+        safe_memory_share=0.95,
     ),
     CollectorName.OTEL: CollectorProgram(
         config_key="collector.yaml",
@@ -61,5 +71,8 @@ COLLECTORS: dict[str, CollectorProgram] = {
         has_api=False,
         exits_on_a_missing_file=True,
         literal_dollar="$$",
+        health_path="/",
+        bytes_per_series=4096,
+        safe_memory_share=0.75,
     ),
 }

@@ -31,8 +31,9 @@ def sidecar_port(status: Callable[[], object], is_alive: Callable[[], bool], is_
 
 
 def without_tenants(status: dict[str, object]) -> dict[str, object]:
-    """Only an error can name a tenant: the name of a copied key has the namespace and the name of its Secret."""
-    return status | {"error": status["error"] and _COPIED_KEY.sub("a copied key", str(status["error"]))}
+    """An error can name a tenant too: the name of a copied key has the namespace and the name of its Secret."""
+    error = status["error"] and _COPIED_KEY.sub("a copied key", str(status["error"]))
+    return status | {"error": error, "findings": None}
 
 
 def metrics_port(prometheus: LocalServer) -> Answer:

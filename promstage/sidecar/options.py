@@ -10,13 +10,16 @@ from typing import Any
 from kube.mutual_tls import Identity
 from promstage.sidecar.collectors import COLLECTORS
 from promstage.sidecar.local_http import LocalServer
+from promstage.sidecar.quantities import byte_size
 from promstage.sidecar.reports import READER
+from promstage.sidecar.spool.redirect import Inlet
 from promstage.sidecar.tls import FOLDER, PodCertificate
 
 _OUTPUT = "/var/run/promstage/config.yaml"
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _WATCH_HELP = "watch this ConfigMap and this node's pods, and write only the jobs that may have a target here"
 _WEB_CONFIG_HELP = "Prometheus's --web.config.file; --once writes it, with a certificate that only this pod has"
+_WAIT_HELP = "after SIGTERM, the longest wait for the collector to exit and for the spool to be sent"
 _SCRAPE_ACCOUNT_HELP = "the ServiceAccount whose token scrapes send in place of the pod's"
 
 
@@ -31,6 +34,8 @@ def parse_options() -> Namespace:
     if options.collector_server.url.startswith("https:") != bool(tls) and not options.once:
         parser.error("--collector-url must be https with --web-config, and http without it")
     options.output = options.output.absolute()
+    options.spool = options.spool or options.output.with_name("spool")
+    options.inlet = Inlet(options.spool_listen, options.output.with_name("spool-token"))
     options.node_name = os.environ.get("NODE_NAME", "")
     if (collector.needs_node_name or options.watch) and not re.fullmatch(r"[\w.-]+", options.node_name):
         parser.error(f"the variable NODE_NAME is {options.node_name!r}; set it from the pod's spec.nodeName")
@@ -42,7 +47,7 @@ def add_flag(parser: ArgumentParser, name: str, help: str, default: object = Non
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser("promstage-sidecar", description="Unpack the collector's config, and reload it by SIGHUP.")
+    parser = ArgumentParser("promstage-sidecar", description="Give the collector its config, and send its samples.")
     add = partial(add_flag, parser)
     add_seconds = partial(add, type=_seconds, metavar="SECONDS")
     add("--collector", choices=list(map(str, COLLECTORS)), default="prometheus", help="the kind of collector")
@@ -58,7 +63,14 @@ def _parser() -> ArgumentParser:
     add("--collector-url", "the URL of Prometheus if not on 19090, or of otel's check if not on 13133", type=_any_url)
     add("--once", action="store_true", help="write the output and exit")
     add_seconds("--min-reload-interval", default=2, help="the shortest time between two reloads")
-    add_seconds("--wait-for-collector", default=0, help="after SIGTERM, the longest wait for the collector to exit")
+    add_seconds("--wait-for-collector", _WAIT_HELP, default=30)
+    add("--spool", type=Path, help="the folder for samples that wait for a store; default: spool, beside the output")
+    add("--spool-size", type=_spool_size, default="1Gi", help="past this size the spool drops its oldest samples")
+    add("--spool-is-kept", action="store_true", help="the spool's folder outlives the pod, as a host path does")
+    add("--spool-listen", type=address, default="127.0.0.1:19093", help="the address at which the collector writes")
+    add("--last-words", type=Path, metavar="FILE", help="the container's termination message, for what the spool left")
+    add("--wal", type=Path, help="Prometheus's uncompressed write-ahead log, in which each tenant's series are counted")
+    add("--collector-memory", type=byte_size, default="0", help="the collector's limit, near which a tenant is paused")
     add("--watch", _WATCH_HELP, type=_object_name, metavar="NAMESPACE/NAME")
     add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of the pod's token and ca.crt")
@@ -87,6 +99,12 @@ def url(text: str) -> str:
 
 def _any_url(text: str) -> str:
     return text.rstrip("/") if re.fullmatch(r"https://[^/\s]+\S*", text) else url(text)
+
+
+def _spool_size(text: str) -> int:
+    if byte_size(text) < 2**20:
+        raise ArgumentTypeError(f"{text!r} is too small for a spool; use 1Mi or more")
+    return byte_size(text)
 
 
 def _seconds(text: str) -> float:

@@ -1,38 +1,45 @@
-"""The pods of this node."""
+"""The pods of this node, in bounded memory whatever tenants put on them."""
 
+import json
 import time
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from threading import Lock
 
-from monitoring.node.pods import Json, Pod
+from monitoring.node.pods import Json, Pod, Port
 
 MOST_REMEMBERED = 500
+# The sizes are of `Pod.size`. An ordinary pod has about 50. Past them, only a pod's namespace and name are kept.
+_LARGEST_NAMESPACE, _LARGEST_NODE, _LARGEST_REMEMBERED = 15_000, 30_000, 15_000
 
 
 class NodePods:
     """The node's pods, and for `keep_seconds` also those that left or changed, so that a rollout causes no reload."""
 
+    largest_object = 2**19  # Parsing JSON can take forty times its size.
+
     def __init__(self, keep_seconds: float) -> None:
         self._keep_seconds = keep_seconds
         self._live: dict[str, Pod] = {}
         self._expires_at: dict[Pod, float] = {}
+        self._sizes, self._remembered_size = Counter[str](), 0
         self._lock = Lock()
 
     def current(self) -> tuple[Pod, ...]:
         """Return the pods that are gone first, so that a live pod of the same name overrides them."""
         with self._lock:
-            now = time.monotonic()
-            while self._expires_at:
-                oldest, expires_at = next(iter(self._expires_at.items()))
-                if expires_at > now and len(self._expires_at) <= MOST_REMEMBERED:
-                    break
-                del self._expires_at[oldest]
+            self._forget()
             return (*self._expires_at, *self._live.values())
 
     def replace(self, objects: Iterable[Json]) -> None:
-        listed = {obj["metadata"]["uid"]: Pod.of(obj) for obj in objects}
-        for uid in [*listed, *self._live]:
-            self._set(uid, listed.get(uid))
+        gone = set(self._live)
+        for obj in objects:
+            gone.discard(obj["metadata"]["uid"])
+            self.put(obj)
+        for uid in gone:
+            self._set(uid, None)
 
     def put(self, obj: Json) -> None:
         self._set(obj["metadata"]["uid"], Pod.of(obj))
@@ -46,8 +53,40 @@ class NodePods:
             if old == pod:
                 return
             if old:
-                self._expires_at.pop(old, None)
+                self._sizes -= {old.namespace: old.size}
+                self._remembered_size += old.size * (self._expires_at.pop(old, None) is None)
                 self._expires_at[old] = time.monotonic() + self._keep_seconds
                 del self._live[uid]
+                self._forget()
             if pod:
-                self._live[uid] = pod
+                has_room = self._sizes[pod.namespace] < _LARGEST_NAMESPACE and self._sizes.total() < _LARGEST_NODE
+                kept = self._live[uid] = pod if has_room else Pod(pod.namespace, pod.name, None, ())
+                self._sizes[pod.namespace] += kept.size
+
+    def _forget(self) -> None:
+        now = time.monotonic()
+        while self._expires_at:
+            oldest, expires_at = next(iter(self._expires_at.items()))
+            has_room = len(self._expires_at) <= MOST_REMEMBERED and self._remembered_size <= _LARGEST_REMEMBERED
+            if expires_at > now and has_room:
+                break
+            del self._expires_at[oldest]
+            self._remembered_size -= oldest.size
+
+
+def save_pods(pods: tuple[Pod, ...], file: Path) -> None:
+    """The next sidecar of this node starts with them if it cannot list the pods."""
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        temporary = file.with_suffix(".tmp")
+        temporary.write_text(json.dumps(pods))
+        temporary.replace(file)
+
+
+def load_pods(file: Path) -> tuple[Pod, ...]:
+    with suppress(OSError, ValueError, TypeError):
+        return tuple(
+            Pod(namespace, name, labels and tuple((key, value) for key, value in labels), tuple(map(Port._make, ports)))
+            for namespace, name, labels, ports in json.loads(file.read_bytes())
+        )
+    return ()

@@ -22,6 +22,11 @@ class Process:
     def is_running(self) -> bool:
         return _process(self.pid) == self
 
+    def memory(self) -> int:
+        """The bytes that it has resident and that are no file's, which the kernel therefore cannot reclaim."""
+        _, resident, of_files, *_ = map(int, (_read(self.pid, "statm") or "0 0 0").split())
+        return (resident - of_files) * os.sysconf("SC_PAGE_SIZE")
+
 
 def find_collector(config: Path) -> Process:
     pids = (int(entry.name) for entry in PROC.glob("[0-9]*"))

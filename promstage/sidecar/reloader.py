@@ -62,14 +62,17 @@ class Reloader:
             return written.hash
         return loaded.config_hash if loaded else None
 
+    @property
+    def is_up_to_date(self) -> bool:
+        return bool(self._process) and self._writer.revision == self._applied and not self._request
+
     def step(self) -> None:
         if self.is_stopped:
             return
         if self._process and not self._process.is_running():
             self._reset()
         revision = self._writer.revision
-        is_up_to_date = self._process and revision == self._applied and not self._request
-        if is_up_to_date or (revision == self._seen and time.monotonic() < self._next_probe_at):
+        if self.is_up_to_date or (revision == self._seen and time.monotonic() < self._next_probe_at):
             return
         self._seen = revision
         try:

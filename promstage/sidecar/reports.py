@@ -5,7 +5,7 @@ none. They send a token of the service account `READER` instead, made for an aud
 """
 
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -30,9 +30,13 @@ class Reports:
     """`prometheus` is None for a collector with no API. `namespace` is that of `READER`; without it no token counts."""
 
     def __init__(
-        self, status: Callable[[], object], prometheus: LocalServer | None, account: Path, namespace: str | None
+        self,
+        pages: Mapping[str, Callable[[], object]],
+        prometheus: LocalServer | None,
+        account: Path,
+        namespace: str | None,
     ) -> None:
-        self._status, self._prometheus, self._account, self._namespace = status, prometheus, account, namespace
+        self._pages, self._prometheus, self._account, self._namespace = pages, prometheus, account, namespace
         self._reviewing = Lock()
 
     def answer(self, request: Request) -> None:
@@ -44,14 +48,14 @@ class Reports:
         if not is_allowed:
             token = f"a token of ServiceAccount {READER} for the audience {AUDIENCE} in {TOKEN_HEADER}"
             request.refuse(403, f"this port needs the certificate of {' or '.join(_CALLERS)}, or {token}")
-        elif request.path == "/status":
-            request.reply(200, self._status())
+        elif request.path in self._pages:
+            request.reply(200, self._pages[request.path]())
         elif not self._prometheus:
-            request.refuse(404, "the only path is /status, since this collector has no API")
+            request.refuse(404, "the only paths are /status and /budgets, since this collector has no API")
         elif request.path == "/metrics" or request.path.startswith("/api/v1/"):
             _relay(self._prometheus, request)
         else:
-            request.refuse(404, "the only paths are /status, /metrics and those under /api/v1/")
+            request.refuse(404, "the only paths are /status, /budgets, /metrics and those under /api/v1/")
 
     def _is_of_reader(self, token: str) -> bool:
         """Reviews take turns, so that made-up tokens cannot use up the collectors' share of the API server."""

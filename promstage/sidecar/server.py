@@ -1,4 +1,4 @@
-"""The HTTP server of the sidecar's ports. It takes GET alone, and one request for each connection."""
+"""The HTTP server of the sidecar's ports. `Request` takes GET alone, and closes the connection after it."""
 
 import json
 import socket
@@ -71,14 +71,20 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = MAX_CONNECTIONS
 
-    def __init__(self, address: tuple[str, int], answer: Answer, tls: ssl.SSLContext | None = None) -> None:
+    def __init__(
+        self,
+        address: tuple[str, int],
+        answer: Answer,
+        tls: ssl.SSLContext | None = None,
+        handler: type[Request] = Request,
+    ) -> None:
         host, _ = address
         if ":" in host or (not host and socket.has_dualstack_ipv6()):  # A pod's only address may be IPv6.
             self.address_family = socket.AF_INET6
         self.answer, self._tls = answer, tls
         self._connections: dict[socket.socket, str] = {}
         self._lock = Lock()
-        super().__init__(address, Request)
+        super().__init__(address, handler)
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = super().get_request()

@@ -1,9 +1,8 @@
 """Lists some objects, and then watches them for ever."""
 
-import json
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -12,13 +11,17 @@ from typing import Protocol
 from kube.errors import ApiError, version_of_event
 from kube.resources import Json
 from kube.watch_health import SIDECAR_TIMING, WatchHealth
-from promstage.sidecar.api import get, read_list
+from promstage.sidecar.api import get
 from promstage.sidecar.log import LoopProblem
+from promstage.sidecar.objects import read_events, read_list
 
 WATCH_SECONDS = (300, 600)
 
 
 class Store(Protocol):
+    largest_object: int
+    """Of an object with more bytes of JSON, it gets only the name, namespace, uid and version."""
+
     def replace(self, objects: Iterable[Json]) -> None: ...
     def put(self, obj: Json) -> None: ...
     def delete(self, obj: Json) -> None: ...
@@ -32,6 +35,7 @@ class Watch(Thread):
         self._version = ""
         self._problem = LoopProblem()
         self.health = WatchHealth(SIDECAR_TIMING)
+        self.on_change: Callable[[], None] = lambda: None
 
     def run(self) -> None:
         while True:
@@ -59,9 +63,10 @@ class Watch(Thread):
     def _list(self) -> None:
         # Version 0 is served from the API server's cache, and so puts no load on etcd.
         with get(self._account, self._path, {**self._query, "resourceVersion": "0"}) as reply:
-            version, items = read_list(reply)
+            version, items = read_list(reply, self._store.largest_object)
             self._store.replace(items)
         self._version, self.health.is_synced = version, True
+        self.on_change()
 
     def _watch(self) -> None:
         query = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": self._version}
@@ -70,8 +75,8 @@ class Watch(Thread):
             self.health.record_success()
             self._problem.set(None)
             with suppress(TimeoutError):  # The watch is dead or only quiet. The next request shows which.
-                for line in reply:
-                    self._apply(json.loads(line))
+                for event in read_events(reply, self._store.largest_object):
+                    self._apply(event)
 
     def _apply(self, event: Json) -> None:
         version = version_of_event(event)
@@ -80,3 +85,4 @@ class Watch(Thread):
         elif event["type"] != "BOOKMARK":
             self._store.put(event["object"])
         self._version = version
+        self.on_change()

@@ -13,23 +13,27 @@ from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
+from promstage.sidecar.own_config import Head, adapt
 from promstage.sidecar.scrape_token import ScrapeToken
 from promstage.sidecar.secret_files import MissingFileError, SecretFiles
+from promstage.sidecar.spool.redirect import Inlet
 from promstage.sidecar.unpack import CorruptError, unpack
 from promstage.sidecar.volume import View, current_view, is_settled
 
 RETRY_SECONDS = 2
+_NOT_PAGED = "the config is not gzipped page by page"
 
 
 @dataclass(frozen=True)
 class Revision:
-    """The hashes of the output's text and of its secret files. A change to either needs a reload.
+    """The hashes of the output's text and of its secret files. A change to either, or to who is paused, needs a reload.
 
     `config_hash` is that of the whole config from which this revision was first written.
     """
 
     content: str
     secrets: bytes
+    paused: frozenset[str]
     config_hash: str = field(compare=False)
 
 
@@ -41,15 +45,17 @@ class Written:
     hash: str
     jobs: int
     all_jobs: int
+    head: Head
     unfiltered: str | None = None
 
 
 class _Inputs(NamedTuple):
-    """Without `watched` the config is read from the volume. `pods` may instead be the reason why they are unknown."""
+    """Without `watched` the config is read from the volume. Without `pods` every job is loaded."""
 
     view: View
+    paused: frozenset[str]
     watched: bytes | None = None
-    pods: tuple[Pod, ...] | str | None = None
+    pods: tuple[Pod, ...] | None = None
 
 
 class Writer:
@@ -61,6 +67,7 @@ class Writer:
         node: str,
         cluster: ClusterView | None,
         token: ScrapeToken | None,
+        inlet: Inlet,
     ) -> None:
         self._collector = collector
         self._source = source
@@ -69,6 +76,9 @@ class Writer:
         self._node_name = node if collector.needs_node_name else None
         self._cluster = cluster
         self._token = token
+        self._inlet = inlet
+        self._unpacked = output.with_name(f".{output.name}.unpacked")
+        self.paused = frozenset[str]()
         self._narrower = Narrower()
         self._inputs: _Inputs | None = None
         self._written: Written | None = None
@@ -88,6 +98,11 @@ class Writer:
         written = self.written
         return written.revision if written else None
 
+    @property
+    def head(self) -> Head:
+        written = self.written
+        return written.head if written else Head([])
+
     def step(self) -> bool:
         """Returns False if nothing was written yet, because the volume changed meanwhile or a first list is due."""
         if self._cluster and self._cluster.is_starting:
@@ -100,7 +115,7 @@ class Writer:
 
     def _sync(self) -> bool:
         view, cluster = current_view(self._source), self._cluster
-        inputs = _Inputs(view, cluster.config(view), cluster.pods()) if cluster else _Inputs(view)
+        inputs = _Inputs(view, self.paused, *((cluster.config(view), cluster.pods()) if cluster else ()))
         retry = self.problem.text and time.monotonic() >= self._retry_at
         if inputs == self._inputs and not retry and self._output.exists():
             return True
@@ -109,6 +124,7 @@ class Writer:
             return self._write(inputs)
         finally:
             self._temporary.unlink(missing_ok=True)
+            self._unpacked.unlink(missing_ok=True)
 
     def _write(self, inputs: _Inputs) -> bool:
         written, problem = None, None
@@ -131,32 +147,34 @@ class Writer:
 
     def _write_temporary(self, inputs: _Inputs) -> Written | None:
         """Returns None if there is no config yet."""
-        view, watched, pods = inputs
+        view, _, watched, pods = inputs
         path = view.folder / self._collector.config_key
         if not watched and not path.exists():
             return None
-        if isinstance(pods, tuple):
+        if pods is not None:
             with suppress(LayoutError):  # Unpacking the whole config either succeeds or names the fault.
-                return self._write_own_jobs(view, watched or path.read_bytes(), pods)
-            pods = "the config is not gzipped page by page"
+                return self._write_own_jobs(inputs, watched or path.read_bytes(), pods)
         with _reader(watched) if watched else path.open("rb") as stored:
-            written = self._write_text(view, stored, all_secrets=True)
-        return written and replace(written, unfiltered=pods)
+            written = self._write_text(inputs, stored, all_secrets=True)
+        return written and replace(written, unfiltered=None if pods is None else _NOT_PAGED)
 
-    def _write_own_jobs(self, view: View, stored: bytes, pods: tuple[Pod, ...]) -> Written | None:
+    def _write_own_jobs(self, inputs: _Inputs, stored: bytes, pods: tuple[Pod, ...]) -> Written | None:
         own = self._narrower.narrow(stored, pods)
-        written = self._write_text(view, _reader(own.stored), all_secrets=False)
+        written = self._write_text(inputs, _reader(own.stored), all_secrets=False)
         if not written:
             return None
-        return Written(replace(written.revision, config_hash=own.hash), own.hash, written.jobs, own.all_jobs)
+        revision = replace(written.revision, config_hash=own.hash)
+        return replace(written, revision=revision, hash=own.hash, all_jobs=own.all_jobs)
 
-    def _write_text(self, view: View, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
-        files = SecretFiles(view.folder, self._collector, self._token)
-        unpacked = unpack(stored, self._temporary, self._node_name, files.filled_in)
+    def _write_text(self, inputs: _Inputs, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
+        files = SecretFiles(inputs.view.folder, self._collector, self._token)
+        unpacked = unpack(stored, self._unpacked, self._node_name, files.filled_in)
         if not unpacked:
             return None
-        secrets = view.secrets_digest(None if all_secrets else files.named)
-        return Written(Revision(unpacked.hash, secrets, unpacked.hash), unpacked.hash, unpacked.jobs, unpacked.jobs)
+        head = adapt(self._unpacked, self._temporary, self._inlet, inputs.paused)
+        secrets = inputs.view.secrets_digest(None if all_secrets else files.named)
+        revision = Revision(unpacked.hash, secrets, inputs.paused, unpacked.hash)
+        return Written(revision, unpacked.hash, unpacked.jobs, unpacked.jobs, head)
 
     def _publish(self, written: Written | None) -> None:
         old = self.revision

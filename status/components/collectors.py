@@ -21,7 +21,9 @@ from pipeline.machine import PAUSED
 from status.collector_metrics import CollectorMetrics
 from status.components.base import Component, ComponentContext
 from status.components.health import Health, pod_example
-from status.exports import ExportsSection
+from status.components.rollout import Rollout
+from status.exports.section import ExportsSection
+from status.findings import FindingSource, FindingsWriter
 from status.record import Record
 from status.sections import Section
 from status.targets.failures import FailuresSection
@@ -30,6 +32,7 @@ from status.targets.writer import TargetWriter
 
 COLLECTORS_READY = "CollectorsReady"
 _API_PORT = "prom-metrics"
+_DURING_A_ROLLOUT = ("CollectorsNotReady", "ConfigNotLoaded", "ConfigNotDelivered", "NoReport")
 # This is how the sidecar's error begins.
 _CANNOT_GET_TOKEN = "cannot get the token for scrapes"
 # Google's collector images are tagged like v2.53.5-gmp.1-gke.2.
@@ -50,19 +53,38 @@ class _Collector(Component):
         super().__init__(context)
         monitors, refresh = context.inputs.of_output[self.outputs[0]].monitors, context.reporter.writer.refresh
         self.targets = TargetWriter(context.client, monitors, self.watcher, context.poll_seconds, refresh)
+        self.findings, self._rollout = FindingSource(self.watcher, monitors), Rollout(self.watcher)
+
+    def health(self, counts: PodCounts) -> Health:
+        health, is_in_time = super().health(counts), self._rollout.explains(counts)
+        if health.reason not in _DURING_A_ROLLOUT or self.watcher.outside:
+            return health
+        return self._lasting_fault(counts) or health._replace(is_passing=is_in_time)
 
     def pod_health(self, ready: Health, counts: PodCounts) -> Health:
+        watcher = self.watcher
+        if fault := self._lasting_fault(counts):
+            return fault
+        if silent := {each.name: watcher.probe_of(each).error for each in watcher.pods if watcher.is_silent(each)}:
+            message = f"{len(silent)} of {counts.desired} collectors sent no report"
+            return Health("False", "NoReport", message + pod_example(silent))
+        if fallbacks := {name: each.unfiltered for name, each in watcher.probes.items() if each.unfiltered}:
+            note = f"; {len(fallbacks)} fell back to loading every job{pod_example(fallbacks)}"
+            return ready._replace(message=ready.message + note)
+        return ready
+
+    def _lasting_fault(self, counts: PodCounts) -> Health | None:
         probes = self.watcher.probes.items()
+        if faults := {name: each.fault for name, each in probes if each.fault}:
+            message = f"{len(faults)} of {counts.desired} collectors deliver no samples"
+            return Health("False", "NotCollecting", message + pod_example(faults))
         if outages := {name: each.pods_error for name, each in probes if each.pods_error}:
             message = f"{len(outages)} of {counts.desired} collectors cannot see their node's new pods"
             return Health("False", "PodsNotWatched", message + pod_example(outages))
         if tokenless := {name: each.error for name, each in probes if each.error.startswith(_CANNOT_GET_TOKEN)}:
             message = f"{len(tokenless)} of {counts.desired} collectors cannot renew the token that the kubelets need"
             return Health("False", "ScrapeTokenMissing", message + pod_example(tokenless))
-        if fallbacks := {name: each.unfiltered for name, each in probes if each.unfiltered}:
-            note = f"; {len(fallbacks)} fell back to loading every job{pod_example(fallbacks)}"
-            return ready._replace(message=ready.message + note)
-        return ready
+        return None
 
     def mismatches(self, workload: ObservedWorkload, output: Output) -> Iterator[str]:
         yield from super().mismatches(workload, output)
@@ -78,6 +100,8 @@ class _Collector(Component):
 
     def follow(self, record: Record) -> None:
         super().follow(record)
+        if record.published or record.report.state == PAUSED:
+            self.findings.config = record.published.config if record.published else None
         if record.report.state == PAUSED:
             self.targets.pause()
         elif record.published and isinstance(record.output, NodesOutput):
@@ -114,12 +138,17 @@ class NodeCollector(_Collector):
         exports = ExportsSection([each.watcher for each in collectors], reporter.writer, reporter.events)
         if not self.sidecar or self.watcher.outside:
             exports.health = "unchecked"
+        sources = [each.findings for each in collectors]
+        self._findings_writer = FindingsWriter(self.context.client, sources, reporter.events)
         reporter.metrics.registry.register(CollectorMetrics(self.watcher, exports))
         return [
             self._kubelet,
             exports,
             FailuresSection([each.targets.failures for each in collectors], reporter.events, self._find),
         ]
+
+    def loops(self) -> list[Coroutine[Any, Any, None]]:
+        return [*super().loops(), *([self._findings_writer.run()] if self.sidecar else [])]
 
     def _find(self, key: str) -> ObjectReference | None:
         found = (each.monitors[key] for each in self.context.inputs.of_output.values() if key in each.monitors)

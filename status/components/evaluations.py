@@ -9,7 +9,7 @@ import aiohttp
 import orjson
 from loguru import logger
 
-from cluster.observed import ObservedMonitor, patch_status, reference_to
+from cluster.observed import ObservedMonitor, reference_to
 from cluster.workloads.probe import NO_ANSWER, get_page, open_session
 from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
@@ -18,7 +18,7 @@ from kube.resources import Json
 from monitoring.common.problems import quote
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import EVALUATED
-from status.conditions import entry_of, status_with
+from status.conditions import other_condition, put_condition
 from status.events import Events
 from status.sections import Condition
 from status.wording import counted, safe
@@ -97,21 +97,11 @@ class EvaluationWriter:
 
     async def _write(self, observed: ObservedMonitor, result: Condition | None) -> None:
         """With no `result`, the condition stays as it is. A rejected object loses it."""
-        verdict, others = observed.verdict, observed.other_conditions
-        old = next((each for each in others if each["type"] == EVALUATED), None)
-        if not verdict or verdict.generation != observed.monitor.generation:
-            return
-        if verdict.status != "True":
-            entries = []
-        elif result is None or (result is _NO_ANSWER and not old) or (old and _says(old, result)):
-            return
-        else:
-            entries = [
-                entry_of(result, old.get("lastTransitionTime", "") if old and old["status"] == result.status else "")
-            ]
-        if entries or old:
-            others = (*(each for each in others if each is not old), *entries)
-            await patch_status(self._client, observed, status_with(verdict, observed.since, others))
+        old = other_condition(observed, EVALUATED)
+        if observed.verdict and observed.verdict.status != "True":
+            await put_condition(self._client, observed, EVALUATED, None)
+        elif result and not (_says(old, result) if old else result is _NO_ANSWER):
+            await put_condition(self._client, observed, EVALUATED, result)
 
 
 def _condition(failures: list[Json]) -> Condition:

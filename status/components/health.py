@@ -8,9 +8,12 @@ from cluster.workloads.watcher import PodCounts, WorkloadWatcher
 
 
 class Health(NamedTuple):
+    """With `is_passing`, it is False only because pods are starting or getting a new config, and they are in time."""
+
     status: str
     reason: str
     message: str
+    is_passing: bool = False
 
 
 def workload_health(watcher: WorkloadWatcher, workload: Workload, noun: str, counts: PodCounts) -> Health:

@@ -9,7 +9,7 @@ from kube.resources import Json
 from monitoring.outputs.registry import OUTPUTS
 from status.components.base import Component
 from status.components.health import Health
-from status.healthy import rank
+from status.healthy import HEALTHY, rank
 from status.sections import Condition, Section, SectionValues
 
 
@@ -29,10 +29,12 @@ class HealthSection(Section):
         self._shown: SectionValues | None = None
         self._state: object = None
         self._pause, self._held_until = Backoff(5, 60), 0.0
-        self._was_reported = False
+        self._was_reported = self._has_worked = False
 
     def take_over(self, previous: Json) -> None:
         self._was_reported = any(each["type"] in self.conditions for each in previous.get("conditions", []))
+        true = {each["type"] for each in previous.get("conditions", []) if each["status"] == "True"}
+        self._has_worked = not true.isdisjoint({HEALTHY, *self.conditions})
 
     def current(self) -> SectionValues | None:
         """A new config, reason or error shows at once. While only the counts change, they show ever more rarely."""
@@ -48,9 +50,11 @@ class HealthSection(Section):
         if not in_use:
             self._was_reported = False
             return SectionValues({}, [])
-        condition = Condition(self.conditions[0], *_health(in_use))
-        values = SectionValues(self._components[0].status_fields(in_use), [condition])
-        state = condition.reason, [_state(*each) for each in in_use.items()]
+        status, reason, message, is_passing = _health(in_use)
+        self._has_worked |= status == "True"  # A new install is not healthy before its pods have started.
+        condition = Condition(self.conditions[0], status, reason, message)
+        values = SectionValues(self._components[0].status_fields(in_use), [condition], is_passing and self._has_worked)
+        state = reason, values.is_passing, [_state(*each) for each in in_use.items()]
         if state != self._state:
             self._state = state
             self._pause.reset()
@@ -72,7 +76,7 @@ def _is_expected(component: Component) -> bool:
 def _health(in_use: Mapping[Component, PodCounts]) -> Health:
     """The worst health. Its message names the workload, unless that is the first component's."""
     healths = {each: each.health(counts) for each, counts in in_use.items()}
-    worst = min(healths, key=lambda each: rank(healths[each].status))
+    worst = min(healths, key=lambda each: (rank(healths[each].status), healths[each].is_passing))
     prefix = "" if worst is next(iter(healths)) else f"{worst.workload}: "
     return healths[worst]._replace(message=prefix + healths[worst].message)
 

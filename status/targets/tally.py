@@ -9,6 +9,8 @@ import orjson
 
 from kube.resources import Json
 from monitoring.common.monitor import compact
+from monitoring.common.text import non_empty
+from monitoring.scrape.limits import advice_for
 from status.wording import safe
 
 SAMPLES_PER_ERROR = 5
@@ -65,11 +67,16 @@ class Tally:
         """Empty when no scrape failed."""
         return min(filter(None, self._jobs.get(name, _Job()).groups), default="")
 
+    def advice(self, name: str, namespace: str) -> str:
+        """Empty unless a target is past a limit. `namespace` is the monitor's."""
+        errors = sorted(self._jobs.get(name, _Job()).groups)
+        return next(filter(None, (advice_for(each, namespace) for each in errors)), "")
+
     def has_healthy_target(self, name: str) -> bool:
         job = self._jobs.get(name, _Job())
         return job.active > job.unhealthy
 
-    def endpoint_status(self, name: str, now: str) -> Json:
+    def endpoint_status(self, name: str, now: str, namespace: str = "") -> Json:
         job, fraction = self._jobs.get(name, _Job()), self._answered / max(self._collectors, 1)
         status = {"name": name, "activeTargets": job.active, "unhealthyTargets": job.unhealthy}
         status |= {"collectorsFraction": f"{fraction:.4g}", "lastUpdateTime": now}
@@ -77,6 +84,7 @@ class Tally:
             advice = "promstage explain tells why" if self._answered else "no collector answered"
             return {**status, "message": f"no target; {advice}"}
         groups = (job.groups[error] for error in sorted(job.groups, key=lambda error: (not error, error)))
+        status |= non_empty(message=self.advice(name, namespace))
         return {**status, "sampleGroups": [{"count": each.count, "sampleTargets": _samples(each)} for each in groups]}
 
 

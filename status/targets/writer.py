@@ -14,6 +14,7 @@ from kube.errors import ApiError
 from kube.resources import Json
 from monitoring.kinds.registry import KINDS
 from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.scrape.limits import advice_for
 from status.targets.failures import ScrapeFailure, ScrapeFailures
 from status.targets.poll import poll
 from status.targets.tally import Tally
@@ -64,10 +65,8 @@ class TargetWriter:
         async def write(key: str) -> None:
             await asyncio.sleep(0)
             if self._is_active and (observed := self._monitors.get(key)):
-                now = timestamp()
-                await self._write(
-                    observed, [tally.endpoint_status(job, now) for job in (jobs_of(key) if jobs_of else ())]
-                )
+                now, namespace, jobs = timestamp(), observed.monitor.namespace, jobs_of(key) if jobs_of else ()
+                await self._write(observed, [tally.endpoint_status(job, now, namespace) for job in jobs])
 
         if jobs_of and self._jobs_of and self._is_active:
             self._set_failures(dict(self._failures_in(tally, jobs_of)), self._monitors)
@@ -79,6 +78,8 @@ class TargetWriter:
             jobs = jobs_of(key) if KINDS[observed.monitor.kind].verdict == "event" else ()
             if failed := sum(map(tally.failed, jobs)):
                 error = next(filter(None, map(tally.first_error, jobs)))
+                if advice := advice_for(error, observed.monitor.namespace):
+                    error = f"{error}; {advice}"
                 yield key, ScrapeFailure(reference_to(observed.monitor), sum(map(tally.active, jobs)), failed, error)
 
     def _set_failures(self, found: Mapping[str, ScrapeFailure], polled: Mapping[str, object]) -> None:

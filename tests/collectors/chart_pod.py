@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from kube.mutual_tls import Identity
+from monitoring.common.sizes import byte_size
 from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
 from tests.collectors.node import NODE, for_loopback
@@ -21,7 +22,8 @@ from tests.support.certificates import certificate_of, contents
 from tests.support.programs import ROOT, binary
 
 NODES, CLUSTER = "DaemonSet/collector", "Deployment/collector-cluster"
-_PORTS = {"prom-metrics": 19090, "sidecar": 19091, "web": 19092, "reports": 19095, "health": 13133, "telemetry": 8888}
+_PORTS = {"prom-metrics": 19090, "sidecar": 19091, "web": 19092, "spool": 19093, "reports": 19095}
+_PORTS |= {"health": 13133, "telemetry": 8888}
 _ACCESS_KINDS = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
 _ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
@@ -74,7 +76,10 @@ def get(port, path, tls=None, headers=None):
 
 
 class ChartPod:
-    def __init__(self, processes, plane, program, workload, *settings):
+    """With `is_quick`, Prometheus finds targets and sends samples sooner than it does in a cluster."""
+
+    def __init__(self, processes, plane, program, workload, *settings, is_quick=True):
+        self._is_quick = is_quick
         self.spec = rendered(program, *settings)[workload]["spec"]["template"]["spec"]
         self.ports, self.running = {name: free_port() for name in _PORTS}, {}
         self._processes, self._plane, self._program = processes, plane, program
@@ -94,7 +99,7 @@ class ChartPod:
 
     def publish(self, config):
         ports = self.ports["health"], self.ports["telemetry"]
-        config = for_loopback(config, self._kubeconfig, self.volume("outputs"), *ports)
+        config = for_loopback(config, self._kubeconfig, self.volume("outputs"), *ports, is_quick=self._is_quick)
         config = config.replace(f"{_ACCOUNT}/ca.crt".encode(), bytes(self._plane.ca_file))
         key = "collector.yaml" if self._program.options.collector == "otel" else "config.yaml"
         project(self.volume("outputs"), {key: config})
@@ -107,6 +112,14 @@ class ChartPod:
             self._processes.await_ready(name, process, lambda name=name: self.passes(name, "startupProbe"))
         until(lambda: self.passes(self._program.options.collector, "readinessProbe"))
         return self
+
+    def restart(self, container):
+        self.running[container].kill()
+        self.running[container].wait()
+        self.running[container] = self._run(container)
+
+    def memory_limit(self, container):
+        return byte_size(self._containers[container]["resources"]["limits"]["memory"])
 
     def passes(self, container, probe):
         request = self._containers[container][probe]["httpGet"]
@@ -135,11 +148,19 @@ class ChartPod:
         elif is_otel:
             argv = [binary("otelcol"), *arguments]
         else:
-            argv = [binary(self._program.name), *arguments, "--scrape.discovery-reload-interval=100ms"]
+            argv = [
+                binary(self._program.name),
+                *arguments,
+                *["--scrape.discovery-reload-interval=100ms"] * self._is_quick,
+            ]
         api_server = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": self._plane.url.split(":")[2]}
-        return self._processes.spawn(name, argv, {"NODE_NAME": NODE, **api_server})
+        # In a container, Prometheus sets this from the limit of its cgroup.
+        limit = {"GOMEMLIMIT": str(int(self.memory_limit(name) * 0.9))} if name == "prometheus" else {}
+        own = {each["name"]: each["value"] for each in container.get("env", ()) if "value" in each}
+        return self._processes.spawn(name, argv, {"NODE_NAME": NODE, **api_server, **limit, **own})
 
     def _on_loopback(self, argument, container):
+        argument = argument.replace("=/dev/", f"={self.volume('dev')}/")
         for mount in container["volumeMounts"]:
             argument = argument.replace(f"={mount['mountPath']}", f"={self.volume(mount['name'])}")
         ports = {str(number): self.ports[name] for name, number in _PORTS.items()}

@@ -125,7 +125,7 @@ class Node:
         return for_loopback(config, self._kubeconfig, self.pod.source, self.pod.collector_port, self._metrics_port)
 
 
-def for_loopback(config, kubeconfig, volume, health_port, metrics_port):
+def for_loopback(config, kubeconfig, volume, health_port, metrics_port, *, is_quick=True):
     """Change what only a pod has: the service account, the volume's path, and fixed ports."""
     credentials = f'"kubeconfig_file":{json.dumps(str(kubeconfig))},'.encode()
     config = _DISCOVERY.sub(lambda match: match[1] + credentials, config)
@@ -134,7 +134,9 @@ def for_loopback(config, kubeconfig, volume, health_port, metrics_port):
     config = config.replace(b'"port":8888', b'"port":%d' % metrics_port)
     if b"telemetry:" not in config:  # The idle config would take port 8888.
         config = config.replace(b"\nservice:\n", b"\nservice:\n  telemetry: {metrics: {level: none}}\n")
-    # Prometheus otherwise holds samples back for five seconds.
+    if not is_quick:
+        return config
+    # Prometheus otherwise holds samples back for three seconds.
     return config.replace(b"  queue_config: {", b'  queue_config: {"batch_send_deadline":"200ms",')
 
 

@@ -56,7 +56,7 @@ SETTINGS = [
     ),
     ({"proxyUrl": "http://proxy:3128", "noProxy": "a"}, {"proxy_url": "http://proxy:3128", "no_proxy": "a"}),
     ({"sampleLimit": 5, "targetLimit": 6, "labelLimit": 7}, {"sample_limit": 5, "target_limit": 6, "label_limit": 7}),
-    ({"bodySizeLimit": "1.5MiB", "keepDroppedTargets": 2}, {"body_size_limit": "1.5MiB", "keep_dropped_targets": 2}),
+    ({"bodySizeLimit": "1.5MiB", "keepDroppedTargets": 2}, {"body_size_limit": "1572864B", "keep_dropped_targets": 2}),
     ({"scrapeProtocols": ["PrometheusProto"] * 2}, {"scrape_protocols": ["PrometheusProto"]}),
     ({"nativeHistogramMinBucketFactor": "1100m"}, {"native_histogram_min_bucket_factor": 1.1}),
     (

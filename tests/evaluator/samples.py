@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import urllib3
 
-from promstage.sidecar.evaluator.protobuf import double, integer, nested, signed
+from promstage.sidecar.protobuf import double, integer, nested, signed
 
 SCOPE = {"cluster": "clu", "namespace": "shop"}
 

@@ -9,6 +9,7 @@ from tests.explain.commands import pod
 
 URL = "http://10.0.0.1:8080/parser/metrics"
 REFUSED = f'Get "{URL}": dial tcp 10.0.0.1:8080: connect: connection refused'
+SETTING = "collection.limits.maxSamples in the OperatorConfig"
 BROKEN = f'Get "{URL}": net/http: HTTP/1.x transport connection broken: malformed HTTP response '
 
 
@@ -56,9 +57,9 @@ def test_no_advice_is_overridden_by_a_limit():
     def advice(limits):
         return fix("sample limit exceeded", limits, sample_limit=500)
 
-    assert advice({"maxSamples": 500}).endswith("administrator to raise collection.limits.maxSamples")
-    assert "raise the monitor's limit on samples up to 900" in advice({"maxSamples": 900})
-    assert advice({}).endswith("raise the monitor's limit on samples")
-    assert "unless the cluster's collection.limits.maxSamples" in advice(None)
+    assert advice({"maxSamples": 500}).endswith("one), or an administrator can raise it with " + SETTING)
+    assert "raise the monitor's limit up to 900" in advice({"maxSamples": 900})
+    assert advice({}) == advice(None)
+    assert advice({}).endswith("own limit if it has one; otherwise an administrator can raise it with " + SETTING)
     assert "lengthen the interval" in fix("context deadline exceeded", scrape_interval="5s", scrape_timeout="5s")
     assert "raise the timeout" in fix("context deadline exceeded", scrape_interval="30s", scrape_timeout="5s")

@@ -32,6 +32,13 @@ def test_a_plain_pod_job_has_these_settings():
         "job_name": "PodMonitoring/shop/web/metrics",
         "scrape_interval": "30s",
         "scrape_timeout": "30s",
+        "sample_limit": 262144,
+        "body_size_limit": "102MiB",
+        "target_limit": 4096,
+        "label_limit": 128,
+        "label_name_length_limit": 1024,
+        "label_value_length_limit": 16384,
+        "enable_compression": False,
         "honor_timestamps": False,
         "fallback_scrape_protocol": "PrometheusText0.0.4",
         "kubernetes_sd_configs": [
@@ -49,6 +56,8 @@ def test_a_node_job_uses_the_service_account():
         "scrape_timeout": "1m",
         "scheme": "https",
         "metrics_path": "/metrics/probes",
+        "sample_limit": 1048576,
+        "body_size_limit": "256MiB",
         "authorization": {"credentials_file": f"{ACCOUNT}/token"},
         "tls_config": {"ca_file": f"{ACCOUNT}/ca.crt", "insecure_skip_verify": True},
         "follow_redirects": False,
@@ -237,7 +246,6 @@ def test_many_secret_references_give_the_same_bytes_in_any_order():
 @pytest.mark.parametrize(
     ("limits", "asked", "given"),
     [
-        ({}, 0, None),
         ({"defaultSamples": 10}, 0, 10),
         ({"defaultSamples": 10}, 99, 99),
         ({"maxSamples": 50}, 0, 50),

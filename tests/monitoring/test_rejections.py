@@ -274,11 +274,13 @@ def test_the_operator_ignores_unknown_fields():
         (pods({"interval": "0s"}), "endpoints[0].interval: 0s does not stop the scrapes; Prometheus reads it as 1m"),
         (
             pods({"interval": "1s"}),
-            "endpoints[0].interval: 1s is raised to 5s, the cluster's collection.limits.minInterval",
+            "endpoints[0].interval: 1s is raised to 5s, the shortest interval; an administrator can lower it with "
+            "collection.limits.namespaces.shop.minInterval in the OperatorConfig",
         ),
         (
             pods(limits={"samples": 101}),
-            "limits.samples: 101 is lowered to 100, the cluster's collection.limits.maxSamples",
+            "limits.samples: 101 is lowered to 100, the limit on samples in a scrape; an administrator can raise it "
+            "with collection.limits.namespaces.shop.maxSamples in the OperatorConfig",
         ),
         (
             requiring("In", "a", "b.*"),

@@ -105,7 +105,8 @@ def test_an_empty_replacement_is_still_rendered_as_the_default():
         (pods({"path": "/stats?format=prometheus"}), "path: has a query"),
         (pods({"path": "http://web:8080/metrics"}), "path: is a whole URL"),
         (pods({"path": "/metrics "}), 'path: "/metrics " is sent with its # or space escaped'),
-        (pods({"interval": "500ms"}), "interval: 500ms is under a second"),
+        (pods({"interval": "500ms"}), "interval: 500ms is raised to 1s"),
+        (pods({"interval": "500ms"}, namespace=""), "interval: 500ms is under a second"),
         (nodes({"path": "/metrics/cadvisor"}), "scheme: is http when left out"),
     ],
 )

@@ -44,7 +44,7 @@ def note_lines(monitor, context, notes):
 
 @dataclass(frozen=True)
 class BoardContext(RenderContext):
-    def texts(self, entries, notes):
+    def texts(self, monitor, entries, notes):
         return ((each["name"], f"{each['name']}: {each['text']}\n") for each in entries)
 
 

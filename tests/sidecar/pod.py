@@ -1,6 +1,7 @@
 """The collector's pod, as processes on loopback."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -17,12 +18,16 @@ def hash_of(config):
     return hash_of_lines(config.splitlines(keepends=True))
 
 
+def peak_memory(process):
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+
 class Pod:
     def __init__(self, processes):
         self.processes = processes
         self.source = processes.directory / "volume"
         self.output = processes.directory / "config.yaml"
-        self.sidecar_port, self.collector_port = free_port(), free_port()
+        self.sidecar_port, self.collector_port, self.spool_port = free_port(), free_port(), free_port()
         self.sidecar = Client(f"http://127.0.0.1:{self.sidecar_port}")
         self.collector = Client(f"http://127.0.0.1:{self.collector_port}")
         project(self.source, {})
@@ -37,6 +42,7 @@ class Pod:
             f"--output={self.output}",
             f"--listen=127.0.0.1:{self.sidecar_port}",
             f"--collector-url={self.collector.url}",
+            f"--spool-listen=127.0.0.1:{self.spool_port}",
             "--min-reload-interval=0",
         ]
         return self.processes.spawn("sidecar", [*argv, *flags], {"NODE_NAME": node})

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -10,9 +11,10 @@ from monitoring.outputs.job_index import ClientIdFile, comments_for_sidecar
 from promstage.sandbox.processes import end
 from promstage.sidecar.pods import NodePods
 from promstage.sidecar.watch import Watch
-from tests.monitoring.build import STOCK, secret
+from tests.monitoring.build import STOCK, nodes, secret
 from tests.sandbox.waiting import until
 from tests.sidecar.jobs import GZIP, OTEL, app_monitor, app_pod, apps_in, jobs_in, stored
+from tests.sidecar.pod import peak_memory
 from tests.sidecar.test_reloading import start_prometheus
 from tests.support.objects import resource
 from tests.support.proxy import FaultProxy
@@ -175,7 +177,7 @@ def test_retry_after_is_obeyed_and_a_short_refusal_loads_nothing_more(world, nod
     assert "every job" not in pod.log()
 
 
-def test_without_permission_it_loads_every_job_from_the_volume_and_says_why(world, node, pod):
+def test_without_permission_it_keeps_the_pods_that_it_had_and_says_why(world, node, pod):
     world.create(app_pod("web"))
     node.publish(MONITORS[:2])
     pod.publish(stored(MONITORS)[0])
@@ -183,20 +185,43 @@ def test_without_permission_it_loads_every_job_from_the_volume_and_says_why(worl
     pod.await_status(jobs=1, allJobs=2)
     node.forbid()
     node.proxy.drop()
-    node.await_apps(*EVERY_APP)
-    until(lambda: "403: pods is forbidden" in (pod.status()["unfiltered"] or ""))
+    pod.await_status(jobs=1, allJobs=3)
+    until(lambda: "403: pods is forbidden" in (pod.status()["podsError"] or ""))
     end(sidecar)
     pod.output.unlink()
     pod.start_sidecar(*node.flags)
-    assert apps_in(pod.output.read_bytes()) == EVERY_APP
+    assert apps_in(pod.output.read_bytes()) == ["web"]
+    assert "403: pods is forbidden" in pod.status()["podsError"]
     node.allow()
-    pod.await_status(jobs=1, allJobs=2, unfiltered=None)
+    pod.await_status(jobs=1, allJobs=2, podsError=None)
 
 
-def test_without_a_service_account_it_loads_every_job_and_says_why(pod, tmp_path):
-    pod.publish(stored(MONITORS)[0])
+def test_one_that_has_never_seen_the_pods_loads_only_the_nodes_own_jobs_and_says_why(pod, tmp_path):
+    pod.publish(stored([*(app_monitor(f"app{number}") for number in range(2000)), nodes()])[0])
     pod.start_sidecar("--watch=gmp-system/collector", f"--service-account={tmp_path}")
-    pod.await_status(jobs=3, unfiltered="the pod has no service account token", watching=False)
+    pod.await_status(jobs=1, allJobs=2001, podsError="the pod has no service account token", watching=False)
+    assert list(jobs_in(pod.output.read_bytes())) == ["ClusterNodeMonitoring/hosts/metrics"]
+
+
+def test_its_memory_does_not_depend_on_what_pods_carry_and_they_keep_their_jobs(world, node, pod):
+    def create(first, last):
+        for number in range(first, last):
+            large = app_pod("cart", name=f"large-{number}")
+            keys = 45_000 if number % 10 == 0 else 12_000 if number % 10 < 3 else 280
+            large["metadata"]["labels"] |= {f"k{number}-{each}": "" for each in range(keys)}
+            large["metadata"]["annotations"] = {"note": '}{\\"' * 30_000}
+            world.api.json("POST", "/api/v1/namespaces/shop/pods", large)
+
+    node.publish([*MONITORS, replace(app_monitor("other"), namespace="bank")])
+    create(0, 40)
+    sidecar = pod.start_sidecar(*node.flags, "--keep-jobs=600")
+    create(40, 80)
+    last = app_pod("web", name="last")
+    world.create(last)
+    until(lambda: '"last"' in pod.output.with_name("spool").joinpath("pods.json").read_text())
+    assert apps_in(pod.output.read_bytes()) == EVERY_APP
+    assert peak_memory(sidecar) < 64 * 2**20
+    assert "cannot watch" not in pod.log()
 
 
 @pytest.mark.parametrize(

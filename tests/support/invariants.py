@@ -3,6 +3,7 @@
 STAGES = ["credentials secret", "daemonset check", "config render", "compression", "apply", "status patch"]
 # Any other condition is a component's or a further output's, and counts towards Healthy.
 _NOT_COMPONENTS = {"Ready", "Reconciling", "Stalled", "Healthy", "KubeletsScraped"}
+_DURING_A_ROLLOUT = {"CollectorsNotReady", "ConfigNotLoaded", "ConfigNotDelivered", "NoReport"}
 
 
 def condition(status, type):
@@ -65,6 +66,11 @@ def _check_healthy(status):
     exports = condition(status, "ExportsHealthy") or {}
     is_unchecked = exports.get("reason") == "NotReported" and "ExportsHealthy is" not in healthy["message"]
     faults = [each for each in components if each["status"] != "True" and not (each is exports and is_unchecked)]
+    # A rollout makes CollectorsReady False, with one of these reasons, and leaves Healthy as it would be otherwise.
+    collectors = condition(status, "CollectorsReady") or {}
+    if collectors.get("reason") in _DURING_A_ROLLOUT and "CollectorsReady is False: " not in healthy["message"]:
+        faults.remove(collectors)
+        assert healthy["status"] != "True" or healthy["reason"] == "RollingOut"
     assert (healthy["status"] == "False") == any(each["status"] == "False" for each in faults)
     assert all(f"{each['type']} is {each['status']}" in healthy["message"] for each in faults)
     if healthy["status"] == "True":

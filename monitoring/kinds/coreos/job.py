@@ -27,7 +27,8 @@ from monitoring.scrape.notes import LocatedJob, Notes
 from monitoring.settings.annotated_pods import DEFAULT_INTERVAL, DEFAULT_TIMEOUT
 
 _DEFAULT_INTERVAL_MS, _DEFAULT_TIMEOUT_MS = milliseconds(DEFAULT_INTERVAL), milliseconds(DEFAULT_TIMEOUT)
-_TIMING_LABELS = {"__scrape_interval__": "scrape_interval", "__scrape_timeout__": "scrape_timeout"}
+_INTERVAL, _UNDER_A_SECOND = "__scrape_interval__", "(?:0+[ywdhms])*0*[0-9]{1,3}ms"
+_TIMING_LABELS = {_INTERVAL: "scrape_interval", "__scrape_timeout__": "scrape_timeout"}
 _SOCKET = "__unix_socket__"  # Newer versions of Prometheus scrape the file that this label names.
 _ORIGINAL_JOB = "__tmp_prometheus_job_name"
 
@@ -36,7 +37,8 @@ class JobMaker:
     def __init__(self, monitor: Monitor, spec: Spec, context: ScrapeContext, notes: Notes) -> None:
         self.monitor, self.context, self.notes = monitor, context, notes
         self.http = Http(monitor, context.collector, notes)
-        self.settings = spec_settings(spec, context, notes)
+        self.bounds = context.limits.of(monitor.namespace)
+        self.settings = spec_settings(spec, self.bounds, context.options, notes)
         self.protected = {} if monitor.trusted else {"namespace": monitor.namespace, **context.identity}
         # The name that prometheus-operator gives the job, which is the default of some kinds' `job` label.
         self.original_name = monitor.key[0].lower() + monitor.key[1:]
@@ -73,10 +75,9 @@ class JobMaker:
             raise Invalid((*at, "scrapeTimeout"), cause)
         if not timeout_ms:
             timeout = interval if interval_ms < _DEFAULT_TIMEOUT_MS else DEFAULT_TIMEOUT
-        if (shortest := self.context.limits.min_interval) and interval_ms < milliseconds(shortest):
+        if (shortest := self.bounds.min_interval) and interval_ms < milliseconds(shortest):
             if scrape.interval:
-                cause = f"{interval} is raised to {shortest}, the cluster's collection.limits.minInterval"
-                self.notes.warn(interval_at, cause)
+                self.notes.warn(interval_at, self.bounds.raised_interval(interval))
             interval = shortest
         return {"scrape_interval": interval, "scrape_timeout": timeout}
 
@@ -91,8 +92,9 @@ class JobTemplate:
         self.settings = {**maker.timing(scrape, at), **settings, **maker.settings, **maker.http.client(scrape, at)}
         self._rules = checked_rules(rules, rules_at, maker.notes)
         self._rendered_rules, self.reads = [rule.rendered() for rule in self._rules], LabelsRead(self._rules)
+        self._changes_interval = may_change(self._rules, _INTERVAL)
         warn_of_writes(maker.monitor, self._rules, list(maker.protected), rules_at, maker.notes)
-        if maker.context.limits.min_interval:
+        if maker.bounds.pins_interval:
             for index, rule in enumerate(self._rules):
                 if rule.target_label in _TIMING_LABELS:
                     cause = "has no effect while the cluster has collection.limits.minInterval; set the interval"
@@ -117,7 +119,7 @@ class JobTemplate:
             identity = [constant(label, value) for label, value in maker.context.identity.items()]
         original = [constant(_ORIGINAL_JOB, self._original_name())] if _ORIGINAL_JOB in self.reads else []
         fixed = {} if maker.monitor.trusted else {**maker.protected, _SOCKET: ""}
-        if maker.context.limits.min_interval:
+        if maker.bounds.pins_interval:
             fixed |= {label: self.settings[setting] for label, setting in _TIMING_LABELS.items()}
         written = {rule["target_label"] for rule in labels if rule is not OWN_NAMESPACE}
         set_back = [
@@ -125,6 +127,8 @@ class JobTemplate:
             for label, value in fixed.items()
             if has_any_labels or label in written or (self._rules and may_change(self._rules, label))
         ]
+        if maker.bounds.min_interval and _INTERVAL not in fixed and (has_any_labels or self._changes_interval):
+            set_back.append(write(_INTERVAL, [_INTERVAL], regex=_UNDER_A_SECOND, replacement=maker.bounds.min_interval))
         rules = [*filters, *identity, *original, *labels, *self._rendered_rules, *set_back]
         return LocatedJob({"job_name": name, **self.settings, **discovery, "relabel_configs": rules}, self.at)
 

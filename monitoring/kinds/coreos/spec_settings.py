@@ -3,23 +3,19 @@
 import re
 
 from monitoring.common.models import Json
-from monitoring.common.problems import Invalid, quote
+from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_not_negative
 from monitoring.kinds.coreos.models import Spec
 from monitoring.kinds.coreos.spec import choice
-from monitoring.outputs.context import ScrapeContext
-from monitoring.scrape.endpoint import sample_limit
+from monitoring.scrape.limits import BODY, LIMITS, Bounds, body_size
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import Options
 
 _CLASSIC_TEXT, _NEW_TEXT = "PrometheusText0.0.4", "PrometheusText1.0.0"
 _PROTOCOLS = ("PrometheusProto", "OpenMetricsText0.0.1", "OpenMetricsText1.0.0", _CLASSIC_TEXT, _NEW_TEXT)
-_COUNTS = (
-    *("sample_limit", "target_limit", "label_limit", "label_name_length_limit", "label_value_length_limit"),
-    *("keep_dropped_targets", "native_histogram_bucket_limit"),
-)
-_BYTES = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})(?:([KMGTPE])i?)?B")
+_COUNTS = ("keep_dropped_targets", "native_histogram_bucket_limit")
+_BODY_AT = ("spec", "bodySizeLimit")
 _QUANTITY = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,18})?)([mun]?)")
 
 
@@ -29,30 +25,21 @@ def require_version_3(options: Options, field: str) -> None:
         raise Invalid(("spec", field), cause, "Unsupported")
 
 
-def spec_settings(spec: Spec, context: ScrapeContext, notes: Notes) -> Json:
+def spec_settings(spec: Spec, bounds: Bounds, options: Options, notes: Notes) -> Json:
     if spec.scrape_class:
         raise Invalid(("spec", "scrapeClass"), "promstage has no scrape classes; put the class's settings here")
-    counts = {
-        name: check_not_negative(count, ("spec", str(Spec.model_fields[name].alias)))
-        for name in _COUNTS
-        if (count := getattr(spec, name))
-    }
-    counts["sample_limit"] = sample_limit(spec.sample_limit, context.limits, ("spec", "sampleLimit"), notes)
+    asked = {name: _with_field(spec, name) for name in LIMITS if name != BODY}
+    asked[BODY] = body_size(spec.body_size_limit, _BODY_AT), _BODY_AT
     return non_empty(
-        **counts,
-        body_size_limit=_body_size(spec.body_size_limit),
-        **_protocols(spec, context.options),
-        **_histograms(spec, context.options),
+        **bounds.settings(asked, notes),
+        **{name: check_not_negative(*_with_field(spec, name)) for name in _COUNTS},
+        **_protocols(spec, options),
+        **_histograms(spec, options),
     )
 
 
-def _body_size(size: str) -> str:
-    if size in ("", "0"):
-        return ""
-    match = _BYTES.fullmatch(size)
-    if not match or float(match[1]) * 1024 ** " KMGTPE".index(match[2] or " ") >= 2**62:
-        raise Invalid(("spec", "bodySizeLimit"), f"{quote(size)} is not a size that Prometheus reads; write it as 10MB")
-    return size
+def _with_field(spec: Spec, name: str) -> tuple[int, Path]:
+    return getattr(spec, name) or 0, ("spec", str(Spec.model_fields[name].alias))
 
 
 def _protocols(spec: Spec, options: Options) -> Json:

@@ -82,7 +82,7 @@ class ClusterTargetLabels(TargetLabels):
 
 
 class Spec(Model):
-    limits: Limits = optional("A scrape that passes one of these fails as a whole. 0 means no limit.", Limits)
+    limits: Limits = optional("A scrape that passes one of these fails as a whole. 0 means the cluster's.", Limits)
 
 
 class PodsSpec(Spec):

@@ -16,7 +16,8 @@ from monitoring.scrape.selectors import google_selector_rules
 def node_jobs(monitor: Monitor, spec: NodeSpec, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     scope = list(google_selector_rules(spec.selector, "node", notes))
     identity = [constant(name, value) for name, value in context.identity.items()]
-    limits = limit_settings(spec.limits, context.limits, notes)
+    bounds = context.limits.of(monitor.namespace)
+    limits = limit_settings(spec.limits, bounds, notes)
     for index, endpoint in enumerate(spec.endpoints):
         path = (endpoint.path or DEFAULT_PATH).removeprefix("/")
         at = ("spec", "endpoints", index)
@@ -24,7 +25,7 @@ def node_jobs(monitor: Monitor, spec: NodeSpec, context: ScrapeContext, notes: N
             notes.warn((*at, "scheme"), "is http when left out, but the kubelet's port speaks TLS; set scheme: https")
         yield {
             "job_name": f"{monitor.key}/{path}",
-            **endpoint_settings(endpoint, context.limits, at, notes, utf8_names=context.utf8_names),
+            **endpoint_settings(endpoint, bounds, at, notes, utf8_names=context.utf8_names),
             **limits,
             **kubelet_access(skip_verify=endpoint.tls.insecure_skip_verify),
             "relabel_configs": [*scope, *node_labels(monitor.name, path), *identity],

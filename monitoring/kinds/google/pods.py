@@ -63,7 +63,8 @@ def pod_jobs(monitor: Monitor, spec: PodSpec | ClusterPodSpec, context: ScrapeCo
     constants = [constant(name, value) for name, value in {"job": monitor.name, **context.identity}.items()]
     metadata = _metadata(spec.target_labels.metadata, namespaced=bool(monitor.namespace))
     copies = [_copy_rule(copy, index) for index, copy in enumerate(spec.target_labels.from_pod)]
-    limits = limit_settings(spec.limits, context.limits, notes)
+    bounds = context.limits.of(monitor.namespace)
+    limits = limit_settings(spec.limits, bounds, notes)
     http = HttpSettings(monitor.namespace, context.collector.secret_field, notes)
     for index, endpoint in enumerate(spec.endpoints):
         at, port = ("spec", "endpoints", index), endpoint.port
@@ -71,7 +72,7 @@ def pod_jobs(monitor: Monitor, spec: PodSpec | ClusterPodSpec, context: ScrapeCo
         facts = [rule for name in metadata if name != "container" or isinstance(port, str) for rule in _METADATA[name]]
         yield {
             "job_name": f"{monitor.key}/{port}",
-            **endpoint_settings(endpoint, context.limits, at, notes, utf8_names=context.utf8_names),
+            **endpoint_settings(endpoint, bounds, at, notes, utf8_names=context.utf8_names),
             **limits,
             **http.of(endpoint, at),
             **non_empty(honor_labels=isinstance(endpoint, ClusterPodEndpoint) and endpoint.honor_labels),

@@ -42,7 +42,7 @@ class RouteContext(RenderContext):
     def _why_forbidden(self, monitor: Monitor, secret: ObjectName) -> str:
         return RESERVED if secret in self.reserved_secrets else super()._why_forbidden(monitor, secret)
 
-    def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
+    def texts(self, monitor: Monitor, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         return ((part["key"], f"{LINE_START}{inline(part)}\n") for part in entries)
 
 

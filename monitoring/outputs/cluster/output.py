@@ -29,7 +29,9 @@ class ClusterOutput(NodesOutput):
 
     def __init__(self, options: Options, settings: bytes) -> None:
         super().__init__(options, compact(_without_node_settings(orjson.loads(settings))))
-        self.settings = replace(self.settings, context=replace(self.settings.context, output=CLUSTER))
+        limits = self.settings.context.limits
+        limits = replace(limits, memory=limits.memory and options.cluster_collector_memory)
+        self.settings = replace(self.settings, context=replace(self.settings.context, output=CLUSTER, limits=limits))
         self.context = self.settings.context
 
     def assemble(self, cache: RenderCache, services: Services, rejected: Rejections) -> RenderedConfig:

@@ -77,10 +77,10 @@ class CollectorFormat(ABC):
         """The settings of a job that this collector accepts, but that may not do what their author expects."""
         return []
 
-    def indexed_job_text(self, job: Json, at: Path = ()) -> str:
-        """The job's text, after the comments that tell a sidecar which nodes need it."""
+    def indexed_job_text(self, job: Json, at: Path = (), *, is_tenant: bool = False) -> str:
+        """The job's text, after the comments that tell a sidecar which nodes need it, and whose it is."""
         text = self.job_text(job, at)
-        return comments_for_sidecar(job) + text if self.has_sidecar else text
+        return comments_for_sidecar(job, is_tenant=is_tenant) + text if self.has_sidecar else text
 
     def secrets_text(self, refs: Sequence[SecretRef]) -> str:
         """The last section of the config, for a collector that reads the monitors' Secrets itself."""

@@ -19,7 +19,9 @@ class Prometheus(CollectorFormat):
         return self.options.prometheus_version >= 3
 
     def job_text(self, job: Json, at: Path = ()) -> str:
-        return item(prometheus3.with_fallback_protocol(job) if self._is_version_3 else job)
+        return item(
+            prometheus3.with_fallback_protocol(prometheus3.without_compression(job)) if self._is_version_3 else job
+        )
 
     def job_warnings(self, job: Json, at: Path) -> list[Problem]:
         return prometheus3.respelling_warnings(job, at) if self._is_version_3 else []

@@ -4,6 +4,7 @@ import re
 
 from monitoring.common.models import Json
 from monitoring.common.problems import Path, Problem
+from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.settings.filters import selectors
 from monitoring.settings.models import Filter
 
@@ -18,6 +19,11 @@ _ALLOWS_POINT_ZERO = re.compile(r"\.\]?0(?!\d)|\)\(?(?:\?:)?(?:\\\.)?\.[*+]")
 def with_fallback_protocol(job: Json) -> Json:
     """Version 3 fails a target that sends no known Content-Type. Version 2 assumed the text format."""
     return job | {"fallback_scrape_protocol": job.get("fallback_scrape_protocol", "PrometheusText0.0.4")}
+
+
+def without_compression(job: Json) -> Json:
+    """A page from the same node crosses no network, so gzip would only cost both sides CPU."""
+    return job | {"enable_compression": False} if job.get("kubernetes_sd_configs") == LOCAL_PODS else job
 
 
 def respelling_warnings(job: Json, at: Path) -> list[Problem]:

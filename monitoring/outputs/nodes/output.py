@@ -12,6 +12,7 @@ from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES, ScrapeSettings, read_settings
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.rendered_config import Counts, RenderedConfig
+from monitoring.settings.collection import budgets_of
 from monitoring.settings.exports import Services
 from monitoring.settings.kubelet import kubelet_warnings
 from monitoring.settings.options import Options
@@ -41,17 +42,20 @@ class ScrapeConfig(RenderedConfig):
 def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, rejected: Rejections) -> ScrapeConfig:
     collector = settings.context.collector
     resolved = replace(settings.resolved(services), monitor_jobs=cache.namespace_jobs.total())
+    templates = collector.templates(resolved)
+    if collector.has_sidecar:
+        templates[0] = replace(templates[0], head=budgets_of(settings.config).comment() + templates[0].head)
     config = ScrapeConfig(
         cache,
         collector.options,
-        collector.templates(resolved),
+        templates,
         settings.config.features.config.compression,
         destinations=resolved.destinations,
         services=services,
         collector=collector,
         settings=resolved,
     )
-    return within_limits(config, rejected)
+    return within_limits(config, rejected, settings.context.limits)
 
 
 class NodesOutput(Output):

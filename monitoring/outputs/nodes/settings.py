@@ -13,6 +13,7 @@ from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.formats.base import GlobalSettings
 from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.scrape.http import HttpSettings
+from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.models import TenantLimits
 from monitoring.scrape.notes import Notes
 from monitoring.settings.annotated_pods import annotated_pod_jobs
@@ -80,7 +81,11 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         options,
         collector.configured(config),
         identity_labels(options, config),
-        TenantLimits() if problem else config.collection.limits,
+        ScrapeLimits(
+            TenantLimits() if problem else config.collection.limits,
+            options.collector_memory if collector.has_sidecar else 0,
+            frozenset(config.sources.trusted_namespaces),
+        ),
         scrapes_kubelet=config.collection.kubelet_scraping is not None,
         utf8_names=config.collection.utf8_names,
         reserved_secrets=reserved_secrets(options, config, notes),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
+from monitoring.common.monitor import Monitor
 from monitoring.common.text import inline
 from monitoring.outputs.context import RenderContext
 from monitoring.scrape.notes import Notes
@@ -28,7 +29,7 @@ class RuleContext(RenderContext):
     def is_google(self) -> bool:
         return self.options.collector == CollectorName.GOOGLE
 
-    def texts(self, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
+    def texts(self, monitor: Monitor, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
         """Takes groups, and yields each rule under a name that sorts in the order of evaluation."""
         for group_index, group in enumerate(entries):
             settings = (

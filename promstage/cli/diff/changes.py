@@ -24,7 +24,10 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class JobChange:
-    """`changed` has each target as it would be, with how its URL and labels differ."""
+    """`changed` has each target as it would be, with how its URL and labels differ.
+
+    `kept` has a changed job as it would be, with all its targets.
+    """
 
     job: str
     change: Literal["added", "removed", "changed"]
@@ -33,6 +36,7 @@ class JobChange:
     lost: list[Target] = field(default_factory=list)
     changed: list[tuple[Target, list[Difference]]] = field(default_factory=list)
     is_on_pods_or_nodes: bool = True
+    kept: tuple[ScrapeJob, list[Target]] | None = None
 
 
 def compare_settings(before: ParsedConfig, after: ParsedConfig) -> list[Difference]:
@@ -66,10 +70,11 @@ def _job_change(
         job = before.job(name)
         return JobChange(name, "removed", lost=_targets(job, candidates), is_on_pods_or_nodes=job.role in _ROLES)
     old, new = before.job(name), after.job(name)
-    change = JobChange(name, "changed", differences(job_settings(old.fields), job_settings(new.fields)))
+    settings, targets = differences(job_settings(old.fields), job_settings(new.fields)), _targets(new, candidates)
+    change = JobChange(name, "changed", settings, kept=(new, targets))
     if before_as_ours.sources.get(name, after.sources[name]) != after.sources[name]:
         change.settings.extend(_rule_differences(before_as_ours.job(name), new))
-    _sort_targets(change, _targets(old, candidates), _targets(new, candidates))
+    _sort_targets(change, _targets(old, candidates), targets)
     return change if change.settings or change.gained or change.lost or change.changed else None
 
 

@@ -1,6 +1,7 @@
 """`promstage diff`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,15 +30,23 @@ def diff(
 ) -> None:
     """Show what manifests would change in the cluster's jobs, targets and rules.
 
-    With no file, it shows what taking over from the running operator would change. The operator's flags are read from
-    the cluster unless given. Exits 1 when something would change, and 2 on errors, those in the files included.
+    With no file, it shows what an upgrade, or taking over from another operator, would change. Where a limit is new or
+    lower, it reads the targets' pages and shows what the limit would cut. The operator's flags are read from the
+    cluster unless given. Exits 1 when something would change, and 2 on errors, those in the files included.
     """
+    from promstage.cli.diff.comparison import Comparison
     from promstage.cli.diff.from_cluster import read_comparison
-    from promstage.cli.installation.reader import read_cluster
+    from promstage.cli.diff.limits import find_cuts
+    from promstage.cli.installation.reader import Reader, read_cluster
     from promstage.cli.terminal.printing import show
 
     paths, given = [*(files or []), *(filename or [])], flags.given_options(invocation, options)
-    comparison = read_cluster(kubeconfig, context, lambda reader: read_comparison(reader, paths, namespace, given))
+
+    async def compare(reader: Reader) -> Comparison:
+        comparison = await read_comparison(reader, paths, namespace, given)
+        return replace(comparison, cuts=await find_cuts(reader, comparison.jobs))
+
+    comparison = read_cluster(kubeconfig, context, compare)
     for remark in comparison.remarks:
         print(remark, file=sys.stderr)
     show(comparison, output)

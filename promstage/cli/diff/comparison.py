@@ -1,12 +1,13 @@
 """The answer of `diff`, as text and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kube.resources import Json
-from monitoring.common.text import inline
+from monitoring.common.text import inline, non_empty
 from monitoring.manifests.bundle import Remark
 from promstage.cli.diff.changes import Difference, JobChange
+from promstage.cli.diff.limits import Cut
 from promstage.cli.diff.rules import RuleChange
 from promstage.cli.installation.parsed_config import monitor_of
 from promstage.cli.terminal.printing import first_few, target_json, unseen_lines
@@ -25,6 +26,7 @@ class Comparison:
     rejections: dict[str, str]
     remarks: list[Remark]
     unseen: list[str]
+    cuts: Sequence[Cut] = ()
 
     @property
     def has_changes(self) -> bool:
@@ -34,7 +36,7 @@ class Comparison:
         jobs = [_job_json(job) | {"rejection": self.rejections.get(monitor_of(job.job))} for job in self.jobs]
         rules = [_rule_json(rule) | {"rejection": self.rejections.get(rule.file)} for rule in self.rules]
         answer = {"changed": self.has_changes, "settings": _json(self.settings), "jobs": jobs}
-        return answer | ({"rules": rules} if rules else {}) | {"unseen": self.unseen}
+        return answer | non_empty(rules=rules, cuts=[each._asdict() for each in self.cuts]) | {"unseen": self.unseen}
 
     def lines(self) -> Iterator[str]:
         if self.settings:
@@ -47,6 +49,9 @@ class Comparison:
             title = f"{_SIGNS[rule.change]} rule {rule.rule} of group {rule.group} in {rule.file}"
             shown = rule.differences if rule.change != "removed" else []
             yield from _block(title, self.rejections.get(rule.file), map(_spelled, shown))
+        if self.cuts:
+            cuts = (f"{each.job}{each.target and f', {each.target},'} {each.message}" for each in self.cuts)
+            yield from _block("! These scrapes would fail on a limit:", None, cuts)
         yield self._summary()
         yield from unseen_lines(self.unseen)
 
@@ -59,6 +64,7 @@ class Comparison:
         sentences = [f"Jobs: {jobs}.", f"Targets: {', '.join(targets)}."]
         sentences += [f"Rules: {rules}."] if self.rules else []
         sentences += [f"Also {counted(len(self.settings), 'setting')}."] if self.settings else []
+        sentences += [f"Limits would cut {counted(len(self.cuts), 'scrape')}."] if self.cuts else []
         return " ".join(sentences)
 
 

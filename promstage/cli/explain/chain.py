@@ -7,7 +7,7 @@ from monitoring.outputs.alertmanager.parts import Part
 from monitoring.scrape.targets import Target
 from promstage.cli.explain.cluster_jobs import check_cluster_collector, follow_cluster_jobs
 from promstage.cli.explain.collection import check_collectors, check_config
-from promstage.cli.explain.exports import check_exports
+from promstage.cli.explain.exports import check_exports, check_findings
 from promstage.cli.explain.links import Chain, Link, TargetHealth
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.phases import check_phases
@@ -62,6 +62,7 @@ def _monitor_link(monitor: MonitorState) -> Link:
 
 
 def _follow_jobs(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
+    chain.add(check_findings(monitor, seen))
     if monitor.uses_services and monitor.obj:
         chain.add(check_services(monitor, seen))
         if not monitor.jobs and not monitor.cluster_jobs:

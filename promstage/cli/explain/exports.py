@@ -1,8 +1,11 @@
-"""The link `export`: the collectors' samples reach the store."""
+"""The links `export` and `samples`: the collectors' samples reach the store, and so do this monitor's."""
 
+from monitoring.kinds.statuses import COLLECTED
 from promstage.cli.explain.links import Link
+from promstage.cli.explain.observations import Observations
+from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.installation.operator_state import OperatorState
-from status.exports import EXPORTS_HEALTHY
+from status.exports.summary import EXPORTS_HEALTHY
 
 _WITHOUT_MESSAGE = {
     "Sending": "the collectors send their samples",
@@ -29,3 +32,10 @@ def check_exports(operator: OperatorState) -> Link | None:
     else:
         fix = "the monitor needs no change; tell the cluster's administrator, whom promstage status shows the cause"
     return Link("export", "broken", message, fix=fix)
+
+
+def check_findings(monitor: MonitorState, seen: Observations) -> Link | None:
+    """It is only a warning, since a pause or a refusal may concern one node, or some of the samples."""
+    conditions = monitor.obj.get("status", {}).get("conditions", []) if seen.installation else []
+    finding = next((each for each in conditions if each["type"] == COLLECTED), seen.failed_collection)
+    return Link("samples", "warning", "some do not reach a store", [finding["message"]]) if finding else None

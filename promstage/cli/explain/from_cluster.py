@@ -33,6 +33,7 @@ from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.arguments import KindAndName
 from promstage.cli.terminal.errors import CommandError
 from status.components.registry import reader_of
+from status.findings import COLLECTION_FAILED, COLLECTION_RECOVERED
 from status.targets.failures import TARGETS_FAILING, TARGETS_RECOVERED
 
 Follow = Callable[[Observations], list[Chain]]
@@ -75,7 +76,8 @@ class ClusterExplainer:
         seen = await self._with_candidates(Observations(installation, None, monitors, _parsed(services)), monitor)
         if kind.verdict == "event":
             failure = await self.reader.quiet().lasting_failure(monitor.obj, TARGETS_FAILING, TARGETS_RECOVERED)
-            seen = replace(seen, failed_scrapes=failure)
+            finding = await self.reader.quiet().lasting_failure(monitor.obj, COLLECTION_FAILED, COLLECTION_RECOVERED)
+            seen = replace(seen, failed_scrapes=failure, failed_collection=finding)
         if monitor.cluster_jobs:
             collector_reader = CollectorReader(self.reader, installation, [])
             seen = replace(seen, cluster_collectors=await collector_reader.ask_cluster_collector())

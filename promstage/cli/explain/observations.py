@@ -70,8 +70,8 @@ class Observations:
 
     `monitors` are all that may scrape the same pods. `samples` has a few of the targets. `evaluator` is the
     rule evaluator's workload. `failed_evaluation` and `failed_scrapes` come from the Events of the object that is
-    explained, unless it has recovered since, and so does `failed_delivery`. `alertmanager` is that workload.
-    `admin_config` is the administrator's config of Alertmanager, and is empty when there is none.
+    explained, unless it has recovered since, and so do `failed_collection` and `failed_delivery`. `alertmanager` is
+    that workload. `admin_config` is the administrator's config of Alertmanager, and is empty when there is none.
     """
 
     installation: Installation | None
@@ -86,6 +86,7 @@ class Observations:
     evaluator: Json | None = None
     failed_evaluation: str = ""
     failed_scrapes: Json | None = None
+    failed_collection: Json | None = None
     alertmanager: Json | None = None
     failed_delivery: str = ""
     admin_config: bytes | None = None

@@ -10,13 +10,13 @@ from monitoring.common.problems import Invalid
 from monitoring.credentials.references import ALERTMANAGER
 from monitoring.manifests.bundle import Bundle
 from monitoring.manifests.secrets import secrets_among
+from monitoring.node.budgets import is_tenant
 from monitoring.outputs.alertmanager.keys import CONFIG_KEY, DISCARD_ALL
 from monitoring.outputs.alertmanager.output import AlertmanagerOutput
 from monitoring.outputs.alertmanager.source import read_config
 from monitoring.outputs.rules.context import RULES
 from monitoring.settings.operator_config import settings_of
 from monitoring.settings.options import Options
-from monitoring.settings.sources import EVERY_NAMESPACE
 from promstage.cli.explain.observations import Observations
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.live_monitors import live_monitors
@@ -62,6 +62,6 @@ async def _neighbours(reader: Reader, installation: Installation, namespace: str
         found = await quiet.objects(kind, "")
         objects += (await quiet.objects(kind, namespace) or []) if found is None else found
     trusted: Collection[str] = (installation.operator.settings or {}).get("sources", {}).get("trustedNamespaces", ())
-    if namespace and namespace not in trusted and EVERY_NAMESPACE not in trusted:
+    if is_tenant(namespace, trusted):
         objects = [each for each in objects if each["metadata"].get("namespace", "") in ("", namespace, *trusted)]
     return await live_monitors(quiet, installation, objects)

@@ -2,8 +2,12 @@
 
 import re
 
+from monitoring.common.containers import value_at
 from monitoring.common.models import Json
+from monitoring.scrape.limits import BODY, LIMITS, SAMPLES, TARGETS, how_to_raise, limits_of
 from monitoring.scrape.targets import ScrapeJob, Target
+from promstage.cli.installation.monitors import MonitorState
+from promstage.cli.installation.parsed_config import monitor_of
 
 UNDISCOVERED = "the collector has the job, but has not discovered this target"
 _NOT_METRICS = "the reply is not in a format of Prometheus; correct the endpoint's path or port"
@@ -42,12 +46,15 @@ _FIXES = {
     ),
     r"status 5\d\d": "the program fails while it gathers its metrics; read its log",
     r"missing metric name": "a metric rule removes __name__; add it to labelkeep, or leave it out of labeldrop",
-    r"label_\w*limit exceeded": "a series passes a limit on labels; drop the label, or raise the monitor's limit",
-    r"body size limit": "the page is larger than the monitor's limit; let the program expose less",
     r"duplicate|out.of.order|out of bounds": (
         "two samples have the same labels or an old timestamp; check the metric rules that remove or replace labels"
     ),
     r"Content-Type|pars|expected |is not a valid|invalid (metric|label|UTF-8)|unsupported character": _NOT_METRICS,
+}
+_LESS = {
+    SAMPLES: "drop series with a metric rule (promstage top suggests one)",
+    BODY: "let the program expose less",
+    TARGETS: "select fewer targets",
 }
 _KUBELET_CERTIFICATE = "the kubelet's certificate is not signed by the cluster's authority"
 
@@ -62,8 +69,8 @@ def fix_for(error: str, target: Target, job: ScrapeJob, limits: Json | None) -> 
 
 
 def fix_for_error(error: str, url: str, job: ScrapeJob, limits: Json | None) -> str:
-    if "sample limit exceeded" in error or "sample_limit" in error:
-        return _sample_limit_fix(job, limits)
+    if name := next((name for name, each in LIMITS.items() if each.error in error), None):
+        return _limit_fix(name, job, limits)
     if re.search(r"deadline exceeded|i/o timeout|Timeout exceeded", error):
         return _timeout_fix(job)
     if "status 404" in error and "%3F" in url:
@@ -97,17 +104,16 @@ def _container_fix(target: Target) -> str:
     return ""
 
 
-def _sample_limit_fix(job: ScrapeJob, limits: Json | None) -> str:
-    limit, most = job.fields.get("sample_limit", 0), (limits or {}).get("maxSamples", 0)
-    drop = f"the page has more than {limit} samples; drop series with a metric rule (promstage top suggests one)"
-    if most and limit >= most:
-        return f"{drop}, or ask the cluster's administrator to raise collection.limits.maxSamples"
-    if most:
-        return (
-            f"{drop}, or raise the monitor's limit on samples up to {most}, the cluster's collection.limits.maxSamples"
-        )
-    unless = ", unless the cluster's collection.limits.maxSamples caps it" if limits is None else ""
-    return f"{drop}, or raise the monitor's limit on samples{unless}"
+def _limit_fix(name: str, job: ScrapeJob, limits: Json | None) -> str:
+    """Without a value in the OperatorConfig, the monitor's spec shows whether the limit is its own."""
+    (setting, unit, _), limit = LIMITS[name], job.fields.get(name)
+    namespace = MonitorState(monitor_of(job.name), []).namespace
+    most = value_at(limits, "namespaces", namespace, setting) or value_at(limits, setting)
+    less = f"the scrape has more than {limit} {unit}; {_LESS.get(name, 'drop the label with a metric rule')}"
+    if most and limits_of(job.fields).get(name, 0) < most:
+        return f"{less}, or raise the monitor's limit up to {most}, the cluster's {setting}"
+    own = "" if most else "raise the monitor's own limit if it has one; otherwise "
+    return f"{less}, or {own}{how_to_raise(setting, namespace)}"
 
 
 def _timeout_fix(job: ScrapeJob) -> str:

@@ -10,6 +10,7 @@ import orjson
 
 from cluster.outputs.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
 from kube.resources import CONFIG_MAPS, DEPLOYMENTS, Json
+from monitoring.common.sizes import byte_size
 from monitoring.kinds.base import Kind
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.formats.base import COLLECTOR
@@ -159,5 +160,7 @@ def _is_flag(variable: Json) -> bool:
 
 def _typed(name: str, text: str) -> int | str | None:
     if isinstance(_DEFAULTS[name], int):
-        return int(text) if text.isdecimal() and len(text) < 19 else None
+        with suppress(ValueError):
+            return byte_size(text) if len(text) < 19 else None
+        return None
     return None if "$(" in text or (name == "collector" and text not in COLLECTORS) else text

@@ -17,7 +17,7 @@ _CREDENTIALS = ("authorization", "basic_auth", "oauth2")
 
 
 class UnreadablePage(Exception):
-    """`status` is the HTTP status of the reply, or 0."""
+    """`status` is the HTTP status of the reply, 413 for a page that is too large to read, or 0."""
 
     def __init__(self, cause: str, status: int = 0) -> None:
         super().__init__(cause)
@@ -32,12 +32,15 @@ class MetricsPage:
     series: list[Labels]
 
 
-async def read_page(reader: Reader, job: ScrapeJob, target: Target) -> MetricsPage:
+async def fetch_page(reader: Reader, job: ScrapeJob, target: Target, limit: int = MAX_PAGE_BYTES) -> bytes:
     try:
-        body = await reader.client.read("GET", _proxy_path(target), accept=_TEXT_FORMAT, limit=MAX_PAGE_BYTES)
+        return await reader.client.read("GET", _proxy_path(target), accept=_TEXT_FORMAT, limit=limit)
     except ApiError as error:
         raise _unreadable(error, job, target) from None
-    samples = _samples(body)
+
+
+async def read_page(reader: Reader, job: ScrapeJob, target: Target) -> MetricsPage:
+    samples = samples_of(await fetch_page(reader, job, target))
     kept = (job.stored_labels(target, sample) for sample in samples)
     return MetricsPage(len(samples), [labels for labels in kept if labels])
 
@@ -69,7 +72,7 @@ def _unreadable(error: ApiError, job: ScrapeJob, target: Target) -> UnreadablePa
     return UnreadablePage("it answers 404" if error.status == 404 else str(error), error.status)
 
 
-def _samples(body: bytes) -> list[Labels]:
+def samples_of(body: bytes) -> list[Labels]:
     # Given a TYPE line, this parser would add _total to a counter's name, which Prometheus does not.
     lines = (line for line in body.decode(errors="replace").split("\n") if not line.startswith("#"))
     try:

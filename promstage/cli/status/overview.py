@@ -10,7 +10,7 @@ from monitoring.outputs.registry import OUTPUTS
 from pipeline.machine import PAUSED
 from promstage.cli.installation.operator_state import TARGET_STATUS_SETTING, OperatorState
 from promstage.cli.terminal.printing import table, unseen_lines
-from status.healthy import HEALTHY
+from status.healthy import HEALTHY, ROLLING_OUT
 from status.wording import counted
 
 _SHOWN_OBJECTS = 20
@@ -48,8 +48,9 @@ class Overview:
 
     @property
     def failing(self) -> list[str]:
-        """The conditions that are False, apart from Ready and Healthy."""
-        return [each["type"] for each in self._components if each["status"] == "False"]
+        """The conditions that are False, apart from Ready and Healthy, and from one that only a rollout makes False."""
+        is_rollout = self.operator.condition(HEALTHY).get("reason") == ROLLING_OUT
+        return [] if is_rollout else [each["type"] for each in self._components if each["status"] == "False"]
 
     @property
     def _components(self) -> list[Json]:

@@ -29,7 +29,7 @@ def top(
     kubeconfig: flags.Kubeconfig = None,
     context: flags.KubeContext = None,
 ) -> None:
-    """Show series and samples per second, by namespace and by monitor.
+    """Show series and samples per second, by namespace and by monitor, and each tenant's use of its budget.
 
     It asks the collectors if they answer queries. Otherwise it reads some targets' pages through the API server, with
     your own permissions. It needs no access to the store. Exits 2 on an error.

@@ -14,6 +14,7 @@ from promstage.cli.installation.live_monitors import (
 from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.errors import CommandError
+from promstage.cli.top.budgets import read_budgets
 from promstage.cli.top.costs import Cost, TargetGroup, costs_by, label_costs, metric_costs
 from promstage.cli.top.measure import Measurement
 from promstage.cli.top.ranking import Ranking
@@ -53,7 +54,8 @@ async def read_ranking(reader: Reader, request: TopRequest) -> Ranking:
     by_namespace, by_monitor = costs_by(groups, "namespace"), costs_by(groups, "monitor")
     field = _rules_field(monitors[0]) if request.monitor else ""
     details = metric_costs(groups), label_costs(groups), field
-    return Ranking(Cost.of(groups), by_namespace, by_monitor, *details, request.rows, reader.unseen)
+    budgets = [] if request.monitor else await read_budgets(reader, installation, request.namespace)
+    return Ranking(Cost.of(groups), by_namespace, by_monitor, *details, request.rows, reader.unseen, budgets)
 
 
 async def _monitors(reader: Reader, installation: Installation, request: TopRequest) -> list[MonitorState]:

@@ -7,6 +7,7 @@ from monitoring.common.models import Json
 from monitoring.common.regexes import literal
 from monitoring.common.text import inline
 from promstage.cli.terminal.printing import first_few, table, unseen_lines
+from promstage.cli.top.budgets import BudgetUse
 from promstage.cli.top.costs import Cost, LabelCost, MetricCost
 
 _HEADINGS = ("TARGETS", "SERIES", "SAMPLES/S")
@@ -24,6 +25,7 @@ class Ranking:
     rules_field: str
     rows: int
     unseen: list[str]
+    budgets: Sequence[BudgetUse] = ()
 
     @property
     def rule(self) -> Json | None:
@@ -41,6 +43,7 @@ class Ranking:
             "total": _cost_json(self.total),
             "namespaces": [{"namespace": name, **_cost_json(cost)} for name, cost in self.namespaces.items()],
             "monitors": [{"monitor": name, **_cost_json(cost)} for name, cost in self.monitors.items()],
+            "budgets": list(map(vars, self.budgets)),
             "metrics": metrics,
             "labels": list(map(vars, self.labels)),
             "metricRelabeling": [self.rule] if self.rule else [],
@@ -51,6 +54,7 @@ class Ranking:
         namespaces = [(name or "(none)", *_cells(cost)) for name, cost in self.namespaces.items()]
         yield from self._table(("NAMESPACE", *_HEADINGS), namespaces)
         yield from self._table(("MONITOR", *_HEADINGS), [(key, *_cells(cost)) for key, cost in self.monitors.items()])
+        yield from self._table(("NAMESPACE", "FULLEST ON", "SERIES", "BUDGET", "USED"), list(map(_row, self.budgets)))
         metrics = [(each.name, str(each.series), f"{each.samples_per_second:.2f}") for each in self.metrics]
         yield from self._table(("METRIC", "SERIES", "SAMPLES/S"), metrics)
         labels = [(each.name, str(each.values), str(each.series), each.metric) for each in self.labels]
@@ -74,6 +78,11 @@ class Ranking:
             yield f"If nothing reads {first.name}, this rule in the endpoint saves {first.series} series:"
             yield from ("", f"{self.rules_field}:", "- action: drop", "  sourceLabels: [__name__]")
             yield from (f"  regex: {inline(rule['regex'])}", "")
+
+
+def _row(use: BudgetUse) -> tuple[str, ...]:
+    used = f"{use.share:.0%}{', paused' * use.paused}"
+    return use.namespace, use.collector + (use.node and f" ({use.node})"), str(use.series), str(use.budget), used
 
 
 def _cells(cost: Cost) -> tuple[str, ...]:

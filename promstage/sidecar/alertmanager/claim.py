@@ -8,6 +8,7 @@ from kube.errors import ApiError
 from kube.resources import PODS, Json
 from promstage.sidecar import api
 from promstage.sidecar.log import LoopProblem
+from promstage.sidecar.objects import read_list
 
 _MOST_FAILURES = 5
 
@@ -18,7 +19,7 @@ def await_sole_use(account: Path, namespace: str, claim: str, pod: str) -> None:
     while failures < _MOST_FAILURES:
         try:
             with api.get(account, PODS.path(namespace), {"fieldSelector": "status.phase=Running"}) as reply:
-                users = {each["metadata"]["name"] for each in api.read_list(reply)[1] if _uses(each, claim)}
+                users = {each["metadata"]["name"] for each in read_list(reply)[1] if _uses(each, claim)}
             if users <= {pod}:
                 return
             problem.set(f"waiting for {min(users - {pod})} to stop, as it still uses the claim {claim}")

@@ -12,7 +12,7 @@ import grpc
 
 from monitoring.common.models import Json
 from promstage.sidecar.evaluator.histograms import time_series
-from promstage.sidecar.evaluator.protobuf import leading_text_and_integer, nested
+from promstage.sidecar.protobuf import leading_text_and_integer, nested
 
 _KEPT_SECONDS = 60
 _HAS_QUERY_API = nested(2, b"query") + nested(8, b"")

@@ -8,7 +8,7 @@ from math import inf, isclose, log2
 from typing import NamedTuple
 
 from monitoring.common.models import Json
-from promstage.sidecar.evaluator.protobuf import double, integer, nested, signed
+from promstage.sidecar.protobuf import double, integer, nested, signed
 
 _CUSTOM_BOUNDS = -53
 # From the finest to the coarsest. A histogram with no buckets gets the first, which merges with every other.

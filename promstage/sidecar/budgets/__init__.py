@@ -1,0 +1,1 @@
+"""Counts the series that each namespace has in the collector, and pauses a tenant before memory runs out."""
