@@ -13,11 +13,11 @@ from monitoring.scrape.limits import LIMITS, TARGETS, ScrapeLimits, how_to_raise
 C = TypeVar("C", bound=RenderedConfig)
 
 
-def within_limits(config: C, rejected: Rejections, limits: ScrapeLimits) -> C:
+def within_limits(config: C, rejected: Rejections, limits: ScrapeLimits | None = None) -> C:
     """`rejected` has the monitors that were rejected for their Secrets."""
     rendered = config.cache.rendered
     config = config.without({key: why for key, why in rejected.items() if key in rendered and rendered[key].text})
-    config = config.without(_over_target_quota(config, limits))
+    config = config.without(_over_target_quota(config, limits) if limits else {})
     for over_limit in (_over_job_quota, _over_regex_quota, _over_regex_limit, _over_size_limit):
         config = config.without(over_limit(config))
     return config

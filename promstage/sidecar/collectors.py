@@ -59,7 +59,7 @@ COLLECTORS: dict[str, CollectorProgram] = {
         exits_on_a_missing_file=False,
         literal_dollar="$",
         health_path="/-/healthy",
-        bytes_per_series=2560,
+        bytes_per_series=2048,
         safe_memory_share=0.95,
     ),
     CollectorName.OTEL: CollectorProgram(
@@ -72,7 +72,7 @@ COLLECTORS: dict[str, CollectorProgram] = {
         exits_on_a_missing_file=True,
         literal_dollar="$$",
         health_path="/",
-        bytes_per_series=4096,
-        safe_memory_share=0.75,
+        bytes_per_series=6144,
+        safe_memory_share=0.7,
     ),
 }

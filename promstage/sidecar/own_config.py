@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from monitoring.common.problems import format_bytes
 from monitoring.node.budgets import BUDGETS_COMMENT, Budgets
 from promstage.sidecar.budgets.pausing import without_paused
 from promstage.sidecar.spool.exports import Export, Sections, entries_of, read_exports, sections_of
@@ -13,7 +14,8 @@ from promstage.sidecar.unpack import LONGEST_PIECE, CorruptError
 
 # The head ends at these lines, so that no text of a tenant is parsed.
 _JOBS_BEGIN = (b"scrape_configs:\n", b"receivers:\n")
-_LONGEST_LINE = 2**20
+_HEAD_BEGINS = (BUDGETS_COMMENT.encode(), b"global:\n", b"extensions:\n")
+_LARGEST_HEAD = 4 * 2**20
 
 
 class Head(NamedTuple):
@@ -27,9 +29,7 @@ class Head(NamedTuple):
 def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> Head:
     """Raises `CorruptError`."""
     with source.open("rb") as text, target.open("wb") as output:
-        lines = []
-        while _is_of_head(line := text.readline(_LONGEST_LINE)):
-            lines.append(line.decode())
+        lines, line = _read_head(text)
         try:
             sections = sections_of(lines)
             head = Head(read_exports(sections), _budgets(sections[""]), _metrics_url(sections))
@@ -42,9 +42,19 @@ def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> 
     return head
 
 
-def _is_of_head(line: bytes) -> bool:
-    is_other_comment = line.startswith(b"#") and not line.startswith(BUDGETS_COMMENT.encode())
-    return line.endswith(b"\n") and line not in _JOBS_BEGIN and not is_other_comment
+def _read_head(text: BinaryIO) -> tuple[list[str], bytes]:
+    """Also returns what it has read after the head. A text that does not start like a config has none."""
+    lines, line = list[str](), text.readline(LONGEST_PIECE)
+    if not line.startswith(_HEAD_BEGINS):
+        return lines, line
+    while line and line not in _JOBS_BEGIN:
+        if not line.endswith(b"\n"):
+            line += text.readline(_LARGEST_HEAD)
+        if text.tell() > _LARGEST_HEAD:
+            raise CorruptError(f"has more than {format_bytes(_LARGEST_HEAD)} of exports and settings")
+        lines.append(line.decode())
+        line = text.readline(LONGEST_PIECE)
+    return lines, line
 
 
 def _budgets(comments: list[str]) -> Budgets:

@@ -33,7 +33,7 @@ class HealthSection(Section):
 
     def take_over(self, previous: Json) -> None:
         self._was_reported = any(each["type"] in self.conditions for each in previous.get("conditions", []))
-        true = {each["type"] for each in previous.get("conditions", []) if each["status"] == "True"}
+        true = {each["type"] for each in previous.get("conditions", []) if each.get("status") == "True"}
         self._has_worked = not true.isdisjoint({HEALTHY, *self.conditions})
 
     def current(self) -> SectionValues | None:

@@ -113,11 +113,6 @@ class ChartPod:
         until(lambda: self.passes(self._program.options.collector, "readinessProbe"))
         return self
 
-    def restart(self, container):
-        self.running[container].kill()
-        self.running[container].wait()
-        self.running[container] = self._run(container)
-
     def memory_limit(self, container):
         return byte_size(self._containers[container]["resources"]["limits"]["memory"])
 

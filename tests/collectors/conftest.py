@@ -21,6 +21,10 @@ class Cluster:
         plane.api.json("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
         stack.callback(self.delete_apps)
 
+    def neighbour(self):
+        """Another namespace."""
+        return Cluster(self._stack, self._plane)
+
     def delete_apps(self):
         self._plane.api.json("DELETE", f"/api/v1/namespaces/{self.namespace}/pods")
 

@@ -91,7 +91,8 @@ class Node:
         self.pod = Pod(processes)
         self.cluster = cluster
         self.options = replace(program.options, cluster=cluster)
-        self.process = None
+        self.process = self.sidecar = None
+        self.flags = []
         self._kubeconfig = plane.kubeconfig()
         self._program = program
         self._metrics_port = free_port()
@@ -114,8 +115,11 @@ class Node:
         self._start()
         self.pod.processes.await_ready("collector", self.process, lambda: self.pod.collector.answers("/"))
 
+    def start_sidecar(self):
+        self.sidecar = self.pod.start_sidecar(f"--collector={self._program.options.collector}", *self.flags, node=NODE)
+
     def _start(self):
-        self.pod.start_sidecar(f"--collector={self._program.options.collector}", node=NODE)
+        self.start_sidecar()
         self.process = self.pod.processes.spawn("collector", self._program.argv(self.pod), {"NODE_NAME": NODE})
 
     def _was_signalled_for(self, config):

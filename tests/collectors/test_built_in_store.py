@@ -9,8 +9,6 @@ from cluster.certificates.rotation import next_contents
 from kube.mutual_tls import Identity
 from monitoring.settings.built_in_store import COLLECTOR_CERTIFICATE, STORE
 from promstage.sandbox.mirror import project
-from promstage.sidecar.exports.config import read_exports
-from promstage.sidecar.exports.empty_write import ask_store
 from promstage.sidecar.tls import PodCertificate
 from tests.collectors.node import OTEL, PROM2, PROM3, copied_certificate
 from tests.collectors.servers import fixed, serving
@@ -86,7 +84,7 @@ def test_a_new_install_copies_the_certificate_without_a_failed_pass(world):
 
 @pytest.mark.programs
 @pytest.mark.parametrize("program", [PROM2, PROM3, OTEL], ids=str)
-def test_the_collector_and_the_test_write_follow_a_new_ca(cluster, program, tmp_path):
+def test_the_spool_follows_a_new_ca(cluster, program, tmp_path):
     now, node = datetime.now(UTC), cluster.node(program)
     replaced = next_contents({name: {} for name in (CA_SECRET, *DNS_NAMES)}, now, now, "gmp-system")
     cluster.app("web", fixed("orders 1\n"))
@@ -98,5 +96,4 @@ def test_the_collector_and_the_test_write_follow_a_new_ca(cluster, program, tmp_
             store.requests.clear()
             node.publish_text(config, **copied_certificate(secrets[COLLECTOR_CERTIFICATE]))
             until(lambda: sum(len(each.body) > 1 for each in store.requests) > 1)
-            [export] = read_exports(node.pod.output).exports
-            assert (export.is_built_in_store, ask_store(export)) == (True, "accepted")
+        assert node.pod.status()["exports"][0]["dropped"] == 0

@@ -1,4 +1,4 @@
-"""One tenant's colliding samples are no fault of the export to the built-in store."""
+"""One tenant's bad samples cost no other's, with real collectors and real stores."""
 
 from contextlib import closing
 from itertools import count
@@ -7,45 +7,79 @@ import pytest
 
 from kube.mutual_tls import Identity
 from promstage.sandbox.processes import Processes
-from promstage.sidecar.tls import PodCertificate
 from tests.collectors.node import OTEL, PROM3, copied_certificate
-from tests.collectors.servers import TEXT, serving
-from tests.collectors.test_export_faults import EMPTY, await_states, counting, reports
+from tests.collectors.servers import TEXT, fixed
+from tests.collectors.test_export_faults import assert_none_lost, counting, reports
 from tests.monitoring.build import text
-from tests.store.pods import PROXY, StorePods
+from tests.sandbox.waiting import until
+from tests.store.api import MINUTE, StoreApi, now
+from tests.store.pods import PROXY, RECEIVES, StorePods
 
 pytestmark = pytest.mark.programs
 
 ADDRESS = "promstage-store.gmp-system.svc:9090"
+WITHOUT_PART = {"metricRelabeling": [{"action": "labeldrop", "regex": "part"}]}
 
 
-def colliding():
-    """Without the label `part`, the two series have different values at one time."""
+def colliding(series):
+    """Without the label `part`, the series have different values at one time."""
     numbers = count()
-    return lambda _: (TEXT, b'orders{part="a"} %d\norders{part="b"} %d\n' % (next(numbers), next(numbers)))
+    return lambda _: (TEXT, b"".join(b'orders{part="%d"} %d\n' % (part, next(numbers)) for part in range(series)))
 
 
-def test_the_export_keeps_sending_and_says_that_samples_conflict(cluster):
+def two_tenants(cluster, careless_page, endpoint):
+    """Returns the careful tenant's target, the monitors, and the careless tenant's namespace."""
+    other = cluster.neighbour()
+    other.app("careless", careless_page)
+    target = cluster.app("careful", counting())
+    return target, [cluster.monitor("careful"), other.monitor("careless", endpoint)], other.namespace
+
+
+def findings(node, reason):
+    return [each for each in node.pod.status()["findings"] if each["reason"] == reason]
+
+
+@pytest.mark.parametrize("program", [PROM3, OTEL], ids=str)
+def test_at_a_store_that_rolls_back_a_whole_request(cluster, store, program):
+    target, monitors, careless = two_tenants(cluster, fixed("orders 1\n"), {})
+    node = cluster.node(program)
+    node.publish(monitors, {"exports": [store.remote_write]})
+    [series] = until(lambda: store.query(f'orders{{cluster="{node.cluster}"}}'))
+    # After this sample, the store takes none of that series for five minutes.
+    assert StoreApi(f"http://{store.address}").write([(series["metric"], now() + 5 * MINUTE, 1)]) == 204
+
+    [finding] = until(lambda: findings(node, "SamplesRefused"))
+    assert (finding["namespace"], finding["job"], finding["answer"]) == (careless, "careless", "400 Bad Request")
+    assert "out of order" in finding["words"]
+    last, careful = len(target.requests) + 5, f'cluster="{node.cluster}",job="careful"'
+    values = until(lambda: (found := store.samples(f"scrapes{{{careful}}}"))[-1:] >= [last] and found)
+    assert_none_lost(store, f"up{{{careful}}}", [0, *values])
+    assert (reports(node)[""]["state"], reports(node)[""]["dropped"]) == ("sending", 0)
+
+
+def test_at_the_built_in_store_also_while_a_replica_is_down(cluster):
+    def await_every_scrape():
+        last = len(target.requests) + 3
+        until(lambda: {value for _, _, value in pods.api.samples("scrapes")} >= set(range(1, last)))
+
     with closing(Processes()) as processes:
-        store = StorePods(processes)
-        store.install()
-        cluster.app("careless", colliding())
-        cluster.app("careful", counting())
-        monitors = [cluster.monitor("careless", {"metricRelabeling": [{"action": "labeldrop", "regex": "part"}]})]
-        monitors.append(cluster.monitor("careful"))
-        # The store answers 409 only when the two samples come in separate requests. The OpenTelemetry Collector has
-        # no setting that makes them, so its store answers 409 to everything.
-        export = {"name": "store", "url": f"http://{ADDRESS}/api/v1/write", "queueConfig": {"maxSamplesPerSend": 1}}
-        certificate = store.certificates.volume_of(Identity.COLLECTOR)
+        pods = StorePods(processes)
+        pods.install(replicas=3)
+        target, monitors, careless = two_tenants(cluster, colliding(50), {"interval": "2s", **WITHOUT_PART})
+        # The store refuses two samples of one time only when they come in separate requests.
+        export = {"name": "store", "url": f"http://{ADDRESS}/api/v1/write", "queueConfig": {"maxSamplesPerSend": 47}}
+        certificate = pods.certificates.volume_of(Identity.COLLECTOR)
         files = {key: (certificate / key).read_bytes() for key in ("ca.crt", "tls.crt", "tls.key")}
-        tls = PodCertificate(store.certificates.volume_of(Identity.STORE)).server()
-        with serving(EMPTY, 409, tls) as refusing:
-            stores = {cluster.node(PROM3): store.port(PROXY, 9090), cluster.node(OTEL): refusing.port}
-            for node, port in stores.items():
-                config = text(monitors, {"exports": [export]}, node.options)
-                on_loopback = config.replace(ADDRESS.encode(), b"127.0.0.1:%d" % port)
-                node.publish_text(on_loopback, **copied_certificate(files))
-            for node in stores:
-                await_states(node, {"store": ("sending", "409 Conflict")})
-                assert reports(node)["store"]["dropped"] == 0
-        assert len(store.api.samples("scrapes")) > 1
+        node = cluster.node(PROM3)
+        config = text(monitors, {"exports": [export]}, node.options)
+        node.publish_text(
+            config.replace(ADDRESS.encode(), b"127.0.0.1:%d" % pods.port(PROXY, 9090)), **copied_certificate(files)
+        )
+
+        [finding] = until(lambda: findings(node, "SamplesRefused"))
+        assert (finding["namespace"], finding["answer"]) == (careless, "409 Conflict")
+        pods.kill(RECEIVES[1])
+        await_every_scrape()
+        await_every_scrape()
+        assert {each["namespace"] for each in node.pod.status()["findings"]} == {careless}
+        assert (reports(node)["store"]["state"], reports(node)["store"]["dropped"]) == ("sending", 0)

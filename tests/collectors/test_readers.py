@@ -7,7 +7,7 @@ import pytest
 from promstage.sandbox.ports import free_port
 from promstage.sidecar.reports import READER
 from tests.collectors.chart_pod import NODES
-from tests.collectors.node import NODE, PROM3
+from tests.collectors.node import NODE, OTEL, PROM3
 from tests.collectors.servers import fixed
 from tests.explain.commands import answer, grant, monitor, owner, pod, results, start_pod
 from tests.explain.pod_proxy import PodProxy
@@ -19,9 +19,9 @@ from tests.support.objects import bearer, daemonset, operator_config
 pytestmark = pytest.mark.programs
 
 
-def start_collector(world, chart_pod):
-    collector = chart_pod(PROM3, NODES, "daemonSet.ownJobsOnly=false")
-    collector.publish(world.config_text().encode())
+def start_collector(world, chart_pod, program=PROM3, *settings):
+    collector = chart_pod(program, NODES, "daemonSet.ownJobsOnly=false", *settings)
+    collector.publish(world.config_text("collector.yaml" if program is OTEL else "config.yaml").encode())
     collector.start()
     made = pod("collector-a", 1, "gmp-system", NODE, ownerReferences=owner("DaemonSet", "collector"))
     names = [port["name"] for each in collector.spec["containers"] for port in each["ports"]]

@@ -2,11 +2,15 @@
 
 import base64
 import gzip
+import re
+from contextlib import ExitStack
 
 import pytest
 import yaml
 
+from tests.collectors.servers import fixed, serving
 from tests.explain.commands import answer, links, monitor, pod, run, start_node, start_pod
+from tests.explain.pod_proxy import PodProxy
 from tests.support.objects import (
     CONFIG_MAP,
     bearer,
@@ -172,3 +176,33 @@ def test_it_says_which_permission_it_lacks(world):
     result = run("diff", kubeconfig=world.plane.kubeconfig("restricted"))
     assert result.exit_code == 2
     assert "error: diff needs ConfigMap gmp-system/collector: you may not get it" in result.stderr
+
+
+def test_before_an_upgrade_it_shows_what_the_limits_would_cut(world):
+    pages = {
+        "many": "".join(f'a{{n="{number}"}} 1\n' for number in range(2049)),
+        "dropped": "".join(f'b{{n="{number}"}} 1\n' for number in range(2049)),
+        "large": "# padding\n" * 110_000,
+        "long": f'a{{query="{"é" * 8193}"}} 1\n',
+        "fine": "a 1\n",
+    }
+    rules = [{"action": "drop", "sourceLabels": ["__name__"], "regex": "b"}]
+    world.create(operator_config(), *(monitor(name, metricRelabeling=rules) for name in pages))
+    operator = world.start("--collector=prometheus")
+    world.await_status()
+    operator.stop()
+    world.patch(CONFIG_MAP, data={"config.yaml": re.sub(r"(?m)^  \w+_limit: .*\n", "", world.config_text())})
+    with ExitStack() as stack, PodProxy(world.plane) as proxy:
+        servers = {name: stack.enter_context(serving(fixed(page))) for name, page in pages.items()}
+        for name in pages:
+            start_pod(world, pod(f"{name}-0", 8080))
+        proxy.ports = {f"{name}-0:8080": servers[name].port for name in pages}
+        cuts = answer("diff", "--collector-memory=16Mi", kubeconfig=proxy.kubeconfig)["cuts"]
+        text = run("diff", "--collector-memory=16Mi", kubeconfig=proxy.kubeconfig).stdout
+    assert [(each["job"].split("/")[2], each["setting"], each["limit"], each["found"]) for each in cuts] == [
+        ("large", "maxBodyBytes", 2**20, None),
+        ("long", "maxLabelValueLength", 16384, 16386),
+        ("many", "maxSamples", 2048, 2049),
+    ]
+    assert "has 2049 samples in a scrape, and the limit is 2048" in text
+    assert "collection.limits.namespaces.shop.maxSamples" in text

@@ -39,16 +39,30 @@ def sidecar():
 
 
 def collector_pod(world, sidecar_port):
-    [owner] = world.create(daemonset("prometheus"))
+    world.create(daemonset("prometheus"))
     counts = {"desiredNumberScheduled": 1, "currentNumberScheduled": 1, "numberReady": 1}
-    world.patch(owner, "status", status=counts)
+    world.patch(daemonset(), "status", status=counts)
+    return add_collector(world, "collector-a", sidecar_port)
+
+
+def add_collector(world, name, sidecar_port, node="node-a", ready="True"):
     container = {"name": "sidecar", "image": "promstage", "ports": [{"name": "sidecar", "containerPort": sidecar_port}]}
-    pod = resource("v1", "Pod", "gmp-system", "collector-a", spec={"containers": [container]})
-    reference = {"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "collector", "uid": owner["metadata"]["uid"]}
-    pod["metadata"]["ownerReferences"] = [reference]
+    spec = {"containers": [container], "nodeName": node, "terminationGracePeriodSeconds": 0}
+    pod, uid = resource("v1", "Pod", "gmp-system", name, spec=spec), world.get(daemonset())["metadata"]["uid"]
+    pod["metadata"]["ownerReferences"] = [
+        {"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "collector", "uid": uid}
+    ]
     world.create(pod)
-    world.patch(pod, "status", status={"podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]})
+    world.patch(pod, "status", status={"podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": ready}]})
     return pod
+
+
+def end_pod(world, pod, message=""):
+    """As a kubelet ends it."""
+    state = {"terminated": {"exitCode": 0, "message": message}}
+    container = {"name": "sidecar", "image": "a", "imageID": "", "ready": False, "restartCount": 0, "state": state}
+    world.patch(pod, "status", status={"phase": "Succeeded", "containerStatuses": [container]})
+    world.delete(pod)
 
 
 def annotation(world, pod):

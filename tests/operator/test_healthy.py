@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
+from promstage.sandbox.ports import free_port
 from status.summary import SUMMARY_ANNOTATION
 from tests.explain.commands import answer
 from tests.faults.account import Account
-from tests.operator.test_collectors import STOCK, collector_pod, sidecar  # noqa: F401
+from tests.operator.test_collectors import STOCK, add_collector, await_collectors, collector_pod, end_pod, sidecar  # noqa: F401
 from tests.rules.objects import alert, rules
 from tests.support.invariants import condition
 from tests.support.objects import LEASE, OPERATOR_CONFIG, daemonset, operator_config, pod_monitoring
@@ -110,3 +113,61 @@ def test_with_no_operator_config_the_lease_has_it(world):
     world.start()
     until(lambda: world.get(LEASE) and (condition(summary(), "Healthy") or {}).get("status") == "True")
     assert answer("status", kubeconfig=world.plane.kubeconfig())["exit"] == 0
+
+
+def start_healthy(world, sidecar):  # noqa: F811
+    world.create(operator_config())
+    pod, operator = collector_pod(world, sidecar.server_port), world.start(STOCK)
+    config = world.await_status()["config"]["hash"]
+    sidecar.says |= {"written": config, "loaded": config}
+    world.await_healthy()
+    return pod, operator
+
+
+def count_collectors(world, desired, ready):
+    world.patch(daemonset(), "status", status={"desiredNumberScheduled": desired, "numberReady": ready})
+
+
+def test_a_rollout_a_new_node_and_a_new_config_leave_it_true_also_across_a_change_of_leader(world, sidecar):  # noqa: F811
+    pod, operator = start_healthy(world, sidecar)
+    since = len(world.history)
+    end_pod(world, pod)
+    count_collectors(world, 1, 0)
+    await_collectors(world, "CollectorsNotReady")
+    starting = add_collector(world, "collector-b", sidecar.server_port, ready="False")
+    operator.stop()
+    operator = world.start(STOCK)
+    world.await_quiet()
+    assert healthy(world)["reason"] == "RollingOut"
+    assert answer("status", kubeconfig=world.plane.kubeconfig())["exit"] == 0
+    world.patch(starting, "status", status={"conditions": [{"type": "Ready", "status": "True"}]})
+    count_collectors(world, 1, 1)
+    await_collectors(world, "ConfigLoaded")
+    world.create(pod_monitoring())
+    config = await_collectors(world, "ConfigNotLoaded")["config"]["hash"]
+    sidecar.says |= {"written": config, "loaded": config}
+    await_collectors(world, "ConfigLoaded")
+    count_collectors(world, 2, 1)
+    add_collector(world, "collector-c", free_port(), "node-b", ready="False")
+    await_collectors(world, "CollectorsNotReady")
+    assert {condition(each["status"], "Healthy")["status"] for each in world.history[since:]} == {"True"}
+
+    operator.skip(180)  # The new pod never starts.
+    assert "1 of 2 collectors are ready" in condition(world.await_healthy("False"), "Healthy")["message"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "seconds", "words"),
+    [("silence", 25, "0 of 1 collectors"), ("hang", 16, "does not answer"), ("old config", 110, "have loaded")],
+)
+def test_a_collector_that_stops_working_makes_it_false_in_time(world, sidecar, fault, seconds, words):  # noqa: F811
+    start_healthy(world, sidecar)
+    if fault == "silence":
+        sidecar.shutdown()
+        sidecar.server_close()
+    elif fault == "hang":
+        sidecar.says["fault"] = "the collector does not answer"
+    else:
+        world.create(pod_monitoring())
+    world.await_quiet(seconds=seconds)
+    assert (healthy(world)["status"], words in healthy(world)["message"]) == ("False", True)

@@ -32,6 +32,8 @@ def test_its_jobs_are_those_of_prometheus_3_with_no_node_filter():
     options = Options(collector="prometheus", prometheus_version=3, cluster="prod")
     stock = written(monitor, options=options, collection=collection)["scrape_configs"]
 
+    del stock[0]["enable_compression"]  # An allocator may give a collector the targets of other nodes.
+
     assert written(monitor, collection=collection, features=ALLOCATOR)["config"]["scrape_configs"][1:] == [
         job | {"kubernetes_sd_configs": [{"role": role}]}
         for job, role in zip(stock, ["pod", "node", "node"], strict=True)

@@ -34,9 +34,10 @@ def plane():
 
 
 def publish(plane, config):
-    """Without the two settings that are newer than the sandbox's Prometheus."""
+    """Without the settings that are newer than the sandbox's Prometheus."""
     assert config.pop("global") == {"metric_name_validation_scheme": "legacy"}
-    jobs = [{name: job[name] for name in job if name != "fallback_scrape_protocol"} for job in config["scrape_configs"]]
+    newer = ("fallback_scrape_protocol", "enable_compression")
+    jobs = [{name: job[name] for name in job if name not in newer} for job in config["scrape_configs"]]
     data = {"config.yaml": "scrape_configs:\n" + "".join(map(item, jobs))}
     plane.api.json("POST", f"{SYSTEM}/configmaps", {"metadata": {"name": "collector"}, "data": data})
 

@@ -1,15 +1,13 @@
 import gzip
 import os
-import re
 import signal
-from pathlib import Path
 
 import pytest
 import yaml
 
 from promstage.sidecar.unpack import LONGEST_PIECE, unpack
 from tests.sandbox.waiting import until
-from tests.sidecar.pod import hash_of
+from tests.sidecar.pod import hash_of, peak_memory
 
 CONFIG = b'a: "$(NODE_NAME) $(HOME) ${NODE_NAME} $$1"\n#\nb: $(NODE_NAME)\n'
 FILLED = b'a: "node-a $(HOME) ${NODE_NAME} $$1"\n#\nb: node-a\n'
@@ -106,12 +104,15 @@ def test_an_ordinary_folder_serves_as_the_source_and_a_deleted_output_comes_back
 @pytest.mark.parametrize(
     "line", [b"- {job: $(NODE_NAME), pad: " + b"x" * 996 + b"}\n", b"x" * 1024], ids=["lines", "one"]
 )
-def test_128_mib_pass_through_in_less_than_25(pod, line):
-    pod.publish(gzip.compress(line * 1024) * 128)
+def test_128_mib_pass_through_in_less_than_2_more_than_a_small_config(pod, line):
+    pod.publish(small := b"scrape_configs: []\n")
     sidecar = pod.start_sidecar()
-    until(lambda: pod.status()["written"])
+    pod.await_status(written=hash_of(small))
+    before = peak_memory(sidecar)
+    pod.publish(gzip.compress(line * 1024) * 128)
+    until(lambda: pod.status()["written"] != hash_of(small))
     assert pod.output.stat().st_size > 120 * 2**20
-    assert int(re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{sidecar.pid}/status").read_text())[1]) < 25 * 1024
+    assert peak_memory(sidecar) < min(before + 2 * 2**20, 33 * 2**20)
 
 
 def test_sigterm_ends_it_cleanly(pod):

@@ -24,10 +24,10 @@ def sample(namespace, at, name="orders", job="web", value=None, **labels):
     return {"__name__": name, "job": job, "namespace": namespace, **labels}, at, at if value is None else value
 
 
-def decoded(body):
-    """The samples of a remote write, as `sample` gives them."""
-    found = []
-    for series in values_at(memoryview(bytes(snappy.decompress_raw(body))), 1):
+def decoded(body, only=b""):
+    """The samples of a remote write, as `sample` gives them. Only series with the bytes `only` are read."""
+    found, plain = [], bytes(snappy.decompress_raw(body))
+    for series in (each for each in values_at(memoryview(plain * (only in plain)), 1) if only in bytes(each)):
         labels = {text_at(each, 1): text_at(each, 2) for each in values_at(series, 1)}
         [value], [at] = values_at(series, 2, 1), values_at(series, 2, 2)
         found.append((labels, read_varint(at, 0)[0], struct.unpack("<d", value)[0]))

@@ -32,6 +32,7 @@ def test_only_the_job_whose_samples_are_refused_loses_any_and_it_gets_the_stores
         rig.write(*(sample(name, at, job=job) for at in (start, start + 1) for name, job in jobs))
     every = [1, 2, 3, 4, 5, 6]
     until(lambda: store.times("shop") == store.times("bank") == store.times("careless", job="db") == every)
+    rig.await_report(refused=6)
     [finding] = rig.findings()
     assert finding == {
         "namespace": "careless",

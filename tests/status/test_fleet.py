@@ -63,7 +63,7 @@ def test_a_collector_that_cannot_see_new_pods_is_not_ready():
 def test_the_collectors_of_a_deployment_count_when_they_are_in_use(size, probe, is_needed, reason):
     deployment = fleet(ClusterCollector, size, probe)
     deployment.need("cluster", is_needed)
-    fields, [condition] = HealthSection([fleet(NodeCollector, 3), deployment]).current()
+    fields, [condition], _ = HealthSection([fleet(NodeCollector, 3), deployment]).current()
     assert condition.reason == reason
     assert (fields["collectors"]["loaded"], "deployments" in fields["collectors"]) == (3, bool(size))
     assert ("collector-cluster" in condition.message) == (condition.status == "False")

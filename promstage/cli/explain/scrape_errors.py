@@ -51,6 +51,7 @@ _FIXES = {
     ),
     r"Content-Type|pars|expected |is not a valid|invalid (metric|label|UTF-8)|unsupported character": _NOT_METRICS,
 }
+_DROP_LABEL = "drop the label with a metric rule"
 _LESS = {
     SAMPLES: "drop series with a metric rule (promstage top suggests one)",
     BODY: "let the program expose less",
@@ -106,11 +107,11 @@ def _container_fix(target: Target) -> str:
 
 def _limit_fix(name: str, job: ScrapeJob, limits: Json | None) -> str:
     """Without a value in the OperatorConfig, the monitor's spec shows whether the limit is its own."""
-    (setting, unit, _), limit = LIMITS[name], job.fields.get(name)
+    (setting, unit, _), limit = LIMITS[name], limits_of(job.fields).get(name, 0)
     namespace = MonitorState(monitor_of(job.name), []).namespace
     most = value_at(limits, "namespaces", namespace, setting) or value_at(limits, setting)
-    less = f"the scrape has more than {limit} {unit}; {_LESS.get(name, 'drop the label with a metric rule')}"
-    if most and limits_of(job.fields).get(name, 0) < most:
+    less = f"the scrape is past a limit on {unit}{f', {limit}' * bool(limit)}; {_LESS.get(name, _DROP_LABEL)}"
+    if most and limit < most:
         return f"{less}, or raise the monitor's limit up to {most}, the cluster's {setting}"
     own = "" if most else "raise the monitor's own limit if it has one; otherwise "
     return f"{less}, or {own}{how_to_raise(setting, namespace)}"

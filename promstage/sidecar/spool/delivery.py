@@ -9,8 +9,6 @@ from promstage.sidecar.spool.health import ExportHealth, Refusal
 from promstage.sidecar.spool.store import RATE_LIMITED, TOO_LARGE, Answer, Store
 
 _SUSPECT_SECONDS = 600
-# After this long without a success, a refusal may have nothing to do with the samples.
-_DOUBT_SECONDS = 10
 _MOST_PROBES = 3
 
 
@@ -18,6 +16,7 @@ class Delivery:
     def __init__(self, store: Store, health: ExportHealth) -> None:
         self.store, self._health = store, health
         self._refused_at: dict[str, float] = {}
+        self._refused_everything = False
 
     def suspects(self) -> list[str]:
         """The namespaces whose samples the store has lately refused."""
@@ -41,6 +40,7 @@ class Delivery:
             if answer.is_refusal and not self._refuses_everything(lane[0], answer):
                 lane.extendleft(reversed(self._after_refusal(lane.popleft(), answer)))
             elif answer.is_accepted:
+                self._refused_everything = False
                 lane.popleft()
             else:
                 return answer
@@ -67,10 +67,15 @@ class Delivery:
         return answer
 
     def _refuses_everything(self, batch: Batch, answer: Answer) -> bool:
-        """A wrong address can give 400 too. A request with no samples then gets the same words."""
-        if monotonic() - self._health.accepted_at < _DOUBT_SECONDS or answer.status == RATE_LIMITED:
+        """A wrong address can give 400 too. A request with no samples then gets the same words.
+
+        The store may recover between the two requests, so the first other answer proves nothing.
+        """
+        if answer.status in (RATE_LIMITED, TOO_LARGE):
             return False
-        return self.store.send(Batch(batch.protocol, []))[:3] == answer[:3]
+        before = self._refused_everything
+        self._refused_everything = self.store.send(Batch(batch.protocol, []))[:3] == answer[:3]
+        return before or self._refused_everything
 
     def _after_refusal(self, batch: Batch, answer: Answer) -> list[Batch]:
         """The requests to send in place of a refused one."""

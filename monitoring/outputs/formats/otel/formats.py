@@ -16,7 +16,7 @@ from monitoring.outputs.formats.otel.jobs import check_loadable, config_head, fo
 from monitoring.outputs.formats.otel.pipeline import pipeline_text
 from monitoring.outputs.formats.otel.queues import queue_warnings
 from monitoring.outputs.formats.prometheus import stock_warnings, utf8_warnings
-from monitoring.outputs.formats.prometheus3 import respelling_warnings
+from monitoring.outputs.formats.prometheus3 import respelling_warnings, without_compression
 from monitoring.settings.models import OperatorConfig
 
 ALLOCATOR = "targetallocator"
@@ -65,7 +65,7 @@ class Otel(CollectorFormat):
         check_expandable(text, at)
 
     def _yaml_entry(self, job: Json) -> str:
-        return item(escaped(job), _RECEIVER_INDENT)
+        return item(escaped(without_compression(job)), _RECEIVER_INDENT)
 
     def _kubelet_jobs_text(self, settings: GlobalSettings) -> str:
         # Every job repeats these labels. Report a bad one on the OperatorConfig, where it is set, not on each monitor.

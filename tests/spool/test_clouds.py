@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.collectors.node import OTEL, PROM2, PROM3
-from tests.collectors.signed_write import KEY_ID, REGION, SECRET_KEY
 from tests.monitoring.build import text
 from tests.monitoring.test_exports import APPLICATION
-from tests.support.programs import RELEASES, built_programs
+from tests.spool.signed_write import CLIENT_ID, KEY_ID, REGION, ROLE_KEY_ID, SECRET_KEY
+from tests.support.programs import RELEASES
 
-pytestmark = pytest.mark.programs
+SIDECAR_LIMIT = 128 * 2**20
 
 
 def signature(write, signed_headers, scope):
@@ -31,18 +30,31 @@ def signature(write, signed_headers, scope):
     ).hex()
 
 
-@pytest.mark.parametrize("program", [PROM2, PROM3, OTEL], ids=str)
-def test_a_write_has_a_valid_sigv4_signature(program, monkeypatch):
-    monkeypatch.setenv("PROGRAMS_BIN", str(built_programs()))
-    argv = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.collectors.signed_write", program.name]
-    write = json.loads(subprocess.check_output(argv, cwd=Path(__file__).parents[2]))
+def first_write(case, collector="prometheus"):
+    argv = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.spool.signed_write", case, collector]
+    return json.loads(subprocess.check_output(argv, cwd=Path(__file__).parents[2]))
+
+
+@pytest.mark.parametrize("collector", ["prometheus", "otel"])
+@pytest.mark.parametrize(("case", "key_id"), [("keys", KEY_ID), ("role", ROLE_KEY_ID)])
+def test_a_write_has_a_valid_sigv4_signature(collector, case, key_id):
+    write = first_write(case, collector)
 
     fields = dict(re.findall(r"(\w+)=([^,]+)", write["headers"]["authorization"]))
     scope = f"{write['headers']['x-amz-date'][:8]}/{REGION}/aps/aws4_request"
-    assert fields["Credential"] == f"{KEY_ID}/{scope}"
+    assert fields["Credential"] == f"{key_id}/{scope}"
     assert fields["Signature"] == signature(write, fields["SignedHeaders"], scope)
+    assert write["memory"] < SIDECAR_LIMIT * 0.75
 
 
+@pytest.mark.parametrize("case", ["managedIdentity", "sdk"])
+def test_a_write_has_the_token_of_an_azure_identity(case):
+    write = first_write(case)
+    assert write["headers"]["authorization"] == f"Bearer for https://monitor.azure.com/ and {CLIENT_ID}"
+    assert write["memory"] < SIDECAR_LIMIT * 0.75
+
+
+@pytest.mark.programs
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_promtool_accepts_every_way_to_sign_in_and_every_queue_setting(release, tmp_path):
     counts = dict.fromkeys(["capacity", "minShards", "maxShards", "maxSamplesPerSend"], 9)
