@@ -15,11 +15,14 @@ print(*(each for each in wanted if not each.startswith("py-rattler")), sep="\n")
  && python3 -c 'import re2'
 
 # The kubernetes package imports its typed APIs and models only on use. They are nearly all of it, and promstage uses none.
+# Of botocore's services, the spool needs only those that give credentials.
 FROM dependencies AS runtime-dependencies
 RUN pip uninstall --quiet --yes pip setuptools \
  && python3 -c 'import pathlib; [file.unlink() for folder in ("api", "models") \
 for file in list(pathlib.Path("/opt/promstage/lib").rglob(f"kubernetes/**/client/{folder}/**/[!_]*.py*"))]' \
- && python3 -c 'import kubernetes.aio.config'
+ && python3 -c 'import botocore, pathlib, shutil; [shutil.rmtree(each) for each in pathlib.Path(botocore.__path__[0], "data").iterdir() \
+if each.is_dir() and each.name not in ("signin", "sso", "sso-oidc", "sts")]' \
+ && python3 -c 'import kubernetes.aio.config, botocore.session; botocore.session.Session().get_service_model("sts")'
 
 FROM dependencies AS package
 COPY . .

@@ -57,6 +57,7 @@ def serve(series, received):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             received[self.path[1:]] += bytes(snappy.decompress_raw(body)).count(b"\x08__name__")
+            received[self.path[1:], "bytes"] += len(body)
             self.reply(204, {}, b"")
 
         def reply(self, status, headers, body):
@@ -141,7 +142,15 @@ def measure(groups, pods, received, seconds):
         mean = [round(sum(memory[each]) / seconds) for each in group]
         peak = max(map(sum, zip(*(memory[each] for each in group), strict=True)))
         rate = (received[name] - samples[name]) / seconds
-        show(sender=name, samples_a_second=round(rate), millicores=cpu, mean_mib=mean, peak_mib=round(peak))
+        size = received[name, "bytes"] / received[name]
+        show(
+            sender=name,
+            samples_a_second=round(rate),
+            bytes_a_sample=size,
+            millicores=cpu,
+            mean_mib=mean,
+            peak_mib=round(peak),
+        )
 
 
 def run(series, seconds, vmagent):

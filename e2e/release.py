@@ -60,6 +60,15 @@ class Release:
         finally:
             self.upgrade()
 
+    @contextmanager
+    def labelled(self, key: str, value: str) -> Iterator[None]:
+        """Gives the operator's namespace a label for a while."""
+        self.cluster.kubectl("label", f"namespace/{SYSTEM}", f"{key}={value}")
+        try:
+            yield
+        finally:
+            self.cluster.kubectl("label", f"namespace/{SYSTEM}", f"{key}-")
+
     def config(self) -> Object:
         return self.cluster.get(PUBLIC, "operatorconfig/config")
 

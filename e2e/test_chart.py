@@ -58,12 +58,37 @@ def test_bad_values_are_refused_with_advice(settings: str, advice: str) -> None:
 
 
 @pytest.mark.parametrize("value", ["prometheus", "otel"])
-def test_no_container_is_root_or_can_write_its_root(value: str) -> None:
+def test_no_container_can_write_its_root_and_only_the_one_that_prepares_the_spool_is_root(value: str) -> None:
     objects = render(f"collector={value}")
 
     for workload in objects["Deployment/promstage"], objects["DaemonSet/collector"]:
         assert workload["spec"]["template"]["spec"]["securityContext"]["runAsNonRoot"]
         assert all(each["securityContext"]["readOnlyRootFilesystem"] for each in containers(workload).values())
+        as_root = [name for name, each in containers(workload).items() if "runAsUser" in each["securityContext"]]
+        assert as_root == ["spool-owner"] * (workload["kind"] == "DaemonSet")
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--set=spool.hostPath=", "--set=podSecurityContext.runAsUser=null", "--api-versions=security.openshift.io/v1"],
+)
+def test_where_pods_may_have_no_host_path_none_has_one(flag: str) -> None:
+    done = helm("template", str(CHART), "--set=cluster=test,clusterCollector.enabled=true", flag)
+
+    assert done.stdout.count("--spool=") == 4, done.stderr
+    assert [word for word in ("hostPath", "runAsUser: 0", "--spool-is-kept") if word in done.stdout] == []
+
+
+def test_the_operator_and_the_sidecars_know_each_collectors_memory_and_the_sidecar_has_its_credentials() -> None:
+    memory = "prometheus.resources.limits.memory=4Gi,clusterCollector.resources.limits.memory=3G"
+    objects = render(memory, "clusterCollector.enabled=true", "prometheus.env[0].name=AWS_PROFILE")
+    nodes, cluster = (containers(objects[name]) for name in ("DaemonSet/collector", "Deployment/collector-cluster"))
+
+    flags = set(containers(objects["Deployment/promstage"])["operator"]["args"])
+    assert {"--collector-memory=4Gi", "--cluster-collector-memory=3G"} <= flags
+    assert "--collector-memory=4Gi" in nodes["sidecar"]["args"]
+    assert "--collector-memory=3G" in cluster["sidecar"]["args"]
+    assert {"name": "AWS_PROFILE"} in nodes["sidecar"]["env"]
 
 
 def test_no_cluster_role_reaches_secrets() -> None:
@@ -109,7 +134,7 @@ def test_the_user_ids_can_be_left_to_openshift() -> None:
 def test_the_otel_collector_reads_what_the_sidecar_writes() -> None:
     pod = containers(render("collector=otel")["DaemonSet/collector"])
 
-    assert list(pod) == ["first-config", "otel", "sidecar"]
+    assert list(pod) == ["spool-owner", "first-config", "otel", "sidecar"]
     assert pod["otel"]["args"][0] == "--config=/var/run/promstage/config.yaml"
     assert [variable["name"] for variable in pod["otel"]["env"]] == ["NODE_NAME", "POD_NAME"]
     for sidecar in pod["first-config"], pod["sidecar"]:

@@ -128,31 +128,27 @@ def test_an_edit_patches_no_pod_and_reloads_only_the_nodes_that_it_concerns(
     assert observed() == before | {node: (writes + 1, annotations)}
 
 
-def test_with_its_permission_taken_away_a_node_loads_every_job_and_the_status_says_so(
+def test_with_its_permission_taken_away_a_new_pod_has_the_jobs_of_the_last_and_the_status_says_so(
     release: Release, shop: Shop, store: Store
 ) -> None:
     cluster, (node, pod) = release.cluster, min(collectors(release).items())
 
-    def reports_one_fallback() -> None:
-        config = release.config()
-        assert config["status"]["collectors"].get("unfiltered") == 1
-        assert "403: pods is forbidden" in condition(config, "CollectorsReady")["message"]
-
-    def reports_no_fallback() -> None:
-        assert "unfiltered" not in release.await_loaded()["collectors"]
+    def reports_the_refusal() -> None:
+        ready = condition(release.config(), "CollectorsReady")
+        assert (ready["reason"], "403: pods is forbidden" in ready["message"]) == ("PodsNotWatched", True)
 
     add_monitors(release, shop, "forbidden")
+    shop.monitor("known", {"port": "metrics"}, app="agent")
     with (
         deleted(cluster, "clusterrolebinding/promstage-collector"),
         deleted(cluster, "rolebinding/promstage-collector"),
     ):
         # The API server checks a watch only when it begins, so the pod is replaced.
         cluster.kubectl("delete", "pod", "-n", SYSTEM, pod["metadata"]["name"])
-        eventually(reports_one_fallback)
-        add_monitors(release, shop, "annotated")
-        assert nodes_with_job(release, "forbidden") == nodes_with_job(release, "annotated") == {node}
-    eventually(reports_no_fallback)
-    assert nodes_with_job(release, "annotated") == set()
+        eventually(reports_the_refusal)
+        pod = collectors(release)[node]
+        assert (has_job(cluster, pod, "known"), has_job(cluster, pod, "forbidden")) == (True, False)
+    release.await_loaded()
     start_pod(shop, "allowed", "forbidden", node)
     await_scraped(store, "forbidden", "allowed")
 
@@ -247,6 +243,7 @@ def old_collector(template: Object, image: str) -> Object:
     """A collector with `ownJobsOnly` off. The operator knows it by its owner, and the DaemonSet ignores it."""
     spec = template["spec"]
     prometheus, sidecar = spec["containers"]
+    spec["initContainers"] = [each for each in spec["initContainers"] if each["name"] == "first-config"]
     for container in (*spec["initContainers"], sidecar):
         arguments = [each for each in container["args"] if each.partition("=")[0] in OLD_SIDECAR_FLAGS]
         container.update(image=image, args=arguments)

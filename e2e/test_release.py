@@ -1,4 +1,7 @@
+import json
+
 import pytest
+import yaml
 
 from e2e.cluster import condition, restarts, secret_key
 from e2e.release import COLLECTORS, PUBLIC, SYSTEM, Release
@@ -8,13 +11,16 @@ from e2e.waiting import eventually
 
 
 @pytest.mark.collectors(*COLLECTORS)
-def test_the_pods_meet_the_restricted_security_standard(release: Release) -> None:
-    label = "pod-security.kubernetes.io/enforce=restricted"
+def test_without_a_host_path_the_pods_meet_the_restricted_security_standard(release: Release) -> None:
+    values = json.dumps(release.values | {"spool": {"hostPath": ""}, "clusterCollector": {"enabled": True}})
+    rendered = yaml.safe_load_all(release.helm("template", str(release.chart), "--values=-", stdin=values))
+    workloads = [each for each in rendered if each and "template" in each.get("spec", {})]
 
-    # The API server warns of each running pod that the label would refuse.
-    reply = release.cluster.kubectl("label", f"namespace/{SYSTEM}", label, "--dry-run=server", "--warnings-as-errors")
+    with release.labelled("pod-security.kubernetes.io/warn", "restricted"):
+        flags = ("--server-side", "--force-conflicts", "--dry-run=server", "--warnings-as-errors", "--filename=-")
+        reply = release.cluster.kubectl("apply", *flags, stdin=yaml.safe_dump_all(workloads))
 
-    assert "labeled" in reply
+    assert len(reply.splitlines()) == 3
 
 
 @pytest.mark.collectors(*COLLECTORS)

@@ -120,8 +120,6 @@ name: otel
 {{ include "promstage.programImage" (list . "otelcol" $values.image) }}
 args:
   - --config={{ include "promstage.configFile" . }}
-  {{- /* Without this gate, remote write drops the samples that a store answers with 429. */}}
-  - --feature-gates=exporter.prometheusremotewritexporter.RetryOn429
   {{- range $values.extraArgs }}
   - {{ quote . }}
   {{- end }}

@@ -1,6 +1,7 @@
 """The scraped application.
 
 `shop_caller` says whose credentials the request had. `shop_scrapes` counts requests for this path, by client.
+At /numbered, `shop_number` is the number of the request.
 """
 
 import ssl
@@ -41,6 +42,7 @@ class Open(BaseHTTPRequestHandler):
         lines = ["shop_orders_total 42", f'shop_caller{{name="{caller}"}} 1']
         lines += HISTOGRAM
         lines += [f'shop_scrapes{{client="{client}"}} {count}' for client, count in list(scrapes.items())]
+        lines += [f"shop_number {scrapes.total()}"] * (self.path == "/numbered")
         self.wfile.write("".join(f"{line}\n" for line in lines).encode())
 
     def log_message(self, *_: object) -> None:

@@ -63,11 +63,7 @@ class Program:
 
     def argv(self, pod):
         if self.options.collector == "otel":
-            return [
-                otelcol(),
-                f"--config={pod.output}",
-                "--feature-gates=exporter.prometheusremotewritexporter.RetryOn429",
-            ]
+            return [otelcol(), f"--config={pod.output}"]
         release = PROMETHEUS_3 if self.options.prometheus_version == 3 else PROMETHEUS_2
         return [
             release.server,

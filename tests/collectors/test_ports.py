@@ -45,7 +45,7 @@ def config_text(options, store, *monitors):
 @pytest.mark.parametrize("program", [PROM2, PROM3, OTEL], ids=str)
 def test_neither_a_pod_nor_a_scrape_learns_of_another_tenant(chart_pod, cluster, store, program):
     pod, options = chart_pod(program, CLUSTER), replace(program.options, cluster=uuid4().hex)
-    names = ["sidecar", "reports", *(("health", "telemetry") if program is OTEL else ("prom-metrics", "web"))]
+    names = ["sidecar", "reports", "spool", *(("health", "telemetry") if program is OTEL else ("prom-metrics", "web"))]
     ports, ours = {pod.ports[name] for name in names}, f'cluster="{options.cluster}"'
     pods_of_the_bank = [{"role": "Pod", "namespaces": {"names": ["bank"]}}]
     bank = scrape("vault", "bank", [cluster.server(fixed("gold 1\n")).port], kubernetesSDConfigs=pods_of_the_bank)

@@ -44,3 +44,10 @@ def test_a_refusal_is_the_stores_fault_unless_other_samples_pass():
     health.observe(0, 61)
     assert [health.report()[name] for name in ("state", "lost", "refused")] == ["dropping", 4, 3]
     assert (states(health, 62, 602)[-1], health.report()["refused"]) == ("sending", 0)
+
+
+def test_a_refusal_after_a_long_wait_is_a_loss_even_if_newer_samples_pass():
+    health = ExportHealth()
+    health.observe(3 * 3600, 0)
+    health.count_refusal(Refusal("shop", "web", 3, "409 Conflict", "", 0))
+    assert (states(health, 1, 3), health.report()["lost"], health.refusals) == (["dropping"] * 2, 3, {})

@@ -18,6 +18,8 @@ LOSS_SHOWN_SECONDS = 60
 _PROOF_SECONDS = 20
 # It is also the store's fault if it concerns this many namespaces. One tenant cannot cause that.
 MANY_NAMESPACES = 3
+# Nor is it a tenant's fault after this long a wait, since the samples may have become too old for the store.
+_TOO_OLD_SECONDS = 1800
 _FINDING_SECONDS = 600
 _MOST_FINDINGS = 200
 
@@ -59,7 +61,11 @@ class ExportHealth:
 
     def count_refusal(self, refusal: Refusal) -> None:
         with self._lock:
-            self.unproven.append(refusal)
+            if self.lag < _TOO_OLD_SECONDS:
+                self.unproven.append(refusal)
+                return
+            self.answer = refusal.summary
+            self.count_loss(refusal.samples, f"the store refuses them after a long wait with {self.answer}", refusal.at)
 
     def count_success(self, now: float) -> None:
         """Call it for a request that has samples. It shows that the refusals just before were their senders' fault."""
