@@ -58,8 +58,8 @@ def test_the_cluster_collector_loads_its_whole_config_and_reads_no_secret(value:
         not objects["DaemonSet/collector"]["spec"]["selector"]["matchLabels"].items()
         <= pod["metadata"]["labels"].items()
     )
-    assert list(containers(deployment)) == ["first-config", value, "sidecar"]
-    assert containers(deployment)[value]["resources"]["limits"] == {"memory": "1Gi"}
+    assert list(containers(deployment)) == ["spool-owner", "first-config", value, "sidecar"]
+    assert containers(deployment)[value]["resources"]["limits"] == {"memory": "2Gi"}
     assert not [word for each in containers(deployment).values() for word in each["args"] if word.startswith("--watch")]
     mounted = {mount["name"] for each in containers(deployment).values() for mount in each["volumeMounts"]}
     assert mounted == {volume["name"] for volume in pod["spec"]["volumes"]}

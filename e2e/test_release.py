@@ -15,10 +15,12 @@ def test_without_a_host_path_the_pods_meet_the_restricted_security_standard(rele
     values = json.dumps(release.values | {"spool": {"hostPath": ""}, "clusterCollector": {"enabled": True}})
     rendered = yaml.safe_load_all(release.helm("template", str(release.chart), "--values=-", stdin=values))
     workloads = [each for each in rendered if each and "template" in each.get("spec", {})]
+    for each in workloads:
+        each["metadata"]["name"] += "-trial"
 
     with release.labelled("pod-security.kubernetes.io/warn", "restricted"):
-        flags = ("--server-side", "--force-conflicts", "--dry-run=server", "--warnings-as-errors", "--filename=-")
-        reply = release.cluster.kubectl("apply", *flags, stdin=yaml.safe_dump_all(workloads))
+        flags = ("--dry-run=server", "--warnings-as-errors", "--filename=-")
+        reply = release.cluster.kubectl("create", *flags, stdin=yaml.safe_dump_all(workloads))
 
     assert len(reply.splitlines()) == 3
 

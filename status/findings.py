@@ -142,7 +142,7 @@ def _condition(reports: Sequence[tuple[str, Finding]]) -> Condition:
     """`reports` has one finding, as each collector makes it."""
     (node, first), nodes = reports[0], len({node for node, _ in reports})
     where = f"{node} and {nodes - 1} more" if nodes > 1 else node
-    if first.reason in ("OverBudget", "CollectorFull"):
+    if first.reason in ("OverBudget", "CollectorFull", "OutOfMemory"):
         return Condition(COLLECTED, "False", "ScrapesPaused", safe(_pause_message(first, where)))
     job = f" with job={quote(first.job)}" if first.job else ""
     what = f"samples of {first.namespace or 'no namespace'}{job} from {where}"
@@ -154,13 +154,18 @@ def _condition(reports: Sequence[tuple[str, Finding]]) -> Condition:
 
 
 def _pause_message(finding: Finding, where: str) -> str:
+    paused = f"the jobs of {finding.namespace} are paused on {where}, and will be tried again"
+    if finding.reason == "OutOfMemory":
+        return (
+            f"{paused}: the collector ran out of memory with few series, and this namespace is the likeliest cause, "
+            "as its jobs or pods changed last; look for many large pages, or very long labels"
+        )
     if finding.reason == "OverBudget":
         cause, fix = f"past its budget of {finding.budget}", how_to_raise("maxSeries", finding.namespace)
     else:
         cause = "the most in a collector that is near its memory limit"
         fix = "an administrator can raise the collectors' memory limit"
     return (
-        f"the jobs of {finding.namespace} are paused on {where}, and will be tried again: it had {finding.count} "
-        f"series there, counting those that have just gone away, which is {cause}; "
+        f"{paused}: it had {finding.count} series there, counting those that have just gone away, which is {cause}; "
         f"drop the labels whose values keep changing (promstage top shows them), or {fix}"
     )

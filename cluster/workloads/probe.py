@@ -46,7 +46,7 @@ class Finding(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     namespace: str
-    reason: Literal["OverBudget", "CollectorFull", "SamplesHeld", "SamplesRefused"]
+    reason: Literal["OverBudget", "CollectorFull", "OutOfMemory", "SamplesHeld", "SamplesRefused"]
     job: str = ""
     count: NonNegativeInt = 0
     budget: NonNegativeInt = 0

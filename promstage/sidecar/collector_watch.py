@@ -26,12 +26,20 @@ class CollectorWatch:
         self._heard_at = self._polled_at = 0.0
         self._losses: float | None = None
         self.is_silent = False
+        self.memory = self._memory_at_its_end = 0
 
     def heard(self) -> None:
         self._heard_at, self.is_silent = monotonic(), False
 
-    def memory(self) -> int:
-        return self._process.memory() if self._process else 0
+    def measure_memory(self) -> None:
+        before, self.memory = self.memory, self._process.memory() if self._process else 0
+        if before and not self.memory:
+            self._memory_at_its_end = before
+
+    def take_memory_at_its_end(self) -> int:
+        """What a collector that has just ended last used, and otherwise 0."""
+        memory, self._memory_at_its_end = self._memory_at_its_end, 0
+        return memory
 
     def step(self) -> None:
         if not (self._process and self._process.is_running()):

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from monitoring.common.problems import format_bytes
 from monitoring.node.budgets import BUDGETS_COMMENT, Budgets
-from promstage.sidecar.budgets.pausing import without_paused
+from promstage.sidecar.budgets.pausing import TenantJobs, without_paused
 from promstage.sidecar.spool.exports import Export, Sections, entries_of, read_exports, sections_of
 from promstage.sidecar.spool.redirect import Inlet, redirected
 from promstage.sidecar.unpack import LONGEST_PIECE, CorruptError
@@ -26,8 +26,8 @@ class Head(NamedTuple):
     metrics_url: str = ""
 
 
-def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> Head:
-    """Raises `CorruptError`."""
+def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> tuple[Head, dict[str, TenantJobs]]:
+    """Also returns the jobs of each tenant. Raises `CorruptError`."""
     with source.open("rb") as text, target.open("wb") as output:
         lines, line = _read_head(text)
         try:
@@ -37,9 +37,9 @@ def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> 
         except (ValueError, LookupError, TypeError) as error:
             raise CorruptError("is corrupt: its exports are not as the operator writes them") from error
         output.write("".join(each for section in own.values() for each in section).encode() + line)
-        pieces = iter(partial(text.readline if paused else text.read, LONGEST_PIECE), b"")
-        output.writelines(without_paused(pieces, paused) if paused else pieces)
-    return head
+        tenants: dict[str, TenantJobs] = {}
+        output.writelines(without_paused(iter(partial(text.readline, LONGEST_PIECE), b""), paused, tenants))
+    return head, tenants
 
 
 def _read_head(text: BinaryIO) -> tuple[list[str], bytes]:

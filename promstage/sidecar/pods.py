@@ -11,8 +11,9 @@ from threading import Lock
 from monitoring.node.pods import Json, Pod, Port
 
 MOST_REMEMBERED = 500
-# The sizes are of `Pod.size`. An ordinary pod has about 50. Past them, only a pod's namespace and name are kept.
+# The sizes are of `Pod.size`. An ordinary pod has about 50. Past them, a pod's labels are not kept.
 _LARGEST_NAMESPACE, _LARGEST_NODE, _LARGEST_REMEMBERED = 15_000, 30_000, 15_000
+_FEW_PORTS = 8
 
 
 class NodePods:
@@ -60,7 +61,7 @@ class NodePods:
                 self._forget()
             if pod:
                 has_room = self._sizes[pod.namespace] < _LARGEST_NAMESPACE and self._sizes.total() < _LARGEST_NODE
-                kept = self._live[uid] = pod if has_room else Pod(pod.namespace, pod.name, None, ())
+                kept = self._live[uid] = pod if has_room else pod._replace(labels=None, ports=pod.ports[:_FEW_PORTS])
                 self._sizes[pod.namespace] += kept.size
 
     def _forget(self) -> None:

@@ -76,6 +76,7 @@ class Sidecar:
         before = self._writer.written
         self._writer.step()
         self._follow_exports()
+        self._collector.measure_memory()
         if self._writer.written is not before:
             self._reloading.wake()
 

@@ -1,6 +1,7 @@
 """Rewrites the output file when the config, the secret files or, with --watch, the node's pods change."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BufferedReader, BytesIO
@@ -9,6 +10,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from monitoring.node.pods import Pod
+from promstage.sidecar.budgets.pausing import TenantJobs
 from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.log import LoopProblem, log
@@ -46,6 +48,8 @@ class Written:
     jobs: int
     all_jobs: int
     head: Head
+    tenants: Mapping[str, TenantJobs]
+    pods: tuple[Pod, ...] = ()
     unfiltered: str | None = None
 
 
@@ -164,17 +168,17 @@ class Writer:
         if not written:
             return None
         revision = replace(written.revision, config_hash=own.hash)
-        return replace(written, revision=revision, hash=own.hash, all_jobs=own.all_jobs)
+        return replace(written, revision=revision, hash=own.hash, all_jobs=own.all_jobs, pods=pods)
 
     def _write_text(self, inputs: _Inputs, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
         files = SecretFiles(inputs.view.folder, self._collector, self._token)
         unpacked = unpack(stored, self._unpacked, self._node_name, files.filled_in)
         if not unpacked:
             return None
-        head = adapt(self._unpacked, self._temporary, self._inlet, inputs.paused)
+        head, tenants = adapt(self._unpacked, self._temporary, self._inlet, inputs.paused)
         secrets = inputs.view.secrets_digest(None if all_secrets else files.named)
         revision = Revision(unpacked.hash, secrets, inputs.paused, unpacked.hash)
-        return Written(revision, unpacked.hash, unpacked.jobs, unpacked.jobs, head)
+        return Written(revision, unpacked.hash, unpacked.jobs, unpacked.jobs, head, tenants)
 
     def _publish(self, written: Written | None) -> None:
         old = self.revision

@@ -16,6 +16,7 @@ from kube.mutual_tls import Identity
 from monitoring.common.sizes import byte_size
 from promstage.sandbox.mirror import project
 from promstage.sandbox.ports import free_port
+from promstage.sandbox.processes import end
 from tests.collectors.node import NODE, for_loopback
 from tests.sandbox.waiting import until
 from tests.support.certificates import certificate_of, contents
@@ -112,6 +113,10 @@ class ChartPod:
             self._processes.await_ready(name, process, lambda name=name: self.passes(name, "startupProbe"))
         until(lambda: self.passes(self._program.options.collector, "readinessProbe"))
         return self
+
+    def restart(self, container):
+        end(self.running[container])
+        self.running[container] = self._run(container)
 
     def memory_limit(self, container):
         return byte_size(self._containers[container]["resources"]["limits"]["memory"])

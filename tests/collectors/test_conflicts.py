@@ -57,13 +57,21 @@ def test_at_a_store_that_rolls_back_a_whole_request(cluster, store, program):
     assert (reports(node)[""]["state"], reports(node)[""]["dropped"]) == ("sending", 0)
 
 
-def test_at_the_built_in_store_also_while_a_replica_is_down(cluster):
+class KetamaStore(StorePods):
+    """Thanos as many run it. While a replica is down, it answers a conflict with 503."""
+
+    def _local(self, pod, argument):
+        return super()._local(pod, argument).replace("algorithm=hashmod", "algorithm=ketama")
+
+
+@pytest.mark.parametrize("thanos", [StorePods, KetamaStore])
+def test_at_thanos_also_while_a_replica_is_down(cluster, thanos):
     def await_every_scrape():
         last = len(target.requests) + 3
         until(lambda: {value for _, _, value in pods.api.samples("scrapes")} >= set(range(1, last)))
 
     with closing(Processes()) as processes:
-        pods = StorePods(processes)
+        pods = thanos(processes)
         pods.install(replicas=3)
         target, monitors, careless = two_tenants(cluster, colliding(50), {"interval": "2s", **WITHOUT_PART})
         # The store refuses two samples of one time only when they come in separate requests.
@@ -79,6 +87,7 @@ def test_at_the_built_in_store_also_while_a_replica_is_down(cluster):
         [finding] = until(lambda: findings(node, "SamplesRefused"))
         assert (finding["namespace"], finding["answer"]) == (careless, "409 Conflict")
         pods.kill(RECEIVES[1])
+        until(lambda: thanos is StorePods or findings(node, "SamplesHeld"))
         await_every_scrape()
         await_every_scrape()
         assert {each["namespace"] for each in node.pod.status()["findings"]} == {careless}

@@ -3,10 +3,12 @@
 import gzip
 import json
 import signal
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, pairwise
 from threading import Thread
 
+import psutil
 import pytest
 
 from promstage.sandbox.processes import end
@@ -38,7 +40,7 @@ def gzipped():
     """Starts a target that always answers with gzip, as it may whatever the collector asks for."""
     servers = []
 
-    def start(next_page):
+    def start(next_page, pause=0):
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 body = next_page()
@@ -47,6 +49,7 @@ def gzipped():
                 self.send_header("Content-Encoding", "gzip")
                 self.end_headers()
                 self.wfile.write(body)
+                time.sleep(pause)
 
             def log_message(self, *_):
                 pass
@@ -174,6 +177,35 @@ def test_a_budget_pauses_a_namespace_until_it_is_raised(world, node, cluster, pr
     node.collector.publish(until(lambda: '"shop": 1000' in (text := world.config_text(key)) and text).encode())
     until(lambda: len(target.requests) > scrapes + 1)
     world.fast_forward(lambda: not finding(world, "web") and world.events("CollectionRecovered"))
+
+
+def test_a_tenant_that_gets_the_collector_killed_with_many_pages_at_once_is_paused_before_it_restarts(
+    world, node, gzipped
+):
+    def is_killed():
+        """As the kernel would at the container's limit."""
+        if psutil.Process(prometheus.pid).memory_info().rss > node.collector.memory_limit("prometheus"):
+            end(prometheus)
+        return prometheus.poll() is not None
+
+    # Each page stays under the limit, and never ends.
+    large = gzip.compress(b"# " * 2**23) * 6
+    port = gzipped(lambda: large, pause=5)
+    node.start(PROM3, {})
+    until(lambda: node.scrapes)
+    world.create(monitor("bombs", interval="5s"))
+    for number in range(40):
+        start_pod(world, pod(f"bombs-{number}", port, node=NODE))
+    until(lambda: "/bombs/" in world.config_text())
+    node.collector.publish(world.config_text().encode())
+    prometheus = node.collector.running["prometheus"]
+    until(is_killed)
+
+    assert "the collector ran out of memory with few series" in until(lambda: finding(world, "bombs"))["message"]
+    node.collector.restart("prometheus")
+    arrived = len(node.scrapes)
+    until(lambda: len(node.scrapes) > arrived + 2)
+    assert peak_memory(node.collector.running["prometheus"]) < node.collector.memory_limit("prometheus") / 4
 
 
 def test_the_sidecar_reports_a_collector_that_hangs_or_dies(node):

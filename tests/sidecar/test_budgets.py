@@ -19,8 +19,8 @@ from tests.sidecar.jobs import OTEL, jobs_in
 TRUSTED = Budgets(trusted=("monitoring",))
 
 
-def paused(guard, now=0, budgets=TRUSTED, is_memory_low=False, **series):
-    guard.observe(Counter(series), budgets, now, is_memory_low=is_memory_low)
+def paused(guard, now=0, budgets=TRUSTED, memory="enough", **series):
+    guard.observe(Counter(series), budgets, now, memory)
     return sorted(guard.paused)
 
 
@@ -38,9 +38,21 @@ def test_the_series_of_a_paused_namespace_pause_only_one_that_grows():
 
 
 def test_low_memory_pauses_the_largest_tenant_unless_that_would_free_almost_nothing():
-    assert paused(Guard(1000), is_memory_low=True, shop=300, bank=100) == ["shop"]
-    assert paused(Guard(1000), is_memory_low=True, monitoring=2000, shop=40) == []
+    assert paused(Guard(1000), memory="low", shop=450, bank=100) == ["shop"]
+    assert paused(Guard(1000), memory="low", monitoring=2000, shop=40) == []
     assert paused(Guard(0), shop=10**9) == []
+
+
+def test_a_kill_with_few_series_tries_the_tenant_that_changed_last_and_then_each_other():
+    guard, jobs = Guard(1000), Counter(bank=1, shop=2, cart=3)
+    guard.follow(jobs, {"bank": 1, "shop": 1, "cart": 1}, 0)
+    guard.follow(jobs, {"bank": 2, "shop": 1, "cart": 1}, 50)
+    assert paused(guard, 55, memory="low", cart=300) == []
+    tried = [paused(guard, now, memory="exhausted", cart=300) for now in (60, 80, 100)]
+    assert tried == [["bank"], ["cart"], ["shop"]]
+    assert paused(guard, 500, cart=300) == []
+    guard.follow(jobs, {"bank": 3, "shop": 1, "cart": 1}, 501)
+    assert paused(guard, 502, memory="exhausted", cart=300) == ["shop"]
 
 
 def test_a_namespace_is_tried_again_once_there_is_room_and_waits_longer_each_time():
@@ -56,7 +68,8 @@ def test_a_pause_removes_the_tenants_jobs_and_its_pods_from_shared_jobs_and_chan
     monitors = [pods(), pods(namespace="bank"), pods(namespace="monitoring"), pods(name="shop", namespace=""), nodes()]
     sources = {"annotations": {"enabled": True}, "trustedNamespaces": ["monitoring"]}
     config = text([*monitors, pods(name="last", namespace="pods")], {"sources": sources}, options)
-    before, after = jobs_in(config), jobs_in(b"".join(without_paused(BytesIO(config), {"shop", "pods"})))
+    before, after = jobs_in(config), jobs_in(b"".join(without_paused(BytesIO(config), {"shop", "pods"}, tenants := {})))
+    assert {name: each.count for name, each in tenants.items()} == {"shop": 1, "bank": 1, "pods": 1}
     assert before.keys() - after.keys() == {"PodMonitoring/shop/web/metrics", "PodMonitoring/pods/last/metrics"}
     rule = {"action": "drop", "source_labels": ["__meta_kubernetes_namespace"], "regex": "pods|shop"}
     for name, job in after.items():

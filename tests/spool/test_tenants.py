@@ -91,6 +91,14 @@ def test_under_random_failures_every_series_arrives_whole_and_in_order(rig, new_
     assert (rig.reports()[0]["dropped"], rig.reports()[0]["refused"]) == (0, 0)
 
 
+def test_a_store_that_also_refuses_an_empty_request_still_gets_the_others_samples(rig, new_store):
+    store = new_store()
+    store.judge = lambda samples: (400, "no") if not samples or refusing(400)(samples) else None
+    rig.publish({"url": store.url})
+    times = rig.start().scrape("careless", "shop", times=3)
+    until(lambda: store.times("shop") == times)
+
+
 def test_a_request_that_is_too_large_is_halved(rig, new_store):
     store = new_store()
     store.judge = lambda samples: (413, "") if len(samples) > 3 else None

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from zlib import crc32
 
 from monitoring.node.budgets import TENANT_COMMENT
 from monitoring.node.index import starts_job
@@ -10,25 +12,32 @@ from monitoring.node.meta_labels import NAMESPACE
 _TENANT_LINE = f"{TENANT_COMMENT}\n".encode()
 
 
-def without_paused(pieces: Iterable[bytes], paused: Collection[str]) -> Iterator[bytes]:
+@dataclass(slots=True)
+class TenantJobs:
+    count: int = 0
+    checksum: int = 0
+
+
+def without_paused(pieces: Iterable[bytes], paused: Collection[str], tenants: dict[str, TenantJobs]) -> Iterator[bytes]:
     """A paused tenant's own jobs are left out. A job that is no tenant's gets a rule that drops its pods.
 
-    A piece is a line, or a part of a very long one.
+    A piece is a line, or a part of a very long one. `tenants` is filled in on the way.
     """
-    names = {each.encode() for each in paused}
     rule = json.dumps({"action": "drop", "source_labels": [NAMESPACE], "regex": "|".join(sorted(paused))}).encode()
-    follows_comment = is_shared = finds_pods = is_left_out = False
-    starts_line = True
+    owner, follows_comment, finds_pods, starts_line = "", False, False, True
     for piece in pieces:
         line, starts_line = piece.lstrip(b" ") if starts_line else b"", piece.endswith(b"\n")
         if line == _TENANT_LINE:
             follows_comment = True
         elif starts_job(line):
-            is_left_out = follows_comment and line.split(b"/")[1] in names
-            is_shared, follows_comment, finds_pods = not follows_comment, False, False
-        elif line.startswith(b"kubernetes_sd_configs: "):
-            finds_pods = is_shared and not line.startswith(b'kubernetes_sd_configs: [{"role":"node"')
-        if not is_left_out:
+            owner, follows_comment, finds_pods = line.split(b"/")[1].decode() if follows_comment else "", False, False
+            if owner:
+                tenants.setdefault(owner, TenantJobs()).count += 1
+        elif paused and line.startswith(b"kubernetes_sd_configs: "):
+            finds_pods = not owner and not line.startswith(b'kubernetes_sd_configs: [{"role":"node"')
+        if owner and not line.startswith(b"#"):
+            tenants[owner].checksum = crc32(piece, tenants[owner].checksum)
+        if owner not in paused:
             yield piece
             if finds_pods and line == b"relabel_configs:\n":
                 yield piece.removesuffix(line) + b"- " + rule + b"\n"

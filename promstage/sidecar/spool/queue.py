@@ -98,7 +98,7 @@ class Queue:
     def drop_oldest_segment(self) -> Iterator[Record]:
         """Yields its records that were not done."""
         with self.lock:
-            following = next(iter(self._sizes)) + 1
+            following = next(iter(self._sizes), self._writing) + 1
             self._writing = max(self._writing, following)
             for record in self.records():
                 if record.end.segment >= following:

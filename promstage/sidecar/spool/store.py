@@ -40,7 +40,7 @@ class Answer(NamedTuple):
     @property
     def may_depend_on_samples(self) -> bool:
         """Whether other samples might pass now."""
-        return self.status >= 500 or self.status == RATE_LIMITED
+        return self.status >= 500 or self.status == RATE_LIMITED or self.is_refusal
 
 
 class Store:
