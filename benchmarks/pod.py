@@ -109,9 +109,9 @@ def start_vmagent(processes, program, port):
     return processes.spawn("vmagent", [program, *flags, f"-httpListenAddr=127.0.0.1:{free_port()}"])
 
 
-def start_pod(stack, plane, port, name="pod"):
+def start_pod(stack, plane, port):
     pod = ChartPod(stack.enter_context(closing(Processes())), plane, PROM3, NODES, is_quick=False)
-    pod.publish(config(f"http://127.0.0.1:{port}/{name}"))
+    pod.publish(config(f"http://127.0.0.1:{port}/pod"))
     return pod.start()
 
 
@@ -124,7 +124,7 @@ def probe(pod, second):
         assert second % period or pod.report(path)[0] == 200
 
 
-def measure(groups, pods, received, seconds):
+def measure(groups, pod, received, seconds):
     """`groups` has the processes of each sender."""
     time.sleep(WARM_UP)
     watched = {name: [psutil.Process(each.pid) for each in group] for name, group in groups.items()}
@@ -132,8 +132,7 @@ def measure(groups, pods, received, seconds):
     before, samples, started = {each: sum(each.cpu_times()[:2]) for each in every}, received.copy(), time.monotonic()
     memory = {each: [] for each in every}
     for second in range(seconds):
-        for pod in pods:
-            probe(pod, second)
+        probe(pod, second)
         for each in every:
             memory[each].append(each.memory_info().rss / 2**20)
         time.sleep(max(started + second + 1 - time.monotonic(), 0))
@@ -166,7 +165,7 @@ def run(series, seconds, vmagent):
         groups = {"pod": list(pod.running.values()), "alone": [start_prometheus(plane, port)]}
         groups |= {"vmagent": [start_vmagent(plane, vmagent, port)]} if vmagent else {}
         show(series=series)
-        measure(groups, [pod], received, seconds)
+        measure(groups, pod, received, seconds)
 
 
 if __name__ == "__main__":

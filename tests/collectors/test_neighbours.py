@@ -6,6 +6,7 @@ import signal
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, pairwise
+from math import isnan
 from threading import Thread
 
 import psutil
@@ -100,7 +101,8 @@ class Neighbourhood:
 
     def _receive(self, request):
         self._store.requests.clear()
-        self.scrapes += [(int(value), at) for _, at, value in decoded(request.body, only=b"\x07scrapes")]
+        samples = decoded(request.body, only=b"\x07scrapes")
+        self.scrapes += [(int(value), at) for _, at, value in samples if not isnan(value)]  # NaN means stale.
         return None, b""
 
 

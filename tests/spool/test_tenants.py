@@ -99,6 +99,18 @@ def test_a_store_that_also_refuses_an_empty_request_still_gets_the_others_sample
     until(lambda: store.times("shop") == times)
 
 
+def test_samples_at_which_a_store_hangs_up_hold_back_no_others(rig, new_store):
+    def hang_up(samples):
+        if refusing(0)(samples):
+            raise ConnectionError
+
+    store = new_store()
+    store.judge = hang_up
+    rig.publish({"url": store.url})
+    times = rig.start().scrape("careless", "shop", times=3)
+    until(lambda: store.times("shop") == times)
+
+
 def test_a_request_that_is_too_large_is_halved(rig, new_store):
     store = new_store()
     store.judge = lambda samples: (413, "") if len(samples) > 3 else None

@@ -11,7 +11,7 @@ from promstage.sidecar.spool.queue import Position, Queue, Record
 from promstage.sidecar.spool.store import Answer
 
 # The samples of a damaged file cannot be counted. This is their usual size in a request.
-_SAMPLE_BYTES = 40
+_SAMPLE_BYTES = 20
 _LARGEST_COUNTED = 16 * 2**20
 
 

@@ -15,6 +15,7 @@ from promstage.sidecar.spool.exports import Export
 TOO_LARGE, RATE_LIMITED = 413, 429
 # These answers are about the export's address or credentials, and not about the samples. Someone can mend them.
 _NOT_ABOUT_SAMPLES = (401, 402, 403, 404, 405, 407, 408, 410, 411, 415, 421, 426)
+_CUT_OFF = ("timeout", "connection closed", "connection reset by peer", "broken pipe")
 _HEADERS = {"User-Agent": "promstage-sidecar", "Content-Type": "application/x-protobuf"}
 _LONGEST_WORDS = 400
 _SIGN_IN_AGAIN_SECONDS = 60
@@ -40,7 +41,7 @@ class Answer(NamedTuple):
     @property
     def may_depend_on_samples(self) -> bool:
         """Whether other samples might pass now."""
-        return self.status >= 500 or self.status == RATE_LIMITED or self.is_refusal
+        return self.status >= 500 or self.status == RATE_LIMITED or self.is_refusal or self.summary in _CUT_OFF
 
 
 class Store:
