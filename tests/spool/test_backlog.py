@@ -106,7 +106,7 @@ def test_a_backlog_goes_out_in_several_lanes_in_order_and_in_requests_of_the_exp
     rig.publish({"url": store.url, "queueConfig": QUICK | {"maxSamplesPerSend": 50, "maxShards": 4}})
     namespaces = [f"team-{number}" for number in range(50)]
     times = rig.start().scrape(*namespaces, times=30)
-    rig.await_report(lag=3)
+    until(lambda: rig.reports()[0]["lag"] > 2)
     store.status, store.judge = None, slowly
     until(lambda: all(store.times(each) == times for each in namespaces))
     assert (most[0], max(store.sizes), rig.reports()[0]["refused"]) == (4, 50, 0)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from cramjam import snappy
 
-from tests.collectors.servers import serving
+from tests.collectors.servers import fixed, serving
 from tests.sandbox.waiting import until
 from tests.spool.rig import otlp_request, sample
 from tests.store.api import field, label_fields, value_field
@@ -137,6 +137,15 @@ def test_a_tenant_never_reads_the_exports_credentials_in_the_stores_words(rig, n
     assert until(rig.findings)[0]["words"] == "a b (hidden) (hidden) (hidden)"
 
 
+def most_memory(rig, until_true):
+    """Without the files that the sidecar maps, which the kernel can reclaim."""
+    process, most = psutil.Process(rig.process.pid), 0
+    while not until_true():
+        memory = process.memory_info()
+        most = max(most, memory.rss - memory.shared)
+    return most
+
+
 def test_splitting_a_request_of_100_mib_takes_little_memory(rig, new_store):
     def answer(request):
         request.status = 400 if b"careless" in bytes(snappy.decompress_raw(request.body)) else 200
@@ -147,12 +156,20 @@ def test_splitting_a_request_of_100_mib_takes_little_memory(rig, new_store):
     body = bytes(snappy.compress_raw(b"".join(field(1, label_fields(each) + value_field(1, 1)) for each in series)))
     with serving(answer, lambda request: request.status) as store:
         rig.publish({"url": store.url})
-        process, most = psutil.Process(rig.start().process.pid), 0
-        assert rig.post(body) == 200
-        while not rig.findings():
-            memory = process.memory_info()
-            most = max(most, memory.rss - memory.shared)
-    assert 0 < most < 48 * 2**20
+        assert rig.start().post(body) == 200
+        assert 0 < most_memory(rig, until_true=rig.findings) < 48 * 2**20
+
+
+def test_a_backlog_that_unpacks_to_200_mib_is_sent_in_little_memory(rig):
+    refusals = [404]
+    with serving(fixed(""), lambda _: refusals[0]) as store:
+        rig.publish({"url": store.url, "protocol": "otlp"}, collector="otel")
+        rig.start()
+        for _ in range(200):
+            assert rig.post(otlp_request(["x" * (2**20 - 1000)]), "/v1/metrics") == 200
+        until(lambda: rig.reports()[0]["lag"] > 2)
+        refusals[0] = 200
+        assert 0 < most_memory(rig, until_true=lambda: not rig.reports()[0]["lag"]) < 48 * 2**20
 
 
 def test_otlp_is_split_by_target_and_a_partial_success_is_counted(rig):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 Buffer = bytearray | mmap
-_LARGEST_IN_MEMORY = 4 * 2**20
+_LARGEST_IN_MEMORY = 2**20
 
 
 def allocate(size: int, folder: Path) -> Buffer:

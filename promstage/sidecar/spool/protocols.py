@@ -42,6 +42,9 @@ class Protocol(ABC):
         self._folder = folder
 
     @abstractmethod
+    def unpacked_size(self, body: memoryview) -> int: ...
+
+    @abstractmethod
     def unpack(self, body: memoryview) -> Buffer: ...
 
     @abstractmethod
@@ -83,10 +86,13 @@ class RemoteWrite(Protocol):
     name = "remote-write"
     headers: ClassVar = {"Content-Encoding": "snappy", "X-Prometheus-Remote-Write-Version": "0.1.0"}
 
+    def unpacked_size(self, body: memoryview) -> int:
+        return read_varint(body, 0)[0]
+
     def unpack(self, body: memoryview) -> Buffer:
         from cramjam import snappy  # While every store takes every request, none is unpacked.
 
-        plain = allocate(snappy.decompress_raw_len(body), self._folder)
+        plain = allocate(self.unpacked_size(body), self._folder)
         if plain:
             snappy.decompress_raw_into(body, plain)
         return plain
@@ -129,8 +135,11 @@ class Otlp(Protocol):
     name = "otlp"
     headers: ClassVar = {"Content-Encoding": "gzip"}
 
+    def unpacked_size(self, body: memoryview) -> int:
+        return int.from_bytes(body[-4:], "little")
+
     def unpack(self, body: memoryview) -> Buffer:
-        plain, end = allocate(int.from_bytes(body[-4:], "little"), self._folder), 0
+        plain, end = allocate(self.unpacked_size(body), self._folder), 0
         inflater = zlib.decompressobj(_GZIP)
         for start in range(0, len(body), 4096):  # So little input gives at most 4 MiB.
             piece = inflater.decompress(body[start : start + 4096])

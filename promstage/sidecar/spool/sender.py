@@ -26,7 +26,7 @@ from promstage.sidecar.spool.store import RATE_LIMITED, Answer, Store
 _MOST_LANES = 8
 # A backlog is sent in several lanes once it is this old. Dividing it costs CPU, which is saved while a store keeps up.
 _BEHIND_SECONDS = 2
-_WINDOW_BYTES, _WINDOW_RECORDS = 2**20, 256
+_WINDOW_BYTES, _WINDOW_RECORDS = 8 * 2**20, 256
 _LONGEST_RETRY_AFTER = 60
 # A namespace is not blamed for failures while the store has taken nothing for this long.
 _BLAME_SECONDS = 60
@@ -109,8 +109,8 @@ class Sender:
                 return
         # The last run may have ended after it had sent these, and before it had noted that.
         is_resend = not backlog.has_sent
-        batches = [Batch(self.protocol, body, is_resend=is_resend) for each in records if (body := each.body)]
-        batches = [each for each in batches if not self._is_too_old(each, records[-1])]
+        bodies = [body for each in records if (body := self._usable_body(backlog, each))]
+        batches = [Batch(self.protocol, body, is_resend=is_resend) for body in bodies]
         if backlog is self.main and self.held:
             batches = self._without_held(batches, records[0].arrived_at)
         lanes = [batches]
@@ -120,9 +120,6 @@ class Sender:
             lanes = in_lanes(whole, min(count, len(whole.items) // size + 1), size)
         if self._delivery.suspects():
             lanes = [[part for batch in lane for part in self._delivery.apart(batch)] for lane in lanes]
-        for damaged in (each for each in records if not each.body):
-            cause = "a file of the spool is damaged, as after a crash of the node"
-            self.health.count_loss(backlog.samples_in(damaged), cause, monotonic())
         backlog.lanes, backlog.taken = list(map(deque, lanes)), records[-1].end
         backlog.taken_at = records[0].arrived_at or time()
 
@@ -130,7 +127,7 @@ class Sender:
         """One record, or several when the store works and the backlog is behind."""
         window, size = list[Record](), 0
         for record in islice(backlog.queue.records(), _WINDOW_RECORDS):
-            size += record.size
+            size += self.protocol.unpacked_size(record.body) if record.body else 0
             if window and size > _WINDOW_BYTES:
                 break
             window.append(record)
@@ -138,11 +135,16 @@ class Sender:
                 break
         return window
 
-    def _is_too_old(self, batch: Batch, newest: Record) -> bool:
-        is_too_old = 0 < self.export.seconds("sample_age_limit", "0") < time() - newest.arrived_at
-        if is_too_old:
-            self.health.count_loss(batch.samples, "they waited longer than queueConfig.sampleAgeLimit", monotonic())
-        return is_too_old
+    def _usable_body(self, backlog: Backlog, record: Record) -> memoryview | None:
+        """None for a record that is lost, which it counts."""
+        if not record.body:
+            cause = "a file of the spool is damaged, as after a crash of the node"
+        elif 0 < self.export.seconds("sample_age_limit", "0") < time() - record.arrived_at:
+            cause = "they waited longer than queueConfig.sampleAgeLimit"
+        else:
+            return record.body
+        self.health.count_loss(backlog.samples_in(record), cause, monotonic())
+        return None
 
     def _without_held(self, batches: list[Batch], arrived_at: float) -> list[Batch]:
         rest = []
@@ -163,11 +165,11 @@ class Sender:
 
     def _set_aside(self, backlog: Backlog) -> bool:
         """Returns whether every sample that was taken has now been sent or set aside."""
-        started = monotonic()
         failed = self._delivery.send_what_passes(joined([batch for lane in backlog.lanes for batch in lane]))
         if failed is None:
             return False
-        if len(self.held) + len(failed) > (_MOST_HELD if self.health.accepted_at > started else _MOST_HELD_IN_DOUBT):
+        others_pass = self.health.accepted_at > backlog.failed_at
+        if len(self.held) + len(failed) > (_MOST_HELD if others_pass else _MOST_HELD_IN_DOUBT):
             backlog.lanes = [deque(failed.values())]
             return False
         for name, whole in failed.items():
