@@ -11,8 +11,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if self.path == "/counted":
             self.reply(f"app_scrapes_total {next(SCRAPES)}\n".encode())
-        elif self.path == "/parts":
-            self.reply("".join(f'app_parts{{part="{part}"}} {part}\n' for part in range(2500)).encode())
+        elif self.path == "/parts":  # More than one request holds: Thanos refuses only samples that collide across two.
+            self.reply("".join(f'app_parts{{part="{part}"}} {part}\n' for part in range(10_500)).encode())
         elif self.path == "/keeps-token":
             Path("/tmp/authorization").write_text(self.headers.get("Authorization", ""))
             self.reply(b"")
