@@ -22,9 +22,13 @@ WITHOUT_PART = {"metricRelabeling": [{"action": "labeldrop", "regex": "part"}]}
 
 
 def colliding(series):
-    """Without the label `part`, the series have different values at one time."""
-    numbers = count()
-    return lambda _: (TEXT, b"".join(b'orders{part="%d"} %d\n' % (part, next(numbers)) for part in range(series)))
+    """Without the label `part`, the series `orders` have different values at one time.
+
+    With ketama, Thanos answers 503 only if another series of the request shares one live replica's place with them.
+    The ring differs in each run, so there are many other series.
+    """
+    numbers, lines = count(), b'orders{part="%d"} %d\nstock{item="%d"} 1\n'
+    return lambda _: (TEXT, b"".join(lines % (part, next(numbers), part) for part in range(series)))
 
 
 def two_tenants(cluster, careless_page, endpoint):

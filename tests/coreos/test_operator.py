@@ -13,6 +13,7 @@ GOOGLE_JOB, SERVICE_JOB = "PodMonitoring/shop/web/metrics", "ServiceMonitor/shop
 
 
 def install_crds(world):
+    remove_crds(world)  # An earlier test may have left them on the shared API server.
     world.kubectl("create", "-f", "-", stdin=yaml.dump_all(permissive_definitions()))
     world.kubectl("wait", "--for=condition=Established", "crd", "--all")
 

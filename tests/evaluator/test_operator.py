@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.certificates.pods import create_pod
-from tests.coreos.test_operator import install_crds, remove_crds
+from tests.coreos.test_operator import install_crds
 from tests.evaluator.pod import Pod
 from tests.evaluator.samples import series, write
 from tests.rules.objects import GOOGLE, alert, alerting, build, files, record, rules
@@ -64,7 +64,6 @@ def start_operator(world):
 
 def test_a_failing_rule_shows_on_its_object_and_a_dead_store_in_the_operators_status(rough_world, processes):
     world = rough_world
-    remove_crds(world)
     install_crds(world)
     config = operator_config(features={"config": {"compression": "gzip"}})
     world.create(config)
