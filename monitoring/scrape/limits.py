@@ -44,8 +44,12 @@ LIMITS = {
 
 
 def how_to_raise(setting: str, namespace: str) -> str:
+    return f"an administrator can raise it with {_place_of(setting, namespace)}"
+
+
+def _place_of(setting: str, namespace: str) -> str:
     scope = f"namespaces.{namespace}." if namespace else ""
-    return f"an administrator can raise it with collection.limits.{scope}{setting} in the OperatorConfig"
+    return f"collection.limits.{scope}{setting} in the OperatorConfig"
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Bounds:
 
     def raised_interval(self, interval: str) -> str:
         """The warning for a monitor that asks for less than `min_interval`."""
-        fix = how_to_raise("minInterval", self.namespace).replace("raise", "lower", 1)
+        fix = f"an administrator can lower it with {_place_of('minInterval', self.namespace)}"
         return f"{interval} is raised to {self.min_interval}, the shortest interval; {fix}"
 
     def _limit(self, name: str, asked: int, at: Path, notes: Notes) -> int:
@@ -148,10 +152,15 @@ def body_size(text: str, at: Path) -> int:
     return int(size)
 
 
+def passed_limit(error: str) -> str | None:
+    """The name of the limit that a scrape with this error has passed."""
+    return next((name for name, each in LIMITS.items() if each.error in error), None)
+
+
 def advice_for(error: str, namespace: str) -> str:
     """What to do about a scrape that fails with this error. It is empty unless the scrape has passed a limit."""
-    limit = next((each for each in LIMITS.values() if each.error in error), None)
-    if not limit:
+    if not (name := passed_limit(error)):
         return ""
+    limit = LIMITS[name]
     fix = how_to_raise(limit.setting, namespace)
     return f"it is past the limit on {limit.unit}; if that limit is not the monitor's own, {fix}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 
 from monitoring.node.pods import Json, Pod, Port
+from promstage.sidecar.files import replace_text
 
 MOST_REMEMBERED = 500
 # The sizes are of `Pod.size`. An ordinary pod has about 50. Past them, a pod's labels are not kept.
@@ -79,9 +80,7 @@ def save_pods(pods: tuple[Pod, ...], file: Path) -> None:
     """The next sidecar of this node starts with them if it cannot list the pods."""
     with suppress(OSError):
         file.parent.mkdir(mode=0o700, exist_ok=True)
-        temporary = file.with_suffix(".tmp")
-        temporary.write_text(json.dumps(pods))
-        temporary.replace(file)
+        replace_text(file, json.dumps(pods))
 
 
 def load_pods(file: Path) -> tuple[Pod, ...]:

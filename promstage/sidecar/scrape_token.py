@@ -10,6 +10,7 @@ from time import monotonic
 
 from kube.backoff import Backoff
 from promstage.sidecar import api
+from promstage.sidecar.files import replace_text
 from promstage.sidecar.log import LoopProblem, log
 
 POD_TOKEN_FIELD = b'"credentials_file":"/var/run/secrets/kubernetes.io/serviceaccount/token"'
@@ -52,14 +53,9 @@ class ScrapeToken:
 
     def _renew(self) -> int:
         """Returns the lifetime, which the API server may have shortened. A collector reads the file for each scrape."""
-        self._write("ca.crt", (self._pod_account / "ca.crt").read_text())
+        replace_text(self._folder / "ca.crt", (self._pod_account / "ca.crt").read_text())
         path = f"/api/v1/namespaces/{self._namespace}/serviceaccounts/{self._name}/token"
         granted = api.create(self._pod_account, path, {"spec": {"expirationSeconds": LIFETIME_SECONDS}})
-        self._write("token", granted["status"]["token"])
+        replace_text(self._folder / "token", granted["status"]["token"])
         log("info", "wrote the token for scrapes", expires=granted["status"]["expirationTimestamp"])
         return int(granted["spec"]["expirationSeconds"])
-
-    def _write(self, name: str, text: str) -> None:
-        temporary = self._folder / f".{name}.tmp"
-        temporary.write_text(text)
-        temporary.replace(self._folder / name)

@@ -4,7 +4,7 @@ import re
 
 from monitoring.common.containers import value_at
 from monitoring.common.models import Json
-from monitoring.scrape.limits import BODY, LIMITS, SAMPLES, TARGETS, how_to_raise, limits_of
+from monitoring.scrape.limits import BODY, LIMITS, SAMPLES, TARGETS, how_to_raise, limits_of, passed_limit
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.installation.monitors import MonitorState
 from promstage.cli.installation.parsed_config import monitor_of
@@ -70,7 +70,7 @@ def fix_for(error: str, target: Target, job: ScrapeJob, limits: Json | None) -> 
 
 
 def fix_for_error(error: str, url: str, job: ScrapeJob, limits: Json | None) -> str:
-    if name := next((name for name, each in LIMITS.items() if each.error in error), None):
+    if name := passed_limit(error):
         return _limit_fix(name, job, limits)
     if re.search(r"deadline exceeded|i/o timeout|Timeout exceeded", error):
         return _timeout_fix(job)

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from kube.resources import Json
+from promstage.sidecar.files import replace_text
 from promstage.sidecar.spool.exports import Export, Sections, entries_of
 
 REMOTE_WRITE_PATH, OTLP_PATH = "/api/v1/write", "/v1/metrics"
@@ -35,9 +36,7 @@ class Inlet:
     def authorization(self) -> str:
         """The init container makes the token, and it lasts as long as the pod."""
         if not self.token_file.exists():
-            temporary = self.token_file.with_suffix(".tmp")
-            temporary.write_text(secrets.token_hex(16))
-            temporary.replace(self.token_file)
+            replace_text(self.token_file, secrets.token_hex(16))
         return f"Bearer {self.token_file.read_text()}"
 
 
