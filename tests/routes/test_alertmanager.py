@@ -17,7 +17,16 @@ from promstage.sidecar.alertmanager.memory import AlertMemory
 from status.components.alertmanager_report import RefusedObject
 from tests.alertmanager.pod import Pod
 from tests.alertmanager.test_checker import start_checker
-from tests.routes.objects import every_integration, key, part, rendered, routes, webhook_receiver, with_integration
+from tests.routes.objects import (
+    every_integration,
+    key,
+    pairs,
+    part,
+    rendered,
+    routes,
+    webhook_receiver,
+    with_integration,
+)
 from tests.routes.test_templates import USUAL
 from tests.support.waiting import until
 
@@ -255,3 +264,40 @@ def test_the_administrators_yaml_keeps_its_meaning_and_its_routes_their_group_ke
         '{}/{code="="}:{alertname="Second"}',
         '{}/{}:{alertname="Neither"}',
     ]
+
+
+def test_pagerduty_details_expand_no_yaml_alias_and_are_otherwise_sent_as_written(processes, tenant_server):
+    aliased = "[&a text, *a, *a]"
+    expanding = {
+        "written": aliased,
+        "printed": "{{ .CommonLabels.aliased }}",
+        "built": '[{{ printf "%c" 38 }}a text, *a, *a]',
+        "trimmed": "[& {{- `a` }} text, *a, *a]",
+        "commented": "[&{{/* }} */}}a text, *a, *a]",
+        "second": '{{ "#&a\\n&b [text]\\n" }}',
+        "named": '{{ template "__subject" . }}: {{ .CommonLabels.aliased }}',
+    }
+    usual = {
+        "link": "https://a.example/?ns={{ .CommonLabels.namespace }}&job={{ .CommonLabels.missing -}} &x=1",
+        "words": "{{ $team := `R&D & *ops*` }}{{ if $team }}{{ $team }}{{ else }}none{{ end }}",
+        "json": "{{ .CommonLabels | toJson }}",
+        "count": "{{ len .Alerts }}",
+    }
+    details = pairs(**expanding, **usual)
+    obj = with_integration(
+        "pagerduty", {"url": tenant_server.url, "routingKey": key("a"), "details": details}, route=AT_ONCE
+    )
+    pod = publish(Pod(processes), obj, a="key").start()
+
+    pod.send("Down", namespace="shop", aliased=aliased)
+
+    [(_, request), *_] = until(lambda: tenant_server.received)
+    sent = json.loads(request.partition("\n\n")[2])["payload"]["custom_details"]
+    assert [name for name in expanding if not isinstance(sent[name], str)] == []
+    assert (sent["written"], sent["printed"]) == (f"\t{aliased}", aliased.replace("&", "&\N{WORD JOINER}"))
+    assert {name: sent[name] for name in usual} == {
+        "link": "https://a.example/?ns=shop&job=&x=1",
+        "words": "R&D & *ops*",
+        "json": {"alertname": "Down", "namespace": "shop", "aliased": aliased},
+        "count": 1,
+    }

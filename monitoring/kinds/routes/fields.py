@@ -14,6 +14,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.parse import unknown_field
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.values import check_one_of
+from monitoring.kinds.routes import anchors
 from monitoring.kinds.routes.templates import Budget
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import Options
@@ -161,12 +162,23 @@ def each_of(convert: Converter, names: str) -> dict[str, Converter]:
     return dict.fromkeys(names.split(), convert)
 
 
-_PAIRS = list_of(Section({"key": short_name, "value": template}, required="key"))
+def yaml_template(value: Any, at: Path, conversion: Conversion) -> str | None:
+    """For a template whose result Alertmanager parses as YAML."""
+    conversion.budget.add_template(typed(str, value, at), at, steps_per_value=anchors.STEPS_PER_VALUE)
+    return anchors.without_anchors(value) or None
 
 
-def pairs(value: Any, at: Path, conversion: Conversion) -> Json | None:
+def pairs_of(item: Converter) -> Converter:
     """A list of keys with their values, which Alertmanager takes as a map."""
-    converted = {}
-    for index, pair in enumerate(_PAIRS(value, at, conversion) or ()):
-        converted[template_or_empty(pair["key"], (*at, index, "key"), conversion)] = pair.get("value", "")
-    return converted or None
+    listed = list_of(Section({"key": short_name, "value": item}, required="key"))
+
+    def convert(value: Any, at: Path, conversion: Conversion) -> Json | None:
+        converted = {}
+        for index, pair in enumerate(listed(value, at, conversion) or ()):
+            converted[template_or_empty(pair["key"], (*at, index, "key"), conversion)] = pair.get("value", "")
+        return converted or None
+
+    return convert
+
+
+pairs = pairs_of(template)

@@ -24,9 +24,11 @@ from monitoring.kinds.routes.fields import (
     number,
     one_of,
     pairs,
+    pairs_of,
     template,
     template_or_empty,
     text,
+    yaml_template,
 )
 from monitoring.kinds.routes.http import HTTP, TLS, secret, secret_url
 
@@ -159,7 +161,7 @@ INTEGRATIONS: dict[str, Converter] = {
             "url": url,
             **each_of(secret, "routingKey serviceKey"),
             **_templates("client clientURL description severity class group component source"),
-            "details": pairs,
+            "details": pairs_of(yaml_template),
             "pagerDutyImageConfigs": list_of(Section(_templates("src href alt"))),
             "pagerDutyLinkConfigs": list_of(Section(_templates("href alt"), names={"alt": "text"})),
         },

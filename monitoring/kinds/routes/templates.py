@@ -28,12 +28,13 @@ class Budget:
         self.bytes = self.steps = 0
         self.notes = notes
 
-    def add_template(self, source: str, at: Path) -> None:
+    def add_template(self, source: str, at: Path, *, steps_per_value: int = 0) -> None:
+        """`steps_per_value` is the added cost of each value that the template prints."""
         if "{{" not in source:
             return
         try:
             actions = _Parser(tokenize(source), notification.FUNCTIONS).parse()
-            _Analysis(self, set(cost.reassigned(actions))).actions(actions, notification.DATA)
+            _Analysis(self, set(cost.reassigned(actions)), steps_per_value).actions(actions, notification.DATA)
         except TooCostly as error:
             raise Invalid(at, error.located_in(source), "LimitExceeded") from None
         except SourceError as error:
@@ -68,8 +69,9 @@ class _Parser(Parser):
 
 
 class _Analysis(cost.Analysis):
-    def __init__(self, budget: Budget, reassigned: set[str]) -> None:
+    def __init__(self, budget: Budget, reassigned: set[str], steps_per_value: int) -> None:
         super().__init__(budget, reassigned)
+        self._steps_per_value = steps_per_value
         self._variables = ChainMap({"$": notification.DATA})
 
     @property
@@ -87,6 +89,7 @@ class _Analysis(cost.Analysis):
 
     def _print(self, token: Token, value: Value) -> None:
         self._refuse_all_alerts_in_loop(token, [value])
+        self._run(token, self._steps_per_value)
         self._hold(token, written=value.size)
 
     def _field(self, value: Value, name: Token, arguments: list[Value]) -> Value:
