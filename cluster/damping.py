@@ -14,7 +14,8 @@ SECONDS_PER_CHANGE = 30
 
 class Damper:
     def __init__(self) -> None:
-        self._held: dict[str, Monitor] = {}
+        self._held: dict[str, tuple[Monitor, float]] = {}
+        self._with_services: dict[str, Monitor] = {}
         self._recovered_at: dict[str, float] = {}
         self._pruned_at = 0.0
 
@@ -22,18 +23,21 @@ class Damper:
         """The changes to publish now, including held ones that are due. A deletion is never held.
 
         An object that is deleted and created again counts as a new one, as test suites and reinstalls expect.
+        A change of a selected Service counts against that Service, so that it delays no other Service of its monitor.
         """
         admitted: dict[str, Monitor | None] = {}
         held, self._held = self._held, {}
-        for key, monitor in {**held, **changes}.items():
-            if monitor and self._due_at(monitor) > now:
-                self._held[key] = monitor
+        for key, monitor in ({key: each for key, (each, _) in held.items()} | dict(changes)).items():
+            uids = self._changed_uids(monitor) if monitor else []
+            if monitor and (due_at := self._due_at(key, uids)) > now:
+                self._held[key] = monitor, due_at
                 continue
             admitted[key] = monitor
-            if monitor:
-                self._recovered_at[monitor.uid] = (
-                    max(self._recovered_at.get(monitor.uid, now), now) + SECONDS_PER_CHANGE
-                )
+            self._with_services.pop(key, None)
+            if monitor and monitor.services:
+                self._with_services[key] = monitor
+            for uid in (f"{key} {each}" for each in uids):
+                self._recovered_at[uid] = max(self._recovered_at.get(uid, now), now) + SECONDS_PER_CHANGE
         for key in self._held.keys() - held.keys():
             logger.info("{} changes very often, so one change is published every {} s", key, SECONDS_PER_CHANGE)
         if now - self._pruned_at > SECONDS_PER_CHANGE:
@@ -43,7 +47,16 @@ class Damper:
 
     def seconds_until_due(self, now: float) -> float:
         """Infinite when nothing is held."""
-        return max(min(map(self._due_at, self._held.values()), default=float("inf")) - now, 0)
+        return max(min((due_at for _, due_at in self._held.values()), default=float("inf")) - now, 0)
 
-    def _due_at(self, monitor: Monitor) -> float:
-        return self._recovered_at.get(monitor.uid, float("-inf")) - (BURST - 1) * SECONDS_PER_CHANGE
+    def _changed_uids(self, monitor: Monitor) -> list[str]:
+        """The uids of the Services that are new, changed or gone, or the monitor's own if it has changed itself."""
+        old = self._with_services.get(monitor.key)
+        if not old or not monitor.differs_only_in_services(old):
+            return [monitor.uid]
+        same = set(map(id, old.services)).intersection(map(id, monitor.services))
+        return list({each.uid for each in (*old.services, *monitor.services) if id(each) not in same}) or [monitor.uid]
+
+    def _due_at(self, key: str, uids: list[str]) -> float:
+        soonest = min(self._recovered_at.get(f"{key} {uid}", float("-inf")) for uid in uids)
+        return soonest - (BURST - 1) * SECONDS_PER_CHANGE

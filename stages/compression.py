@@ -23,9 +23,11 @@ async def compress_config(run: Pass, config: RenderedConfig) -> Outcome:
         return Failed("ConfigTooLarge", str(invalid), stalled=True)
     largest = stored.largest
     warnings = nearly_full("the stored config", largest.size, STORED_LIMIT)
-    if too_many := len(stored.config.left_out) - len(config.left_out):
+    if too_many := stored.config.counts.rejected - config.counts.rejected:
         could_gzip = not largest.gzipped and any(each.file.template.reads_gzip for each in largest.files)
         advice = "; remove features.config.compression: none" if could_gzip else ""
         warnings.append(Problem((), f"{counted(too_many, run.output.nouns.object)} did not fit{advice}"))
+    if services := sum(map(len, stored.config.services_left_out.values())):
+        warnings.append(Problem((), f"monitors leave out {counted(services, 'Service')}; see status.rejectedObjects"))
     how = f"gzipped to {format_bytes(largest.size)}" if largest.gzipped else "not compressed"
     return succeeded_unless(warnings, f"{format_bytes(largest.unpacked_size)}, {how}", stored)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kube.resources import Json
+from monitoring.common.service import SERVICE_LEFT_OUT
 from monitoring.outputs.registry import OUTPUTS
 from status.events import Events
 from status.sections import Section, SectionValues
@@ -19,7 +20,8 @@ class AcceptedSection(Section):
         self._rejected: set[str] = set()
 
     def take_over(self, previous: Json) -> None:
-        self._rejected |= {each["object"] for each in previous.get("rejectedObjects", [])}
+        listed = previous.get("rejectedObjects", [])
+        self._rejected |= {each["object"] for each in listed if each.get("reason") != SERVICE_LEFT_OUT}
 
     def current(self) -> SectionValues:
         rejected = {key for each in self._verdicts for key in each.rejected_objects}

@@ -1,6 +1,7 @@
 """Makes the OperatorConfig's status from the latest record of each output. It does no I/O."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nsmallest
 
 from cluster.observed import PAUSE_ANNOTATION
 from kube.resources import Json
@@ -130,10 +131,11 @@ def _outputs(others: Records, previous: Json) -> list[Json]:
 def _rejected(main: Record, others: Records, previous: Json) -> list[Json]:
     if len(others) < len(OUTPUTS) - 1:
         return list(previous.get("rejectedObjects", []))
-    verdicts = {
-        key: each for record in (*others.values(), main) if record for key, each in record.rejected_objects.items()
-    }
-    first = sorted(verdicts.items())[:MAX_LISTED_OBJECTS]
+    records = [record for record in (*others.values(), main) if record]
+    verdicts = {key: each for record in records for key, each in record.rejected_objects.items()}
+    # Rejected objects come first, as one monitor can leave out thousands of Services.
+    services = nsmallest(MAX_LISTED_OBJECTS, (each for record in records for each in record.services_left_out))
+    first = [*sorted(verdicts.items()), *services][:MAX_LISTED_OBJECTS]
     return [{"object": key, "reason": verdict.reason, "message": verdict.message} for key, verdict in first]
 
 

@@ -120,7 +120,8 @@ def verdict_of(config: RenderedConfig, key: str) -> Verdict:
     rendered = config.cache.rendered[key]
     if rejection := config.rejection(key):
         return Verdict("False", rejection.reason, safe(str(rejection)), rendered.monitor.generation)
-    message = safe(f"warning: {'; '.join(map(str, rendered.warnings))}") if rendered.warnings else ""
+    warnings = config.warnings_of(key)
+    message = safe(f"warning: {'; '.join(map(str, warnings))}") if warnings else ""
     return Verdict("True", "", message, rendered.monitor.generation)
 
 

@@ -50,11 +50,11 @@ class FindingSource:
                 found.setdefault((each.namespace, each.job, each.reason), []).append((pod.node or pod.name, each))
         if not found or not self.config:
             return
-        by_namespace = grouped(self.config.accepted(), lambda each: each.monitor.namespace)
+        by_namespace = grouped(_texts_of_monitors(self.config), lambda each: each.monitor.namespace)
         for (namespace, job, _), reports in sorted(found.items()):
             condition = _condition(sorted(reports, key=lambda each: each[0]))
-            for rendered in _concerned(by_namespace, namespace, job)[:_MOST_MONITORS]:
-                yield rendered.monitor.key, condition
+            keys = dict.fromkeys(each.monitor.key for each in _concerned(by_namespace, namespace, job))
+            yield from ((key, condition) for key in list(keys)[:_MOST_MONITORS])
 
 
 class _Told(NamedTuple):
@@ -125,6 +125,13 @@ class FindingsWriter:
 
 def _is_marked(observed: ObservedMonitor) -> bool:
     return other_condition(observed, COLLECTED) is not None
+
+
+def _texts_of_monitors(config: RenderedConfig) -> Iterator[Rendered]:
+    """The text for a Service counts as one of the monitor that selects it."""
+    for each in config.accepted():
+        selector = each.monitor.selected_by
+        yield Rendered(config.cache.rendered[selector].monitor, each.text) if selector else each
 
 
 def _concerned(by_namespace: Mapping[str, list[Rendered]], namespace: str, job: str) -> list[Rendered]:

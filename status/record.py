@@ -1,6 +1,6 @@
 """What one pass of one output has to report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -48,13 +48,17 @@ class Published:
 
 @dataclass(frozen=True)
 class Record:
-    """`rejected_objects` has the verdicts that can go on no object's own status, by the object's key."""
+    """`rejected_objects` has the verdicts that can go on no object's own status, by the object's key.
+
+    `services_left_out` has the key of a Service with each verdict.
+    """
 
     output: Output
     config: ConfigSpec | None
     report: Report
     rejected_objects: Mapping[str, Verdict]
     next_retry_time: str
+    services_left_out: Collection[tuple[str, Verdict]] = ()
 
     @property
     def published(self) -> Published | None:

@@ -4,11 +4,14 @@ from cluster.inputs import OutputInputs
 from cluster.observed import Verdict, reference_to
 from kube.client import Client
 from kube.resources import ObjectReference
+from monitoring.common.monitor import Monitor
+from monitoring.common.service import SERVICE_LEFT_OUT
 from monitoring.kinds.registry import KINDS
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.rendered_config import RenderedConfig
 from status.conditions import MONITOR_REJECTED, Conditions, verdict_of
 from status.events import Events
+from status.wording import safe
 
 MONITOR_ACCEPTED = "MonitorAccepted"
 # A condition that somebody else changed is repaired this much later, so two operators undo each other slowly.
@@ -19,6 +22,8 @@ class Verdicts:
     def __init__(self, client: Client, inputs: OutputInputs, events: Events, output: str) -> None:
         self.conditions = Conditions(client, inputs.monitors, events)
         self.rejected_objects: dict[str, Verdict] = {}
+        self.services_left_out: dict[str, tuple[str, Verdict]] = {}
+        """The key of the Service and the verdict, for each Service that one monitor leaves out."""
         self._monitors, self._events, self._output = inputs.monitors, events, output
         self._trigger, inputs.on_status_change = inputs.trigger, self._repair
         self._left_out: Rejections = {}
@@ -41,15 +46,29 @@ class Verdicts:
 
         `absence` is a warning for every object without a condition, while nothing reads the output.
         """
+        rendered = config.cache.rendered
         moved = [key for key, _ in config.left_out.items() ^ self._left_out.items()]
+        services = [each.monitor.key for key in moved for each in config.cache.services.of(key)]
+        moved += filter(None, [*services, *(rendered[key].monitor.selected_by for key in moved if key in rendered)])
         if absence and not self._absence:
-            moved += (key for key in config.cache.rendered if not self._has_condition(key))
+            moved += (key for key in rendered if not self._has_condition(key))
         self._left_out, self._absence, self.has_judged = config.left_out, absence, True
-        for key in (*moved, *config.cache.take_changed()):
+        for key in dict.fromkeys((*moved, *config.cache.take_changed())):
+            told = self.services_left_out.pop(key, None)
+            if key in rendered and rendered[key].monitor.selected_by:
+                self._tell_service(config, rendered[key].monitor, told[1] if told else None)
+                continue
             if self._has_condition(key) or key not in self._monitors:
                 self.conditions.enqueue([key])
             if not self._has_condition(key):
                 self._raise_event(config, key)
+
+    def _tell_service(self, config: RenderedConfig, service: Monitor, told: Verdict | None) -> None:
+        if cause := config.why_left_out(service.key):
+            verdict = Verdict("False", SERVICE_LEFT_OUT, safe(f"{service.selected_by} does not scrape it: {cause}"), 0)
+            self.services_left_out[service.key] = service.object_key, verdict
+            if verdict != told:
+                self._events.warning(reference_to(service), SERVICE_LEFT_OUT, verdict.message, service.selected_by)
 
     def _repair(self, key: str) -> None:
         if self._has_condition(key) and not self.conditions.is_writing(key):

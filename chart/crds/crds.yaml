@@ -4298,7 +4298,8 @@ spec:
                   type: object
                 type: array
               rejectedObjects:
-                description: Up to 50 rejected objects that have no status of their own.
+                description: Up to 50 rejected objects that have no status of their own, and Services that a monitor leaves
+                  out.
                 items:
                   properties:
                     object:
@@ -4894,7 +4895,8 @@ spec:
                   type: object
                 type: array
               rejectedObjects:
-                description: Up to 50 rejected objects that have no status of their own.
+                description: Up to 50 rejected objects that have no status of their own, and Services that a monitor leaves
+                  out.
                 items:
                   properties:
                     object:

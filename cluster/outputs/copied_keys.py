@@ -76,7 +76,9 @@ class CopiedKeys:
 
     def claim(self, output: str, credentials: Credentials, config: RenderedConfig) -> Rejections:
         """Reserves room for the keys of the monitors that have jobs in `config`, and rejects those that do not fit."""
-        rendered = (each for key, each in config.cache.with_secrets.items() if each.text and key not in config.left_out)
+        users = config.cache.with_secrets.items()
+        rendered = (each for key, each in users if each.is_in_use and key not in config.left_out)
+        self._space.is_tenant = config.cache.is_tenant
         self._released.discard(output)
         self._claim(output, credentials, (SecretUser(each.monitor, each.secrets) for each in rendered))
         return self._space.rejected(output)

@@ -92,14 +92,14 @@ class ReferenceCache:
     def _apply_quotas(self, output: Output) -> Iterator[None]:
         rejected = over_namespace_quota(self._users.values(), output.context.options.max_namespace_secrets)
         users = {key: user for key, user in self._users.items() if key not in rejected}
-        if over_total_quota(users.values()):
+        if over_total_quota(users.values(), output.context.is_tenant):
             # Only then are monitors rendered here: an invalid or empty monitor must not displace another.
             for key, user in users.items():
                 if key not in self._has_jobs:
-                    self._has_jobs[key] = bool(render_monitor(user.monitor, output.context).text)
+                    self._has_jobs[key] = render_monitor(user.monitor, output.context).is_in_use
                     yield
             users = {key: user for key, user in users.items() if self._has_jobs[key]}
-            rejected |= over_total_quota(users.values())
+            rejected |= over_total_quota(users.values(), output.context.is_tenant)
         within = tuple(user for key, user in users.items() if key not in rejected)
         self.request = SecretRequest(output.own_secrets, within, rejected)
 

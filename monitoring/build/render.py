@@ -1,26 +1,22 @@
 """Renders one monitor. Whatever goes wrong rejects that monitor alone."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Problem, format_bytes
+from monitoring.common.service import Service
 from monitoring.credentials.references import SecretUse
 from monitoring.kinds.registry import KINDS
 from monitoring.outputs.context import RenderContext
-from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.rendered import Rendered, SelectedServices
 from monitoring.scrape.notes import Notes
 
 
 def render_monitor(monitor: Monitor, context: RenderContext) -> Rendered:
-    try:
-        return _render(monitor, context)
-    except Invalid as invalid:
-        return Rendered(monitor, rejection=_in_own_words(monitor, invalid.problem))
-    except Exception as error:  # A bug in promstage that one monitor triggers must not stop the others.
-        cause = f"promstage failed on this object ({error!r:.200}); please report it"
-        return Rendered(monitor, rejection=Problem(("spec",), cause, "InternalError"))
+    return _contained(monitor, partial(_render, monitor, context))
 
 
 def entries_of(monitor: Monitor, context: RenderContext, notes: Notes) -> Iterable[Json]:
@@ -40,19 +36,49 @@ def references_of(monitor: Monitor, context: RenderContext) -> tuple[SecretUse, 
         return ()
 
 
+def _contained(monitor: Monitor, render: Callable[[], Rendered]) -> Rendered:
+    try:
+        return render()
+    except Invalid as invalid:
+        return Rendered(monitor, rejection=_in_own_words(monitor, invalid.problem))
+    except Exception as error:  # A bug in promstage that one monitor triggers must not stop the others.
+        cause = f"promstage failed on this object ({error!r:.200}); please report it"
+        return Rendered(monitor, rejection=Problem(("spec",), cause, "InternalError"))
+
+
 def _render(monitor: Monitor, context: RenderContext) -> Rendered:
-    limit = context.options.max_monitor_bytes
-    _check_size(len(monitor.spec), limit)
-    # A trusted monitor may select any number of Services, so there the limit holds for each job.
-    is_per_job = monitor.trusted and bool(monitor.services)
-    notes, texts, size = Notes(), {}, 0
-    for name, text in context.texts(monitor, entries_of(monitor, context, notes), notes):
+    notes, renderer = Notes(), KINDS[monitor.kind].renderer(context.output)
+    _check_size(monitor, len(monitor.spec), context)
+    # With a single Service of its own namespace, a monitor and its Service have the same owner and the same fate.
+    is_single = len(monitor.services) < 2 and all(each.namespace == monitor.namespace for each in monitor.services)
+    if is_single or not (renderer and renderer.by_service):
+        return _rendered(monitor, monitor, entries_of(monitor, context, notes), context, notes)
+    entries = renderer.by_service(monitor, context, notes)
+    _rendered(monitor, monitor, entries.samples, context, notes)
+
+    def render_service(service: Service) -> Rendered:
+        selected, own = monitor.selected(service), Notes()
+        return _contained(
+            selected, lambda: _rendered(monitor, selected, entries.of_service(service, own), context, own)
+        )
+
+    selected = SelectedServices(entries.services, render_service) if entries.services else None
+    return replace(_rendered(monitor, monitor, entries.shared, context, notes), selected=selected)
+
+
+def _rendered(
+    monitor: Monitor, subject: Monitor, entries: Iterable[Json], context: RenderContext, notes: Notes
+) -> Rendered:
+    """`subject` is the monitor, or the one of its Services that the entries are for."""
+    is_per_job = monitor.trusted and bool(monitor.services) and subject.namespace == monitor.namespace
+    texts, size = {}, 0
+    for name, text in context.texts(monitor, entries, notes):
         texts[name] = text.encode()
         size += len(texts[name])
-        _check_size(len(texts[name]) if is_per_job else size, limit)
+        _check_size(subject, len(texts[name]) if is_per_job else size, context)
     names = tuple(sorted(texts))
     return Rendered(
-        monitor,
+        subject,
         b"".join(texts[name] for name in names),
         names,
         tuple(notes.secrets),
@@ -67,7 +93,10 @@ def _in_own_words(monitor: Monitor, problem: Problem) -> Problem:
     return replace(problem, path=tuple(names.get(str(part), part) for part in problem.path))
 
 
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        cause = f"renders to more than {format_bytes(limit)}, the limit for one object; shorten its rules, or split it"
-        raise Invalid(("spec",), cause, "LimitExceeded")
+def _check_size(subject: Monitor, size: int, context: RenderContext) -> None:
+    if size <= context.options.max_monitor_bytes:
+        return
+    limit = f"more than {format_bytes(context.options.max_monitor_bytes)}, the limit for one object"
+    if subject.selected_by:
+        raise Invalid((), f"its jobs take {limit}; shorten its selector, or give it fewer ports", "LimitExceeded")
+    raise Invalid(("spec",), f"renders to {limit}; shorten its rules, or split it", "LimitExceeded")

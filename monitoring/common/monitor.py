@@ -8,7 +8,7 @@ import orjson
 
 from monitoring.common.labels import interned
 from monitoring.common.models import Json
-from monitoring.common.service import Service
+from monitoring.common.service import SERVICE, Service
 
 
 def key_of(kind: str, namespace: str, name: str) -> str:
@@ -39,10 +39,29 @@ class Monitor:
     """The Services that it selects."""
     beside_annotations: bool = False
     """Whether one of those Services is also scraped for its annotations."""
+    selected_by: str = ""
+    """For a Service as one monitor selects it: the key of that monitor."""
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "key", key_of(self.kind, self.namespace, self.name))
+        key = f"{self.selected_by}/{self.name}.{self.namespace}" if self.selected_by else self.object_key
+        object.__setattr__(self, "key", key)
+
+    @property
+    def object_key(self) -> str:
+        return key_of(self.kind, self.namespace, self.name)
+
+    @property
+    def is_selected_from_outside(self) -> bool:
+        return bool(self.selected_by) and self.selected_by.split("/")[1] != self.namespace
+
+    def differs_only_in_services(self, other: "Monitor") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in ("spec", "uid", "created", "trusted"))
+
+    def selected(self, service: Service) -> "Monitor":
+        """Stands for the jobs that this monitor has for one Service. They count against the Service's namespace."""
+        name, created = (SERVICE.name, service.namespace, service.name), max(self.created, service.created)
+        return Monitor(*name, b"{}", service.uid, created=created, services=(service,), selected_by=self.key)
 
     @classmethod
     def of(cls, kind: str, obj: Json, *, with_labels: bool = False) -> Self:

@@ -9,6 +9,8 @@ from monitoring.common.models import Json
 from monitoring.common.resource_type import ResourceType
 
 SERVICE = ResourceType(name="Service", group="", plural="services", namespaced=True)
+SERVICE_LEFT_OUT = "ServiceLeftOut"
+"""The reason that is reported for a Service which a monitor selects, and which a limit keeps out of the config."""
 
 
 class ServicePort(NamedTuple):

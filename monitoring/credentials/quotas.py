@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from monitoring.common.problems import Problem
 from monitoring.credentials.references import SecretUser, Source
-from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
+from monitoring.limits.fairness import IsTenant, Rejections, by_namespace, reject_until_it_fits
 
 MAX_SECRETS = 5000
 """The largest number of Secrets that all the monitors of one output may name."""
@@ -28,7 +28,7 @@ def over_namespace_quota(users: Iterable[SecretUser], limit: int) -> Rejections:
     return rejected
 
 
-def over_total_quota(users: Collection[SecretUser]) -> Rejections:
+def over_total_quota(users: Collection[SecretUser], is_tenant: IsTenant) -> Rejections:
     def costs(group: tuple[SecretUser, ...]) -> Iterator[int]:
         named: set[Source] = set()
         for user in group:
@@ -39,4 +39,6 @@ def over_total_quota(users: Collection[SecretUser]) -> Rejections:
     def excess(left_out: Rejections) -> int:
         return len(sources_of(user for user in users if user.monitor.key not in left_out)) - MAX_SECRETS
 
-    return reject_until_it_fits(users, costs, excess, f"the cluster's quota of {MAX_SECRETS} Secrets is full")
+    return reject_until_it_fits(
+        users, costs, excess, f"the cluster's quota of {MAX_SECRETS} Secrets is full", is_tenant
+    )

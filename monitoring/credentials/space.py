@@ -8,7 +8,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import format_bytes
 from monitoring.credentials.gather import Credentials, stored_size
 from monitoring.credentials.references import SecretUser, namespace_of_copy
-from monitoring.limits.fairness import Rejections, reject_until_it_fits
+from monitoring.limits.fairness import IsTenant, Rejections, reject_until_it_fits
 from monitoring.limits.sizes import STORED_LIMIT
 
 Values = dict[str, bytes]
@@ -35,6 +35,7 @@ class SecretSpace:
         self._reserved: dict[str, int] = {}
         self._demands: dict[str, _Demand] = {}
         self._rejected: Rejections = {}
+        self.is_tenant: IsTenant = bool
 
     @property
     def used(self) -> int:
@@ -115,7 +116,7 @@ class SecretSpace:
             return self.used - STORED_LIMIT
 
         full = f"the Secret of the copied keys is full at {format_bytes(STORED_LIMIT)}"
-        self._rejected = reject_until_it_fits(joint.claims.values(), costs, excess, full)
+        self._rejected = reject_until_it_fits(joint.claims.values(), costs, excess, full, self.is_tenant)
 
 
 def refreshed(stored: Values, credentials: Credentials) -> Values:

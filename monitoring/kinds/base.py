@@ -1,6 +1,6 @@
 """What a kind declares. No code outside this folder names a kind."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,18 +15,33 @@ from monitoring.settings.sources import SourceName
 
 
 @dataclass(frozen=True)
+class EntriesByService:
+    """An object's entries in a form in which one Service can be rendered, or left out, alone.
+
+    `shared` are published as the object's own. `samples` are only checked: they have what all Services' entries share.
+    `of_service` takes each of `services`, and raises `Invalid` to leave it out.
+    """
+
+    shared: Sequence[Json]
+    samples: Sequence[Json]
+    services: Sequence[Service]
+    of_service: Callable[[Service, Notes], Iterable[Json]]
+
+
+@dataclass(frozen=True)
 class Renderer:
     """How a kind's objects become entries of one output. `entries` and `secrets` get that output's context.
 
     `entries` raises `Invalid` to reject the object. `secrets` gives the same Secret references as `entries` notes,
     without rendering, because the first stage needs nothing else. `takes` says whether an object belongs in the output
-    at all, and never raises.
+    at all, and never raises. `by_service` replaces `entries` for an object that selects several Services.
     """
 
     output: str
     entries: Callable[[Monitor, Any, Notes], Iterable[Json]]
     secrets: Callable[[Monitor, Any], Iterable[SecretUse]] = lambda monitor, context: ()
     takes: Callable[[Monitor], bool] = lambda monitor: True
+    by_service: Callable[[Monitor, Any, Notes], EntriesByService] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,8 @@ class Kind(ResourceType):
     """The entry of the OperatorConfig's `sources` that turns it on. It is watched only while that is on."""
     services: Callable[[Monitor], ServiceQuery | None] | None = None
     """Which Services an object selects, or None when its spec is invalid. The renderer finds them on the monitor."""
+    is_affected: Callable[[Monitor, Service, Service], bool] = lambda monitor, old, new: True
+    """Whether an object reads anything in which two versions of a selected Service differ."""
     of_service: Callable[[Service], bool] | None = None
     """For the kind whose objects are Services: whether a Service is one of its objects."""
     field_names: Mapping[str, str] = field(default_factory=dict)

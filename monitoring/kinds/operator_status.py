@@ -99,7 +99,9 @@ class OperatorStatus(Model):
     monitors: MonitorCounts = optional("Counts of the monitors in the published config.")
     config: PublishedConfig = optional("The published config.")
     outputs: list[OutputStatus] = optional("The further outputs that are in use. Each also has a condition.")
-    rejected_objects: list[RejectedObject] = optional("Up to 50 rejected objects that have no status of their own.")
+    rejected_objects: list[RejectedObject] = optional(
+        "Up to 50 rejected objects that have no status of their own, and Services that a monitor leaves out."
+    )
     failing_objects: list[FailingObject] = optional("With target status, up to 50 such objects whose scrapes fail.")
     exports: list[ExportAddress] = optional("The exports of the published config.")
     export_health: list[ExportHealth] = optional("Whether the samples of each export arrive.")

@@ -1,11 +1,12 @@
 """Which monitors are rejected when all of them together pass a limit.
 
-The namespace that uses most loses its newest monitors. The cluster-scoped monitors count as one namespace. The choice
-depends only on the monitors that exist now, so a restart makes the same choice.
+The tenant that uses most loses its newest monitors. Trusted namespaces, and the cluster scope as one more, lose theirs
+only once no tenant has any left. The choice depends only on the monitors that exist now, so a restart repeats it.
 """
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Protocol, TypeVar
 
 from monitoring.common.containers import grouped
@@ -22,25 +23,32 @@ T = TypeVar("T", bound=HasMonitor)
 Rejections = dict[str, Problem]
 Costs = Callable[[tuple[T, ...]], Iterable[int]]
 """Takes the monitors of one namespace, oldest first, and gives how much of the limit each one uses."""
+IsTenant = Callable[[str], bool]
+
+
+def oldest_first(items: Iterable[T]) -> list[T]:
+    return sorted(items, key=attrgetter("monitor.created", "monitor.key"))
 
 
 def by_namespace(items: Iterable[T]) -> dict[str, list[T]]:
     """Each list has its oldest monitor first."""
-    oldest_first = sorted(items, key=lambda each: (each.monitor.created, each.monitor.key))
-    return grouped(oldest_first, lambda each: each.monitor.namespace)
+    return grouped(oldest_first(items), lambda each: each.monitor.namespace)
 
 
 def reject_until_it_fits(
-    items: Iterable[T], costs: Costs[T], excess: Callable[[Rejections], int], what: str
+    items: Iterable[T], costs: Costs[T], excess: Callable[[Rejections], int], what: str, is_tenant: IsTenant
 ) -> Rejections:
     """`excess` measures how far the remaining monitors are over the limit. `costs` may be estimates."""
     fix = "shrink or delete objects here, or ask the cluster's administrator"
-    problem = Problem(("spec",), f"{what}, and this namespace uses most of it; {fix}", "LimitExceeded")
+    of_tenant = Problem(
+        ("spec",), f"{what}, and this namespace uses most of it among the tenants; {fix}", "LimitExceeded"
+    )
+    of_trusted = Problem(("spec",), f"{what}, and this namespace uses most of it; {fix}", "LimitExceeded")
     rejected = Rejections()
-    candidates = _in_order_of_rejection(items, costs)
+    candidates = _in_order_of_rejection(items, costs, is_tenant)
     while (over := excess(rejected)) > 0:
         for item, cost in candidates:
-            rejected[item.monitor.key] = problem
+            rejected[item.monitor.key] = of_tenant if is_tenant(item.monitor.namespace) else of_trusted
             over -= cost
             if over <= 0:
                 break
@@ -49,11 +57,13 @@ def reject_until_it_fits(
     return rejected
 
 
-def _in_order_of_rejection(items: Iterable[T], costs: Costs[T]) -> Iterator[tuple[T, int]]:
+def _in_order_of_rejection(items: Iterable[T], costs: Costs[T], is_tenant: IsTenant) -> Iterator[tuple[T, int]]:
     """This is a generator, so that the monitors are sorted only when a limit is passed."""
-    queues = (_newest_first(name, group, costs) for name, group in by_namespace(items).items())
-    for _, item, cost in heapq.merge(*queues, key=lambda entry: entry[0]):
-        yield item, cost
+    groups = by_namespace(items)
+    for names in ([name for name in groups if is_tenant(name)], [name for name in groups if not is_tenant(name)]):
+        queues = (_newest_first(name, groups[name], costs) for name in names)
+        for _, item, cost in heapq.merge(*queues, key=lambda entry: entry[0]):
+            yield item, cost
 
 
 def _newest_first(namespace: str, group: list[T], costs: Costs[T]) -> Iterator[tuple[tuple[int, str], T, int]]:

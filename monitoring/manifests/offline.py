@@ -62,10 +62,14 @@ def _outputs(monitor: Monitor) -> list[str]:
 
 def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iterator[Remark]:
     for key, rendered in config.cache.rendered.items():
-        if rejection := config.rejection(key):
+        if selector := rendered.monitor.selected_by:
+            if cause := config.why_left_out(key):
+                problem = Problem((), f"{selector} does not scrape it: {cause}")
+                yield manifests[rendered.monitor.object_key].remark("error", problem)
+        elif rejection := config.rejection(key):
             yield manifests[key].remark("error", rejection)
         else:
-            yield from (manifests[key].remark("warning", warning) for warning in rendered.warnings)
+            yield from (manifests[key].remark("warning", warning) for warning in config.warnings_of(key))
 
 
 def _not_in_output(

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
@@ -17,6 +17,7 @@ from monitoring.credentials.references import (
     ObjectName,
     SecretUse,
 )
+from monitoring.node.budgets import is_tenant
 from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.notes import Notes, field_of
@@ -32,6 +33,11 @@ class RenderContext(ABC):
 
     output: str
     options: Options
+    trusted: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The OperatorConfig's `sources.trustedNamespaces`."""
+
+    def is_tenant(self, namespace: str) -> bool:
+        return is_tenant(namespace, self.trusted)
 
     @property
     def copies_secrets(self) -> bool:

@@ -1,10 +1,20 @@
 """One monitor's part of an output, or the reason why it has none."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem
+from monitoring.common.service import Service
 from monitoring.credentials.references import SecretUse
+
+
+class SelectedServices(NamedTuple):
+    """The Services of a monitor that are rendered one by one. They are sorted by namespace."""
+
+    services: Sequence[Service]
+    render: Callable[[Service], "Rendered"]
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
@@ -19,3 +29,14 @@ class Rendered:
     rejection: Problem | None = None
     regex_cost: int = 0
     static_targets: int = 0
+    selected: SelectedServices | None = None
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether the output has text of it, or of its Services."""
+        return bool(self.text or self.selected)
+
+    @property
+    def own_jobs(self) -> int:
+        """How many jobs it takes of its namespace's quota."""
+        return 0 if self.monitor.is_selected_from_outside else len(self.jobs)

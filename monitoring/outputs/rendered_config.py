@@ -1,10 +1,11 @@
 """The files of one output, assembled from the monitors' cached text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
+from monitoring.common.containers import grouped
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
 from monitoring.common.problems import Problem
 from monitoring.credentials.references import SecretRef
@@ -16,6 +17,8 @@ from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,25 @@ class RenderedConfig:
     def jobs_file(self) -> RenderedFile:
         return next(file for file in self.files if file.template.holds_jobs)
 
+    @cached_property
+    def hidden(self) -> set[str]:
+        """The keys of `left_out`, and those of the Services that its monitors select."""
+        return {*self.left_out, *(each.monitor.key for key in self.left_out for each in self.cache.services.of(key))}
+
     @property
     def counts(self) -> Counts:
-        rendered, rejected = self.cache.rendered, self.cache.invalid + len(self.left_out)
-        jobs = self.cache.namespace_jobs.total() - sum(len(rendered[key].jobs) for key in self.left_out)
-        return Counts(len(rendered) - rejected, rejected, jobs)
+        cache = self.cache
+        rejected = cache.invalid + sum(not cache.rendered[key].monitor.selected_by for key in self.left_out)
+        jobs = cache.jobs - sum(len(cache.rendered[key].jobs) for key in self.hidden)
+        return Counts(cache.monitors - rejected, rejected, jobs)
+
+    @cached_property
+    def services_left_out(self) -> dict[str, list[Rendered]]:
+        """The Services that each accepted monitor selects and does not scrape, by the monitor's key."""
+        invalid = (each for noted in self.cache.noted.values() for each in noted.values() if each.rejection)
+        services = (*invalid, *(self.cache.rendered[key] for key in self.left_out))
+        by_monitor = grouped(services, lambda each: each.monitor.selected_by)
+        return {key: each for key, each in by_monitor.items() if key and key not in self.left_out}
 
     @property
     def warnings(self) -> list[Problem]:
@@ -86,9 +103,40 @@ class RenderedConfig:
     def rejection(self, key: str) -> Problem | None:
         return self.cache.rendered[key].rejection or self.left_out.get(key)
 
+    def warnings_of(self, key: str) -> tuple[Problem, ...]:
+        """A monitor's own warnings, and those about its Services."""
+        noted = sorted(self.cache.noted.get(key, {}).items())
+        warnings = [*self.cache.rendered[key].warnings, *(each for _, service in noted for each in service.warnings)]
+        left_out, unnamed = self.services_left_out.get(key, []), self.cache.services.unnamed(key)
+        if left_out:
+            first, more = min(left_out, key=lambda each: each.monitor.key).monitor, len(left_out) - 1 + unnamed
+            which = f"{first.services[0]} and {more} more are" if more else f"{first.services[0]} is"
+            warnings.insert(0, Problem((), f"{which} left out: {self.why_left_out(first.key)}"))
+        elif unnamed:
+            warnings.insert(0, Problem((), f"{unnamed} Services are left out, as their namespace is past its limits"))
+        return tuple(dict.fromkeys(warnings))
+
+    def why_left_out(self, key: str) -> str:
+        """Empty unless the key is that of a Service which an accepted monitor selects and does not scrape."""
+        selector, problem = self.cache.rendered[key].monitor.selected_by, self.rejection(key)
+        return problem.cause if selector and problem and selector not in self.left_out else ""
+
+    def jobs_of(self, key: str) -> tuple[str, ...]:
+        """The sorted names of a monitor's entries, with those of the Services that are not left out."""
+        services = (each for each in self.cache.services.of(key) if each.monitor.key not in self.left_out)
+        return tuple(sorted([*self.cache.rendered[key].jobs, *(name for each in services for name in each.jobs)]))
+
+    def of_namespace(self, name: str, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """What `compute` gives for a namespace's accepted objects, oldest first. It is cached while they stay."""
+        return self.cache.namespaces[name].result(compute, self._hidden_by_namespace.get(name, ()), *arguments)
+
+    @cached_property
+    def _hidden_by_namespace(self) -> dict[str, list[str]]:
+        return grouped(self.hidden, lambda key: self.cache.rendered[key].monitor.namespace)
+
     def accepted(self) -> Iterator[Rendered]:
         """This walks every monitor, so use it only when a limit is passed."""
-        return (each for key, each in self.cache.rendered.items() if each.text and key not in self.left_out)
+        return (each for key, each in self.cache.rendered.items() if each.text and key not in self.hidden)
 
     def secret_refs(self) -> set[SecretRef]:
         users = (each for key, each in self.cache.with_secrets.items() if key not in self.left_out)
@@ -105,7 +153,7 @@ class RenderedConfig:
             return [_page(template.head + template.tail)]
         tail = self.tail_of(template)
         ending = [_page(PAGE_BREAK.decode() + tail)] if tail else []
-        return [_page(template.head), *self.cache.pages.without(self.left_out), *ending]
+        return [_page(template.head), *self.cache.pages.without(self.hidden), *ending]
 
 
 @lru_cache(maxsize=16)

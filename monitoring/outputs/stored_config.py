@@ -90,7 +90,7 @@ def compress(config: RenderedConfig) -> StoredConfig:
         return StoredFile(config.without(more).jobs_file, gzipped).size - STORED_LIMIT
 
     costs = gzipped_costs if gzipped else plain_costs
-    fitted = config.without(reject_until_it_fits(config.accepted(), costs, excess, _FULL))
+    fitted = config.without(reject_until_it_fits(config.accepted(), costs, excess, _FULL, config.cache.is_tenant))
     stored = StoredConfig(fitted, [_stored(fitted, file) for file in fitted.files])
     if stored.largest.size > STORED_LIMIT:
         size, limit = format_bytes(stored.largest.size), format_bytes(STORED_LIMIT)
@@ -113,7 +113,8 @@ def _far_over_limit(config: RenderedConfig) -> Rejections:
     rejected: Rejections = {}
     if any(page.size > _HUGE_PAGE for page in config.jobs_file.pages):
         for group in by_namespace(config.accepted()).values():
-            rejected |= reject_until_it_fits(group, gzipped_costs, partial(_over_three_limits, group), _FULL)
+            excess = partial(_over_three_limits, group)
+            rejected |= reject_until_it_fits(group, gzipped_costs, excess, _FULL, config.cache.is_tenant)
     return rejected
 
 

@@ -111,4 +111,5 @@ def _is_in_use(run: Pass) -> bool:
 
 
 def _record(run: Pass, report: Report) -> Record:
-    return Record(run.output, run.snapshot.config, report, run.verdicts.rejected_objects, timestamp(report.delay))
+    rejected, services = run.verdicts.rejected_objects, run.verdicts.services_left_out.values()
+    return Record(run.output, run.snapshot.config, report, rejected, timestamp(report.delay), services)

@@ -79,3 +79,39 @@ def test_the_kinds_follow_their_crds_their_source_and_their_services(rough_world
     until(lambda: "PodMonitoring/shop/later/metrics" in (jobs := world.jobs()) and SERVICE_JOB not in jobs)
     until(lambda: "Probe/" not in world.config_text(config_map=CLUSTER_CONFIG))
     assert [each for each in world.writes() if re.search(r"coreos\.com|/services", each)] == []
+
+
+def test_a_service_that_is_left_out_is_named_on_itself_on_its_monitor_and_in_the_status(rough_world):
+    world, token = rough_world, {"name": "scraper", "key": "token"}
+    install_crds(world)
+    wide = service(name="wide", selector={f"key-{n}": "value" for n in range(3000)})
+    world.create(config(), service(), wide, service_monitor({"port": "prom", "bearerTokenSecret": token}))
+    operator = world.start("--collector=prometheus")
+    [rejected] = world.fast_forward(lambda: world.status().get("rejectedObjects"))
+    assert (rejected["object"], rejected["reason"], world.jobs()) == (
+        "ServiceMonitor/shop/m",
+        "SecretNotFound",
+        [],
+    )
+
+    world.create(secret("scraper", token="s3cret"))
+    world.fast_forward(lambda: world.jobs() == [SERVICE_JOB])
+    status = world.await_status(lambda status: status["rejectedObjects"] != [rejected])
+    [left_out] = status["rejectedObjects"]
+    assert (left_out["object"], left_out["reason"]) == ("Service/shop/wide", "ServiceLeftOut")
+    assert left_out["message"].startswith("ServiceMonitor/shop/m does not scrape it: its jobs take more than 256 KiB")
+    assert "monitors leave out 1 Service" in status["lastMessage"]
+    assert until(lambda: events(world, "ServiceLeftOut")) == {"Service": left_out["message"]}
+    assert until(lambda: events(world, "MonitorWarning"))["ServiceMonitor"].startswith("Service shop/wide is left out")
+    assert world.copied() == {"secret_shop_scraper_token": "s3cret"}
+
+    world.await_quiet()
+    passes = operator.passes()
+    world.patch(service(), metadata={"annotations": {"note": "unread"}, "labels": {"version": "2"}})
+    world.patch(service_monitor(), metadata={"labels": {"chart": "2"}})
+    world.await_quiet()
+    assert operator.passes() == passes
+
+    world.kubectl("-n", "shop", "set", "selector", "service", "wide", "pods=wide")
+    world.await_status(lambda status: "rejectedObjects" not in status)
+    assert world.jobs() == [SERVICE_JOB, "ServiceMonitor/shop/m/0/wide/prom"]

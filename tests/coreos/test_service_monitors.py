@@ -114,14 +114,6 @@ def test_a_services_annotation_that_no_collector_could_load_rejects_nobody():
     assert "Service bank/web gives no __meta_kubernetes_service_annotation_a" in result.warnings[0]
 
 
-def test_one_namespaces_services_cannot_use_up_the_jobs_of_a_cluster_wide_monitor():
-    flood = [service(name=f"web-{n}", namespace="bank") for n in range(12)]
-    monitor = service_monitor(namespaceSelector={"any": True})
-    result = render(config(["shop"]), monitor, service(), *flood, max_namespace_jobs=10)
-    assert (len(result.jobs), result.urls(pod())) == (6, ["http://10.0.0.7:9090/metrics"])
-    assert "only the first 5 ports of the Services in bank" in result.warnings[0]
-
-
 @pytest.mark.parametrize(
     ("objects", "warning"),
     [

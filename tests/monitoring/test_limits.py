@@ -63,8 +63,8 @@ def test_without_gzip_the_newest_monitors_give_way_and_no_more_than_must():
     assert result.files[0].content() == text(monitors[:kept], stored("none"))
     problem = result.config.rejection(monitors[-1].key)
     assert (str(problem), problem.reason) == (
-        "spec: the ConfigMap is full at 1 MiB, and this namespace uses most of it; shrink or delete objects here, "
-        "or ask the cluster's administrator",
+        "spec: the ConfigMap is full at 1 MiB, and this namespace uses most of it among the tenants; "
+        "shrink or delete objects here, or ask the cluster's administrator",
         "LimitExceeded",
     )
 
@@ -125,6 +125,18 @@ def test_within_the_limits_a_change_does_not_walk_the_other_monitors():
 
     assert b"/edited" in gzip.decompress(result.files[0].content())
     assert result.config.counts._asdict() == {"accepted": 300, "rejected": 0, "jobs": 300}
+
+
+def test_a_trusted_namespace_gives_way_only_once_no_tenant_has_anything_left():
+    config, trusted = {"sources": {"trustedNamespaces": ["platform"]}}, plain(10, "platform")
+    monitors = trusted + plain(2, "aa") + plain(1, "bb")
+
+    def left_out(kept):
+        limit = len(text(kept, config)) + 10
+        return sorted(package(monitors, config, max_config_bytes=limit).config.left_out)
+
+    assert left_out(trusted + plain(1, "aa") + plain(1, "bb")) == ["PodMonitoring/aa/m0001"]
+    assert left_out(trusted[:9]) == sorted(each.key for each in monitors[9:])
 
 
 def test_the_largest_namespaces_give_way_in_turn_and_alike_in_any_order():

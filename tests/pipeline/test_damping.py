@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cluster.damping import BURST, SECONDS_PER_CHANGE, Damper
+from monitoring.common.service import Service
 from tests.monitoring.build import pods
 
 
@@ -44,3 +45,17 @@ def test_a_new_object_of_the_same_name_is_not_held():
 def test_a_long_pause_earns_the_whole_burst_back():
     damper = exhausted()
     assert all(damper.admit(edit(n), 1000) for n in range(BURST))
+
+
+def test_a_service_that_keeps_changing_delays_no_other_service_of_its_monitor():
+    def version(name, number):
+        return Service("shop", name, {}, {}, {"version": str(number)}, (), uid=name)
+
+    def selecting(*services):
+        return {key: replace(each, services=services) for key, each in edit(0).items()}
+
+    damper, calm = Damper(), version("calm", 0)
+    admitted = [bool(damper.admit(selecting(version("busy", n), calm), 0)) for n in range(BURST + 2)]
+    assert admitted == [True] * (BURST + 1) + [False]
+    edited = selecting(version("busy", 99), version("calm", 1))
+    assert damper.admit(edited, 1) == edited

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -10,8 +11,9 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid
 from monitoring.common.service import SERVICE
 from monitoring.credentials.references import MOUNT, SecretUse
-from monitoring.kinds.base import Kind, Renderer
+from monitoring.kinds.base import EntriesByService, Kind, Renderer
 from monitoring.kinds.coreos import placement
+from monitoring.kinds.coreos.service_changes import is_affected
 from monitoring.outputs.cluster.output import CLUSTER
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
@@ -22,6 +24,16 @@ COREOS_GROUP = "monitoring.coreos.com"
 
 def _jobs(module: str, monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     yield from import_module(f"{__package__}.{module}").jobs(monitor, context, notes)
+    _check_credentials(monitor, context, notes)
+
+
+def _jobs_by_service(monitor: Monitor, context: ScrapeContext, notes: Notes) -> EntriesByService:
+    entries: EntriesByService = import_module(f"{__package__}.service_monitors").by_service(monitor, context, notes)
+    _check_credentials(monitor, context, notes)
+    return entries
+
+
+def _check_credentials(monitor: Monitor, context: ScrapeContext, notes: Notes) -> None:
     context.check_access(monitor, notes.secrets)
     if f'"{MOUNT}/'.encode() in monitor.spec:  # The sidecar would take it for a file to wait for.
         raise Invalid(
@@ -32,7 +44,7 @@ def _jobs(module: str, monitor: Monitor, context: ScrapeContext, notes: Notes) -
 def _secrets(module: str, monitor: Monitor, context: ScrapeContext) -> list[SecretUse]:
     notes = Notes()
     if b'"name"' in monitor.spec:  # Most monitors name no Secret, and need not be rendered twice.
-        deque(_jobs(module, monitor, context, notes), maxlen=0)
+        deque(_jobs(module, replace(monitor, services=(), beside_annotations=False), context, notes), maxlen=0)
     return notes.secrets
 
 
@@ -58,8 +70,11 @@ COREOS_MONITORS = (
         plural="servicemonitors",
         short_name="smon",
         counterpart="PodMonitoring",
-        renderers=_renderers("service_monitors", _BY_SERVICE),
+        renderers=tuple(
+            replace(each, by_service=_jobs_by_service) for each in _renderers("service_monitors", _BY_SERVICE)
+        ),
         services=placement.service_query,
+        is_affected=is_affected,
     ),
     _coreos_kind(
         name="PodMonitor",

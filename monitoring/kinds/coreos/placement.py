@@ -38,7 +38,7 @@ def reads_node_metadata(monitor: Monitor) -> bool:
     if b'"attachMetadata"' in monitor.spec:
         with suppress(*_MALFORMED):
             spec = orjson.loads(monitor.spec)
-            return spec["attachMetadata"].get("node") is True and any(map(_may_read_node, _rules(spec)))
+            return spec["attachMetadata"].get("node") is True and any(map(_may_read_node, relabelings(spec)))
     return False
 
 
@@ -56,7 +56,7 @@ def needs_cluster(monitor: Monitor) -> bool:
     return bool(monitor.services) and (not all(map(is_on_nodes, monitor.services)) or reads_node_metadata(monitor))
 
 
-def _rules(spec: Json) -> Iterator[Json]:
+def relabelings(spec: Json) -> Iterator[Json]:
     for endpoint in spec.get("endpoints") or spec.get("podMetricsEndpoints") or ():
         yield from endpoint.get("relabelings") or ()
 

@@ -4,22 +4,23 @@ On the nodes there is one for each endpoint, Service and port, and it discovers 
 each endpoint, which discovers the endpoints of the remaining Services as prometheus-operator's job does.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
-from monitoring.common.problems import quote
+from monitoring.common.problems import Invalid, quote
 from monitoring.common.regexes import matches
-from monitoring.common.service import Service, ServicePort
+from monitoring.common.service import SERVICE_LEFT_OUT, Service, ServicePort
+from monitoring.kinds.base import EntriesByService
 from monitoring.kinds.coreos import discovery, service_labels, service_ports
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate, label_copies, label_names
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
 from monitoring.kinds.coreos.placement import is_annotated, is_on_nodes, reads_node_metadata
 from monitoring.kinds.coreos.service_labels import ENDPOINTS, PORT_PREFIX
+from monitoring.kinds.coreos.service_list import over_list_limit
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.tenancy import namespaces_of
@@ -42,19 +43,63 @@ class ServiceMonitorSpec(SelectingSpec):
 
 
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
+    endpoints, services = _endpoints(monitor, context, notes), _services_of_output(monitor, context)
+    if context.output != NODES:
+        yield from _cluster_jobs(monitor, endpoints, services, context).shared
+        return
+    for endpoint in endpoints:
+        endpoint.warn_unless_served(services)
+        for service in services:
+            yield from endpoint.on_nodes(service)
+
+
+def by_service(monitor: Monitor, context: ScrapeContext, notes: Notes) -> EntriesByService:
+    endpoints, services = _endpoints(monitor, context, notes), _services_of_output(monitor, context)
+    if context.output != NODES:
+        return _cluster_jobs(monitor, endpoints, services, context)
+    for endpoint in endpoints:
+        endpoint.warn_unless_served(services)
+
+    def of_service(service: Service, own_notes: Notes) -> Iterator[Json]:
+        for endpoint in endpoints:
+            endpoint.maker.notes = own_notes
+            yield from endpoint.on_nodes(service)
+
+    return EntriesByService((), [each.sample() for each in endpoints], services, of_service)
+
+
+def _endpoints(monitor: Monitor, context: ScrapeContext, notes: Notes) -> list["_EndpointJobs"]:
     spec = read_spec(ServiceMonitorSpec, monitor, notes)
     namespaces = namespaces_of(monitor, spec.namespace_selector, ("spec", "namespaceSelector"), notes)
     role = choice(spec.service_discovery_role, ("Endpoints", "EndpointSlice"), ("spec", "serviceDiscoveryRole"))
-    maker = JobMaker(monitor, spec, context, notes)
+    maker, endpoints = JobMaker(monitor, spec, context, notes), []
     _warn_of_services(monitor, spec.selector, namespaces, notes)
-    on_nodes, is_central = context.output == NODES, reads_node_metadata(monitor)
-    services = [each for each in monitor.services if (is_on_nodes(each) and not is_central) == on_nodes]
     if not spec.endpoints:
         notes.warn(("spec", "endpoints"), "is empty, so nothing is scraped; add an endpoint")
     for index, endpoint in enumerate(spec.endpoints):
-        template = maker.of_request(endpoint, ("spec", "endpoints", index))
-        each = _EndpointJobs(maker, spec, role.lower() or ENDPOINTS, endpoint, template, f"{monitor.key}/{index}")
-        yield from each.on_nodes(services) if on_nodes else [each.on_cluster(services, with_nodes=is_central)]
+        template, name = maker.of_request(endpoint, ("spec", "endpoints", index)), f"{monitor.key}/{index}"
+        endpoints.append(_EndpointJobs(maker, spec, role.lower() or ENDPOINTS, endpoint, template, name))
+    return endpoints
+
+
+def _services_of_output(monitor: Monitor, context: ScrapeContext) -> Sequence[Service]:
+    if reads_node_metadata(monitor):
+        return () if context.output == NODES else monitor.services
+    return tuple((filter if context.output == NODES else filterfalse)(is_on_nodes, monitor.services))
+
+
+def _cluster_jobs(
+    monitor: Monitor, endpoints: list["_EndpointJobs"], services: Sequence[Service], context: ScrapeContext
+) -> EntriesByService:
+    """Each job lists its Services by name. Only those that do not fit in the list are reported one by one."""
+    left_out = over_list_limit(monitor, services, len(endpoints), context)
+    kept = [each for each in services if (each.namespace, each.name) not in left_out]
+    shared = [each.on_cluster(kept, with_nodes=reads_node_metadata(monitor)) for each in endpoints]
+
+    def refuse(service: Service, notes: Notes) -> Iterator[Json]:
+        raise Invalid((), left_out[service.namespace, service.name].cause, SERVICE_LEFT_OUT)
+
+    return EntriesByService(shared, (), [each for each in services if (each.namespace, each.name) in left_out], refuse)
 
 
 def _warn_of_services(monitor: Monitor, written: Selector, namespaces: list[str] | None, notes: Notes) -> None:
@@ -88,19 +133,14 @@ class _EndpointJobs:
         self._pod_copies = label_copies(self.spec.pod_target_labels, "pod", ("spec", "podTargetLabels"))
         self._endpoint_label = [constant("endpoint", str(port))] if (port := endpoint.port or target_port) else []
 
-    def on_nodes(self, services: Sequence[Service]) -> Iterator[Json]:
-        """Another namespace may use half of the job quota, so that its Services cannot get this monitor rejected."""
-        monitor, counts = self.maker.monitor, Counter[str]()
-        most = self.maker.context.options.max_namespace_jobs // (2 * len(self.spec.endpoints))
-        for service in (each for each in services if each.selector and each.ports):
-            for targets in self._target_sets(service):
-                counts[service.namespace] += 1
-                if service.namespace == monitor.namespace or counts[service.namespace] <= most:
-                    yield self._local_job(service, targets)
-                else:
-                    cause = f"only the first {most} ports of the Services in {service.namespace} are scraped"
-                    self.maker.notes.warn(self.template.at, f"{cause}; give that namespace a monitor of its own")
-        if services and not counts:
+    def on_nodes(self, service: Service) -> Iterator[Json]:
+        return (self._local_job(service, targets) for targets in self._target_sets(service))
+
+    def sample(self) -> Json:
+        return self.template.job(self.name, _LOCAL, self._container_filter, self._pod_copies)
+
+    def warn_unless_served(self, services: Sequence[Service]) -> None:
+        if services and not any(True for service in services for _ in self._target_sets(service)):
             self._warn_of_no_port(services[0])
 
     def on_cluster(self, services: Sequence[Service], *, with_nodes: bool) -> Json:
@@ -120,6 +160,8 @@ class _EndpointJobs:
         return self.template.job(self.name, configs, filters, [*labels, *self._endpoint_label])
 
     def _target_sets(self, service: Service) -> Iterator[TargetSet]:
+        if not (service.selector and service.ports):
+            return
         reads = self.template.reads
         tells_apart = service_labels.reads_ports(self.role, reads)
         if not self._container_filter:

@@ -63,7 +63,8 @@ class AlertmanagerOutput(Output):
         except Invalid as invalid:
             self._problem = invalid.problem
         self.source = config_ref(config.managed_alertmanager, options.public_namespace)
-        self.context = RouteContext(self.name, options, read_settings(options, settings).context.reserved_secrets)
+        scrapes = read_settings(options, settings).context
+        self.context = RouteContext(self.name, options, scrapes.reserved_secrets, trusted=scrapes.trusted)
         content = partial(read_config_and_files, self.source)
         self.generated_secrets = (GeneratedSecret(ALERTMANAGER, self.source.source, content, {}, is_checked=True),)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
 from monitoring.common.problems import Problem
-from monitoring.limits.fairness import Rejections, by_namespace
+from monitoring.limits.fairness import Rejections
 from monitoring.outputs.alertmanager.parts import NOTIFICATIONS, STEPS, TEXT, Part
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
@@ -36,14 +36,17 @@ def excess(usage: Mapping[str, int], subject: str) -> Problem | None:
 
 def over_quota(config: RenderedConfig) -> Rejections:
     """A namespace that is over a limit loses its newest objects."""
-    rejected = {}
-    for group in by_namespace(config.accepted()).values():
-        used = Counter[str]()
-        for rendered in group:
-            if problem := excess(used + _usage(rendered), "with the older objects, this one"):
-                rejected[rendered.monitor.key] = problem
-            else:
-                used += _usage(rendered)
+    by_namespace = (config.of_namespace(name, _past_limits) for name in config.cache.namespaces)
+    return {key: problem for rejected in by_namespace for key, problem in rejected.items()}
+
+
+def _past_limits(group: list[Rendered]) -> Rejections:
+    used, rejected = Counter[str](), {}
+    for rendered in (each for each in group if each.text):
+        if problem := excess(used + _usage(rendered), "with the older objects, this one"):
+            rejected[rendered.monitor.key] = problem
+        else:
+            used += _usage(rendered)
     return rejected
 
 

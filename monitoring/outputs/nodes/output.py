@@ -41,7 +41,7 @@ class ScrapeConfig(RenderedConfig):
 
 def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, rejected: Rejections) -> ScrapeConfig:
     collector = settings.context.collector
-    resolved = replace(settings.resolved(services), monitor_jobs=cache.namespace_jobs.total())
+    resolved = replace(settings.resolved(services), monitor_jobs=cache.jobs)
     templates = collector.templates(resolved)
     if collector.has_sidecar:
         templates[0] = replace(templates[0], head=budgets_of(settings.config).comment() + templates[0].head)

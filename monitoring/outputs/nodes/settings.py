@@ -89,6 +89,7 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         scrapes_kubelet=config.collection.kubelet_scraping is not None,
         utf8_names=config.collection.utf8_names,
         reserved_secrets=reserved_secrets(options, config, notes),
+        trusted=frozenset(config.sources.trusted_namespaces),
     )
     secrets = tuple(map(collector.export_secret, notes.secrets))
     return ScrapeSettings(config, context, secrets, tuple(destinations), problem)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 from monitoring.common.problems import Problem, format_bytes
-from monitoring.limits.fairness import Rejections, by_namespace, reject_until_it_fits
+from monitoring.limits.fairness import Rejections, reject_until_it_fits
 from monitoring.limits.sizes import STORED_LIMIT, WARN_AT
 from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
@@ -48,22 +48,26 @@ class RuleConfig(RenderedConfig):
 
 def over_rule_quota(config: RuleConfig) -> Rejections:
     """A namespace that has too many rules, or runs them too often, loses its newest objects."""
-    options, rejected = config.options, {}
+    options = config.options
     # Google's evaluator queries Cloud Monitoring, which has quotas of its own.
     max_rate = math.inf if options.collector == CollectorName.GOOGLE else options.max_namespace_rule_rate
     # A rule runs at most once a second, so a namespace with few rules is within both limits.
-    few = min(options.max_namespace_rules, max_rate)
-    crowded = {name for name, rules in config.cache.namespace_jobs.items() if rules > few}
-    for group in by_namespace(each for each in config.accepted() if each.monitor.namespace in crowded).values():
-        rules, rate = 0, 0.0
-        for rendered in group:
-            if rules + len(rendered.jobs) > options.max_namespace_rules:
-                rejected[rendered.monitor.key] = _over_quota(f"{options.max_namespace_rules} rules", "delete some")
-            elif round(rate + _rate(rendered), 6) > max_rate:
-                limit = f"{max_rate} rule evaluations per second (--max-namespace-rule-rate)"
-                rejected[rendered.monitor.key] = _over_quota(limit, "use longer intervals")
-            else:
-                rules, rate = rules + len(rendered.jobs), rate + _rate(rendered)
+    few, rejected = min(options.max_namespace_rules, max_rate), Rejections()
+    for name in (name for name, rules in config.cache.namespace_jobs.items() if rules > few):
+        rejected |= config.of_namespace(name, _past_limits, options.max_namespace_rules, max_rate)
+    return rejected
+
+
+def _past_limits(group: list[Rendered], max_rules: int, max_rate: float) -> Rejections:
+    rules, rate, rejected = 0, 0.0, {}
+    for rendered in group:
+        if rules + len(rendered.jobs) > max_rules:
+            rejected[rendered.monitor.key] = _over_quota(f"{max_rules} rules", "delete some")
+        elif round(rate + _rate(rendered), 6) > max_rate:
+            limit = f"{max_rate} rule evaluations per second (--max-namespace-rule-rate)"
+            rejected[rendered.monitor.key] = _over_quota(limit, "use longer intervals")
+        else:
+            rules, rate = rules + len(rendered.jobs), rate + _rate(rendered)
     return rejected
 
 
@@ -94,7 +98,8 @@ def _over(config: RenderedConfig, limit: int, subject: str, *, gzipped: bool) ->
     def excess(more: Rejections) -> int:
         return sum(costs(config.without(more).accepted())) - limit
 
-    return reject_until_it_fits(config.accepted(), costs, excess, f"{subject} full at {format_bytes(limit)}")
+    full = f"{subject} full at {format_bytes(limit)}"
+    return reject_until_it_fits(config.accepted(), costs, excess, full, config.cache.is_tenant)
 
 
 def _costs(objects: Iterable[Rendered], *, gzipped: bool) -> Iterator[int]:

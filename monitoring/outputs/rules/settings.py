@@ -50,7 +50,8 @@ def read_settings(options: Options, data: bytes) -> RuleSettings:
     except Invalid as invalid:
         problem = invalid.problem
     labels = {name: value for name, value in config.rules.external_labels.items() if value and name not in _IDENTITY}
-    context = RuleContext(RULES, options, _identity(options, config), {} if is_google else labels)
+    trusted = frozenset(config.sources.trusted_namespaces)
+    context = RuleContext(RULES, options, _identity(options, config), {} if is_google else labels, trusted=trusted)
     return RuleSettings(config, context, alertmanagers, credentials, problem)
 
 

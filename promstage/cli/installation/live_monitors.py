@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from kube.resources import Json
+from monitoring.common.service import SERVICE_LEFT_OUT
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
     MonitorState,
@@ -62,7 +63,7 @@ async def _reported_rejection(reader: Reader, installation: Installation, monito
     """The rejection of an object with no status of ours. Only the operator finds a missing Secret or a full quota."""
     operator = installation.operator
     for each in operator.status.get("rejectedObjects", []):
-        if each["object"] == monitor.key:
+        if each["object"] == monitor.key and each.get("reason") != SERVICE_LEFT_OUT:
             return str(each.get("message", ""))
     has_jobs = monitor.jobs or monitor.cluster_jobs
     if (installation.configs and has_jobs) or (operator.operator_config and not operator.status.get("rejectedObjects")):

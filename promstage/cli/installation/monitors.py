@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from monitoring.build.render import entries_of
 from monitoring.build.selection import why_passed_over
 from monitoring.common.models import Json
-from monitoring.common.monitor import key_of
+from monitoring.common.monitor import Monitor, key_of
 from monitoring.common.service import Service
 from monitoring.credentials.references import ALERTMANAGER
 from monitoring.kinds.base import Kind, Renderer
@@ -22,6 +22,7 @@ from monitoring.outputs.nodes.output import ScrapeConfig
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules.context import RULES
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.targets import ScrapeJob
@@ -120,10 +121,10 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
         if not rendering.stored:
             raise CommandError(*(each for each in rendering.remarks if each.severity == "error"))
         config, context = rendering.stored.config, OUTPUTS[output](options, settings).context
-        for key, rendered in config.cache.rendered.items():
+        for key in (key for key, each in config.cache.rendered.items() if not each.monitor.selected_by):
             manifest = bundle.manifests.get(key)
             earlier = monitors.get(key) or MonitorState(key, [], manifest.obj if manifest else {})
-            monitors[key] = _with_output(earlier, rendered, context, str(config.rejection(key) or ""))
+            monitors[key] = _with_output(earlier, config, context)
         if isinstance(config, ScrapeConfig):
             for job in (_scrape_job(each, options) for each in config.settings.jobs):
                 monitors.setdefault(monitor_of(job.name), MonitorState(monitor_of(job.name), [])).jobs.append(job)
@@ -184,20 +185,32 @@ def _renderers(manifest: Manifest) -> Iterable[Renderer]:
     return kind.renderers if kind else ()
 
 
-def _with_output(monitor: MonitorState, rendered: Rendered, context: RenderContext, rejection: str) -> MonitorState:
+def _with_output(monitor: MonitorState, config: RenderedConfig, context: RenderContext) -> MonitorState:
+    rendered, names = config.cache.rendered[monitor.key], config.jobs_of(monitor.key)
     has_jobs = isinstance(context, ScrapeContext) and not rendered.rejection
-    entries = entries_of(rendered.monitor, context, Notes()) if has_jobs else ()
+    entries = entries_of(_without_left_out(rendered, config), context, Notes()) if has_jobs else ()
     jobs = [_scrape_job(each, context.options) for each in entries]
     if jobs:
         monitor = replace(monitor, jobs=jobs) if context.output == NODES else replace(monitor, cluster_jobs=jobs)
-    warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, rendered.warnings))]))
+    warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, config.warnings_of(monitor.key)))]))
     return replace(
         monitor,
-        outputs=monitor.outputs | {context.output: rendered.jobs},
+        outputs=monitor.outputs | {context.output: names},
         services=rendered.monitor.services,
         text=b"" if monitor.is_scrape else rendered.text,
-        rejection=monitor.rejection or rejection,
+        rejection=monitor.rejection or str(config.rejection(monitor.key) or ""),
         warning="; ".join(warnings),
+    )
+
+
+def _without_left_out(rendered: Rendered, config: RenderedConfig) -> Monitor:
+    if rendered.text or not rendered.selected:
+        return rendered.monitor
+    kept = (each.monitor for each in config.cache.services.of(rendered.monitor.key))
+    return replace(
+        rendered.monitor,
+        services=tuple(each.services[0] for each in kept if not config.rejection(each.key)),
+        beside_annotations=False,
     )
 
 
