@@ -9,7 +9,7 @@ from cramjam import snappy
 
 from tests.collectors.servers import fixed, serving
 from tests.sandbox.waiting import until
-from tests.spool.rig import otlp_request, sample
+from tests.spool.rig import decoded, otlp_request, sample
 from tests.store.api import field, label_fields, value_field
 
 
@@ -45,6 +45,20 @@ def test_only_the_job_whose_samples_are_refused_loses_any_and_it_gets_the_stores
     }
     report = rig.await_report(state="sending")
     assert (report["dropped"], report["refused"], report["answer"]) == (0, 6, "400 Bad Request")
+
+
+def test_a_refused_namespace_goes_before_those_that_were_only_sent_twice(rig, new_store):
+    store = new_store()
+    store.judge, store.keeps_the_rest = refusing(400), True
+    rig.publish({"url": store.url})
+    rig.start()
+    others = [f"{letter}-team" for letter in "abdefghijklm"]
+    for start in (1, 3):
+        rig.write(*(sample(name, at) for at in (start, start + 1) for name in ["careless", *others]))
+    assert rig.await_report(refused=4)["dropped"] == 0
+    until(lambda: all(store.times(each) == [1, 2, 3, 4] for each in others))
+    later = [labels["namespace"] for each in store.requests for labels, at, _ in decoded(each.body) if at == 3]
+    assert later[0] == "careless"
 
 
 def test_a_label_that_looks_like_another_namespaces_blames_nobody_else(rig, new_store):

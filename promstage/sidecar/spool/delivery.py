@@ -25,12 +25,16 @@ class Delivery:
         return list(self._refused_at)
 
     def apart(self, batch: Batch) -> list[Batch]:
-        """The suspects' samples go in requests of their own, so that no other sample has to be sent twice."""
+        """The suspects' samples go in requests of their own, so that no other sample has to be sent twice.
+
+        Those that have lost samples go first, since only a success after a refusal shows that the store works.
+        """
         suspects = self._refused_at.keys() & {each.namespace for each in batch.sources} if self._refused_at else ()
         if not suspects:
             return [batch]
-        parts = batch.by_namespace()
-        own = [each for name in suspects for each in parts.pop(name).split()]
+        parts, refused = batch.by_namespace(), self._health.refused_namespaces()
+        in_order = sorted(suspects, key=lambda name: (name not in refused, name))
+        own = [each for name in in_order for each in parts.pop(name).split()]
         return [*own, joined(list(parts.values()))] if parts else own
 
     def send_lane(self, lane: deque[Batch]) -> Answer | None:

@@ -52,6 +52,10 @@ class ExportHealth:
     def is_failing(self) -> bool:
         return self.state in (DELAYED, DROPPING)
 
+    def refused_namespaces(self) -> set[str]:
+        with self._lock:
+            return {each.namespace for each in (*self.refusals.values(), *self.unproven)}
+
     def count_loss(self, samples: int, cause: str, now: float) -> None:
         with self._lock:
             if samples:
