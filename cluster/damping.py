@@ -28,16 +28,16 @@ class Damper:
         admitted: dict[str, Monitor | None] = {}
         held, self._held = self._held, {}
         for key, monitor in ({key: each for key, (each, _) in held.items()} | dict(changes)).items():
-            uids = self._changed_uids(monitor) if monitor else []
-            if monitor and (due_at := self._due_at(key, uids)) > now:
+            changed = [f"{key} {uid}" for uid in self._changed_uids(monitor)] if monitor else []
+            if monitor and (due_at := self._due_at(changed)) > now:
                 self._held[key] = monitor, due_at
                 continue
             admitted[key] = monitor
             self._with_services.pop(key, None)
             if monitor and monitor.services:
                 self._with_services[key] = monitor
-            for uid in (f"{key} {each}" for each in uids):
-                self._recovered_at[uid] = max(self._recovered_at.get(uid, now), now) + SECONDS_PER_CHANGE
+            for each in changed:
+                self._recovered_at[each] = max(self._recovered_at.get(each, now), now) + SECONDS_PER_CHANGE
         for key in self._held.keys() - held.keys():
             logger.info("{} changes very often, so one change is published every {} s", key, SECONDS_PER_CHANGE)
         if now - self._pruned_at > SECONDS_PER_CHANGE:
@@ -57,6 +57,6 @@ class Damper:
         same = set(map(id, old.services)).intersection(map(id, monitor.services))
         return list({each.uid for each in (*old.services, *monitor.services) if id(each) not in same}) or [monitor.uid]
 
-    def _due_at(self, key: str, uids: list[str]) -> float:
-        soonest = min(self._recovered_at.get(f"{key} {uid}", float("-inf")) for uid in uids)
+    def _due_at(self, changed: list[str]) -> float:
+        soonest = min(self._recovered_at.get(each, float("-inf")) for each in changed)
         return soonest - (BURST - 1) * SECONDS_PER_CHANGE

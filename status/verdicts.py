@@ -64,8 +64,8 @@ class Verdicts:
                 self._raise_event(config, key)
 
     def _tell_service(self, config: RenderedConfig, service: Monitor, told: Verdict | None) -> None:
-        if cause := config.why_left_out(service.key):
-            verdict = Verdict("False", SERVICE_LEFT_OUT, safe(f"{service.selected_by} does not scrape it: {cause}"), 0)
+        if message := config.message_for_service(service):
+            verdict = Verdict("False", SERVICE_LEFT_OUT, safe(message), 0)
             self.services_left_out[service.key] = service.object_key, verdict
             if verdict != told:
                 self._events.warning(reference_to(service), SERVICE_LEFT_OUT, verdict.message, service.selected_by)

@@ -49,8 +49,9 @@ class Selection:
 
     def replace_service(self, old: Service | None, new: Service | None) -> None:
         self._services.replace(old, new)
-        for key in {key for service in filter(None, (old, new)) for key in self._services.followers(service)}:
-            before, after = (each if self._services.selects(key, each) else None for each in (old, new))
+        of_old, of_new = (set(self._services.followers(each) if each else ()) for each in (old, new))
+        for key in of_old | of_new:
+            before, after = old if key in of_old else None, new if key in of_new else None
             monitor = self.monitors[key]
             if not (before and after) or KINDS[monitor.kind].is_affected(monitor, before, after):
                 services = _replaced(self._new_services.get(key, monitor.services), before, after)

@@ -41,10 +41,6 @@ class ServiceIndex:
                 if not self._selectors[namespace]:
                     del self._selectors[namespace]
 
-    def selects(self, key: str, service: Service | None) -> bool:
-        """For a key that `followers` has given for some version of the Service."""
-        return service is not None and self._queries[key].selector.matches(service.labels)
-
     def followers(self, service: Service) -> Iterator[str]:
         for namespace in (service.namespace, None):
             selectors = self._selectors.get(namespace, {})

@@ -62,10 +62,9 @@ def _outputs(monitor: Monitor) -> list[str]:
 
 def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iterator[Remark]:
     for key, rendered in config.cache.rendered.items():
-        if selector := rendered.monitor.selected_by:
-            if cause := config.why_left_out(key):
-                problem = Problem((), f"{selector} does not scrape it: {cause}")
-                yield manifests[rendered.monitor.object_key].remark("error", problem)
+        if rendered.monitor.selected_by:
+            if message := config.message_for_service(rendered.monitor):
+                yield manifests[rendered.monitor.object_key].remark("error", Problem((), message))
         elif rejection := config.rejection(key):
             yield manifests[key].remark("error", rejection)
         else:

@@ -31,7 +31,6 @@ class RenderCache:
         self.services = ServiceCache(self._replace)
         self._context: RenderContext | None = None
         self._waiting: dict[str, Monitor | None] = {}
-        self._of_old_context: set[str] = set()
         self._changed: dict[str, None] = {}
 
     @property
@@ -50,16 +49,15 @@ class RenderCache:
         """Yields after each monitor, so that the caller can run other tasks. It is safe to stop part-way."""
         if context != self._context:
             monitors = {key: old.monitor for key, old in self.rendered.items() if not old.monitor.selected_by}
-            self._waiting, self._of_old_context, self._context = monitors | self._waiting, set(monitors), context
+            self._waiting, self._context = monitors | self._waiting, context
         while self._waiting:
             key, monitor = self._waiting.popitem()
             new = self._render_monitor(monitor, context) if monitor else None
-            self.services.put(key, new, is_new_context=key in self._of_old_context)
-            self._of_old_context.discard(key)
+            self.services.put(key, new, context)
             self._replace(self.rendered.get(key), new)
             self._mark_changed(key)
             yield
-        self._waiting, self._of_old_context = {}, set()  # An emptied dictionary keeps its memory.
+        self._waiting = {}  # An emptied dictionary keeps its memory.
         yield from self.services.render(context.options)
 
     def take_changed(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from monitoring.common.containers import grouped
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
+from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem
 from monitoring.credentials.references import SecretRef
 from monitoring.limits.fairness import Rejections
@@ -111,13 +112,17 @@ class RenderedConfig:
         if left_out:
             first, more = min(left_out, key=lambda each: each.monitor.key).monitor, len(left_out) - 1 + unnamed
             which = f"{first.services[0]} and {more} more are" if more else f"{first.services[0]} is"
-            warnings.insert(0, Problem((), f"{which} left out: {self.why_left_out(first.key)}"))
+            warnings.insert(0, Problem((), f"{which} left out: {self._why_left_out(first.key)}"))
         elif unnamed:
             warnings.insert(0, Problem((), f"{unnamed} Services are left out, as their namespace is past its limits"))
         return tuple(dict.fromkeys(warnings))
 
-    def why_left_out(self, key: str) -> str:
-        """Empty unless the key is that of a Service which an accepted monitor selects and does not scrape."""
+    def message_for_service(self, service: Monitor) -> str:
+        """Empty unless an accepted monitor selects the Service and does not scrape it."""
+        cause = self._why_left_out(service.key)
+        return cause and f"{service.selected_by} does not scrape it: {cause}"
+
+    def _why_left_out(self, key: str) -> str:
         selector, problem = self.cache.rendered[key].monitor.selected_by, self.rejection(key)
         return problem.cause if selector and problem and selector not in self.left_out else ""
 

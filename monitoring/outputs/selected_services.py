@@ -12,6 +12,8 @@ from typing import NamedTuple, Self
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem, format_bytes
 from monitoring.common.service import Service
+from monitoring.limits.fairness import oldest_first
+from monitoring.outputs.context import RenderContext
 from monitoring.outputs.rendered import Rendered, SelectedServices
 from monitoring.settings.options import Options
 
@@ -42,6 +44,7 @@ class _Share:
 class _Selector:
     monitor: Monitor
     selected: SelectedServices
+    context: RenderContext
     shares: dict[str, _Share] = field(default_factory=dict)
 
 
@@ -95,13 +98,13 @@ class ServiceCache:
     def unnamed(self, key: str) -> int:
         return sum(share.unnamed for share in self._shares(key))
 
-    def put(self, key: str, rendered: Rendered | None, *, is_new_context: bool) -> None:
+    def put(self, key: str, rendered: Rendered | None, context: RenderContext) -> None:
         """Takes each new text of any monitor, or None for a deleted one."""
-        selector, listed, is_outdated = self._selectors.get(key), {}, is_new_context
+        selector, listed, is_outdated = self._selectors.get(key), {}, False
         if rendered and rendered.selected:
-            selector = self._selectors.setdefault(key, _Selector(rendered.monitor, rendered.selected))
-            is_outdated |= not rendered.monitor.differs_only_in_services(selector.monitor)
-            selector.monitor, selector.selected = rendered.monitor, rendered.selected
+            selector = self._selectors.setdefault(key, _Selector(rendered.monitor, rendered.selected, context))
+            is_outdated = context != selector.context or not rendered.monitor.differs_only_in_services(selector.monitor)
+            selector.monitor, selector.selected, selector.context = rendered.monitor, rendered.selected, context
             listed = {name: tuple(each) for name, each in groupby(selector.selected.services, attrgetter("namespace"))}
         if not selector:
             return
@@ -122,7 +125,7 @@ class ServiceCache:
         """Yields after each Service that it renders. It is safe to stop part-way."""
         for account in list(self._waiting):
             budget, selectors = _Budget(options, account), self._accounts.get(account, {}).values()
-            for selector in sorted(selectors, key=attrgetter("monitor.created", "monitor.key")):
+            for selector in oldest_first(selectors):
                 yield from self._render_share(selector, selector.shares[account.namespace], budget)
             self._waiting.remove(account)
 

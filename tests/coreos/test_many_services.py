@@ -124,3 +124,11 @@ def test_an_edit_of_one_service_renders_that_service_and_changes_one_page():
     after = builder.build_offline({}, {}).config.jobs_file.pages
     assert set(builder.cache.take_changed()) == {"ServiceMonitor/platform/m", "ServiceMonitor/platform/m/web-0007.shop"}
     assert (len(pages) > 3, len(set(after) - set(pages))) == (True, 1)
+
+
+def test_a_new_setting_reaches_the_jobs_of_every_service():
+    _, builder, before = built(service_monitor(), *many(3))
+    assert b"sample_limit: 77\n" not in before.jobs_file.text()
+    limited = {**TRUSTED, "collection": {**TRUSTED.get("collection", {}), "limits": {"maxSamples": 77}}}
+    builder.update(settings_of(limited), {})
+    assert builder.build_offline({}, {}).config.jobs_file.text().count(b"sample_limit: 77\n") == 3

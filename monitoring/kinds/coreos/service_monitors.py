@@ -94,7 +94,8 @@ def _cluster_jobs(
     """Each job lists its Services by name. Only those that do not fit in the list are reported one by one."""
     left_out = over_list_limit(monitor, services, len(endpoints), context)
     kept = [each for each in services if (each.namespace, each.name) not in left_out]
-    shared = [each.on_cluster(kept, with_nodes=reads_node_metadata(monitor)) for each in endpoints]
+    with_nodes = reads_node_metadata(monitor)
+    shared = [each.on_cluster(kept, with_nodes=with_nodes) for each in endpoints]
 
     def refuse(service: Service, notes: Notes) -> Iterator[Json]:
         raise Invalid((), left_out[service.namespace, service.name].cause, SERVICE_LEFT_OUT)

@@ -76,6 +76,7 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         refuse_variables({name: orjson.loads(data).get(name) for name in ("collection", "exports", "features")}, ())
     except Invalid as invalid:
         problem = invalid.problem
+    trusted = frozenset(config.sources.trusted_namespaces)
     context = ScrapeContext(
         NODES,
         options,
@@ -84,12 +85,12 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         ScrapeLimits(
             TenantLimits() if problem else config.collection.limits,
             options.collector_memory if collector.has_sidecar else 0,
-            frozenset(config.sources.trusted_namespaces),
+            trusted,
         ),
         scrapes_kubelet=config.collection.kubelet_scraping is not None,
         utf8_names=config.collection.utf8_names,
         reserved_secrets=reserved_secrets(options, config, notes),
-        trusted=frozenset(config.sources.trusted_namespaces),
+        trusted=trusted,
     )
     secrets = tuple(map(collector.export_secret, notes.secrets))
     return ScrapeSettings(config, context, secrets, tuple(destinations), problem)
