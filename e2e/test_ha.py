@@ -17,6 +17,8 @@ from e2e.waiting import eventually
 HOLD_SECONDS = 120
 # The rule's interval, the query offset and the collector's wait for a batch, with time to spare for a busy machine.
 SLACK_SECONDS = 15
+# The nodes' spools may still hold samples of an earlier install, in which another job has this metric.
+COUNTER = 'app_scrapes_total{job="counted"}'
 REPLICAS = {"promstage-receive": 3, "rule-evaluator": 2, "promstage-alertmanager": 3}
 
 
@@ -74,7 +76,7 @@ def test_no_sample_is_lost_and_the_alert_arrives_once_and_on_time(ha: Release, i
             if evaluator := names[1]:
                 state = f'ALERTS_FOR_STATE{{alertname="Counting",promstage_replica="{evaluator}"}}'
                 stopped_for.append(await_sample(state, time.time()) - killed_at)
-            await_sample("app_scrapes_total", time.time())
+            await_sample(COUNTER, time.time())
         ended = time.time()
 
         alert = eventually(lambda: notified(cluster, "Counting")[0], pause=2)
@@ -84,9 +86,9 @@ def test_no_sample_is_lost_and_the_alert_arrives_once_and_on_time(ha: Release, i
         assert -1 < late_by < min(stopped_for) + SLACK_SECONDS
 
         # The last replica of Alertmanager waits 30 s for the others before it would notify.
-        await_sample("app_scrapes_total", time.time() + 35)
+        await_sample(COUNTER, time.time() + 35)
         assert [each["status"] for each in notified(cluster, "Counting")] == ["firing"]
-        counts = [value for _, value in eventually(lambda: store.samples("app_scrapes_total[1h]"))]
+        counts = [value for _, value in eventually(lambda: store.samples(f"{COUNTER}[1h]"))]
         failed_scrapes = [value for _, value in eventually(lambda: store.samples('up{job="counted"}[1h]'))].count(0)
         assert counts == sorted(set(counts))
         assert counts[-1] + 1 - len(counts) <= failed_scrapes < len(counts) / 10

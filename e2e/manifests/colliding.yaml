@@ -15,7 +15,7 @@ spec:
     - name: counted
       interval: 2s
       rules:
-        - {alert: Counting, expr: "changes(app_scrapes_total[1m]) > 0", for: $hold}
+        - {alert: Counting, expr: 'changes(app_scrapes_total{job="counted"}[1m]) > 0', for: $hold}
 ---
 apiVersion: v1
 kind: Pod
