@@ -1,6 +1,8 @@
 """An export to the built-in store gets the collectors' certificate, however it names the store."""
 
 from datetime import UTC, datetime
+from itertools import count
+from threading import Event
 
 import pytest
 
@@ -9,9 +11,10 @@ from cluster.certificates.rotation import next_contents
 from kube.mutual_tls import Identity
 from monitoring.settings.built_in_store import COLLECTOR_CERTIFICATE, STORE
 from promstage.sandbox.mirror import project
+from promstage.sandbox.ports import free_port
 from promstage.sidecar.tls import PodCertificate
 from tests.collectors.node import OTEL, PROM2, PROM3, copied_certificate
-from tests.collectors.servers import fixed, serving
+from tests.collectors.servers import TEXT, fixed, serving
 from tests.monitoring.build import GOOGLE, STOCK, config_of, pods, rendered, secret, settings, text
 from tests.sandbox.waiting import until
 from tests.support.certificates import contents
@@ -97,3 +100,28 @@ def test_the_spool_follows_a_new_ca(cluster, program, tmp_path):
             node.publish_text(config, **copied_certificate(secrets[COLLECTOR_CERTIFICATE]))
             until(lambda: sum(len(each.body) > 1 for each in store.requests) > 1)
         assert node.pod.status()["exports"][0]["dropped"] == 0
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("program", [PROM2, PROM3], ids=str)
+def test_a_scrape_that_runs_while_the_export_moves_to_another_store_is_kept(cluster, store, program):
+    """Prometheus drops such a scrape whenever a reload changes the settings of its own queue."""
+
+    def slowly(_):
+        is_scraped.set()
+        has_moved.wait(30)
+        return TEXT, b"scrapes %d\n" % next(numbers)
+
+    is_scraped, has_moved, numbers = Event(), Event(), count(1)
+    cluster.app("web", slowly)
+    node, monitors = cluster.node(program), [cluster.monitor("web", {"interval": "8s"})]
+    config = text(monitors, {"exports": [{"url": OLD_URL}]}, node.options)
+    config = config.replace(b"promstage-store.gmp-system.svc:9090", b"127.0.0.1:%d" % free_port())
+    node.publish_text(config, **copied_certificate(contents()[COLLECTOR_CERTIFICATE]))
+    assert is_scraped.wait(60)
+    node.publish(monitors, {"exports": [store.remote_write]})
+    until(lambda: (status := node.pod.status())["loaded"] == status["written"])
+    has_moved.set()
+
+    values = until(lambda: store.samples(f'scrapes{{cluster="{node.cluster}"}}'))
+    assert values[0] <= 1 + store.samples(f'up{{cluster="{node.cluster}"}}').count(0)

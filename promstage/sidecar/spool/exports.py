@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kube.mutual_tls import Identity
 from kube.resources import Json
 from monitoring.common.durations import milliseconds
 
@@ -32,10 +31,6 @@ class Export:
     http: Json = field(default_factory=dict)
     queue: Json = field(default_factory=dict)
     is_otlp: bool = False
-
-    @property
-    def is_built_in_store(self) -> bool:
-        return bool(self.http.get("tls_config", {}).get("server_name") == Identity.STORE)
 
     @property
     def samples_per_request(self) -> int:

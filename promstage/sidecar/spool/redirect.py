@@ -49,6 +49,7 @@ def redirected(sections: Sections, exports: list[Export], inlet: Inlet) -> Secti
 
 
 def _remote_write(section: list[str], exports: list[Export], inlet: Inlet) -> list[str]:
+    """Prometheus drops the scrapes that run while these settings change, so an export's address must not shape them."""
     deadline = min(each.seconds("batch_send_deadline", _BATCH_DEADLINE) for each in exports)
     batch = min(_LARGEST_BATCH, *(each.samples_per_request for each in exports))
     queue = {"max_shards": 1, "max_samples_per_send": batch, "batch_send_deadline": f"{round(deadline * 1000)}ms"}
@@ -56,7 +57,6 @@ def _remote_write(section: list[str], exports: list[Export], inlet: Inlet) -> li
         "name": "spool",
         "authorization": {"credentials": inlet.authorization.removeprefix("Bearer ")},
         "queue_config": queue | {"max_backoff": "1s"},
-        "metadata_config": {"send": not all(each.is_built_in_store for each in exports)},  # Thanos keeps none.
     }
     if exports[0].http.get("send_native_histograms"):
         settings["send_native_histograms"] = True
