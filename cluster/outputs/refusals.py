@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from monitoring.common.problems import Problem
 from monitoring.limits.fairness import Rejections
-from monitoring.outputs.alertmanager.parts import digest_of
+from monitoring.outputs.alertmanager.entries import digest_of
 from monitoring.outputs.rendered_config import RenderedConfig
 
 

@@ -35,7 +35,7 @@ class NodeConfig(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Member:
     """One gzip member, or all of a config that is not gzipped. `selected` is the gzip of what `pods` need of it."""
 
     stored: bytes
@@ -48,36 +48,36 @@ class _Part:
 
 class Narrower:
     def __init__(self) -> None:
-        self._known: dict[bytes, list[_Part]] = {}
+        self._known: dict[bytes, list[_Member]] = {}
 
     def narrow(self, stored: bytes, pods: tuple[Pod, ...]) -> NodeConfig:
-        index, parts, offset = PodIndex(pods), list[_Part](), 0
+        index, members, offset = PodIndex(pods), list[_Member](), 0
         while offset < len(stored):
-            part = self._remembered(stored, offset)
-            if not part or part.pods != _selectable_pods(part.summary, index):
-                part = _read_part(stored, offset, index)
-            if part.starts_page != bool(parts):
+            member = self._remembered(stored, offset)
+            if not member or member.pods != _selectable_pods(member.summary, index):
+                member = _read_member(stored, offset, index)
+            if member.starts_page != bool(members):
                 raise LayoutError("its gzip members are not its pages")
-            parts.append(part)
-            offset += len(part.stored)
+            members.append(member)
+            offset += len(member.stored)
         self._known = {}
-        for part in parts:
-            self._known.setdefault(part.stored[:_KEY_LENGTH], []).append(part)
+        for member in members:
+            self._known.setdefault(member.stored[:_KEY_LENGTH], []).append(member)
         return NodeConfig(
-            b"".join(part.selected for part in parts),
-            hash_of_pages(digest for part in parts for digest in part.page_digests),
-            sum(part.summary.jobs for part in parts),
+            b"".join(member.selected for member in members),
+            hash_of_pages(digest for member in members for digest in member.page_digests),
+            sum(member.summary.jobs for member in members),
         )
 
-    def _remembered(self, stored: bytes, offset: int) -> _Part | None:
+    def _remembered(self, stored: bytes, offset: int) -> _Member | None:
         if not stored.startswith(GZIP_MAGIC):
             return None
         candidates = self._known.get(stored[offset : offset + _KEY_LENGTH], ())
-        return next((part for part in candidates if stored.startswith(part.stored, offset)), None)
+        return next((member for member in candidates if stored.startswith(member.stored, offset)), None)
 
 
-class _PartReader:
-    """Yields the lines of one part. Afterwards it has the part's end, and the digests of its pages."""
+class _MemberReader:
+    """Yields the lines of one member. Afterwards it has the member's end, and the digests of its pages."""
 
     def __init__(self, stored: bytes, offset: int) -> None:
         self._stored = stored
@@ -115,8 +115,8 @@ class _PartReader:
         self.end -= len(inflater.unused_data)
 
 
-def _read_part(stored: bytes, offset: int, index: PodIndex) -> _Part:
-    reader, summary, deflater = _PartReader(stored, offset), JobSummary(), zlib.compressobj(1, wbits=_GZIP)
+def _read_member(stored: bytes, offset: int, index: PodIndex) -> _Member:
+    reader, summary, deflater = _MemberReader(stored, offset), JobSummary(), zlib.compressobj(1, wbits=_GZIP)
     selected, is_empty = bytearray(), True
     try:
         for line in select(reader, index, summary):
@@ -124,7 +124,7 @@ def _read_part(stored: bytes, offset: int, index: PodIndex) -> _Part:
             is_empty = False
     except zlib.error as error:
         raise LayoutError("its gzip is damaged") from error
-    return _Part(
+    return _Member(
         stored[offset : reader.end],
         bool(reader.starts_page),
         [page.digest() for page in reader.pages],
@@ -135,5 +135,5 @@ def _read_part(stored: bytes, offset: int, index: PodIndex) -> _Part:
 
 
 def _selectable_pods(summary: JobSummary, index: PodIndex) -> list[Pod]:
-    """The pods that the jobs of a part could select."""
+    """The pods that the jobs of a member could select."""
     return [pod for pod in index.pods if summary.namespaces is None or pod.namespace in summary.namespaces]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from monitoring.common.containers import grouped
 from monitoring.common.problems import Path, Problem
-from monitoring.outputs.alertmanager.parts import REJECTED, object_of
+from monitoring.outputs.alertmanager.entries import REJECTED, object_of
 
 # The keys of Alertmanager's config whose names in a spec differ in more than their case and underscores.
 _SPEC_NAMES = {

@@ -1,6 +1,6 @@
 """AlertmanagerConfigs in few words, and what the operator's own steps make of them."""
 
-from monitoring.outputs.alertmanager.parts import read_parts
+from monitoring.outputs.alertmanager.entries import read_entries
 from tests.coreos.cluster_files import config, render
 from tests.support.objects import resource
 
@@ -32,14 +32,14 @@ def rendered(*objects, trusted=()):
 def part(obj, trusted=()):
     result = rendered(obj, trusted=trusted)
     assert result.errors == []
-    [only] = read_parts(result.text.encode())
+    [only] = read_entries(result.text.encode())
     return only
 
 
 def rejection(obj, trusted=()):
     """Also checks that a good object beside it is published."""
     result = rendered(obj, routes("good", "other"), trusted=trusted)
-    assert [each.key for each in read_parts(result.text.encode())] == ["AlertmanagerConfig/other/good"]
+    assert [each.key for each in read_entries(result.text.encode())] == ["AlertmanagerConfig/other/good"]
     [error] = result.errors
     return error.partition(": ")[2]
 

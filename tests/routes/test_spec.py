@@ -6,8 +6,8 @@ from monitoring.build.render import references_of
 from monitoring.common.monitor import Monitor
 from monitoring.credentials.gather import check
 from monitoring.credentials.references import SecretUser
+from monitoring.outputs.alertmanager.entries import read_entries
 from monitoring.outputs.alertmanager.output import AlertmanagerOutput
-from monitoring.outputs.alertmanager.parts import read_parts
 from tests.monitoring.build import STOCK
 from tests.routes.objects import (
     HOOK,
@@ -158,7 +158,7 @@ def test_a_namespace_over_a_limit_loses_its_newest_object():
 
     result = rendered(*objects, routes(namespace="other"))
 
-    assert [each.key.partition("/")[2] for each in read_parts(result.text.encode())] == [
+    assert [each.key.partition("/")[2] for each in read_entries(result.text.encode())] == [
         "other/team",
         "shop/b",
         "shop/c",

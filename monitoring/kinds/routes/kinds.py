@@ -6,7 +6,7 @@ from monitoring.common.problems import Invalid
 from monitoring.credentials.references import ALERTMANAGER, SecretUse
 from monitoring.kinds.base import Kind, Renderer
 from monitoring.kinds.coreos.kinds import COREOS_GROUP
-from monitoring.outputs.alertmanager.parts import KIND, REJECTED
+from monitoring.outputs.alertmanager.entries import KIND, REJECTED
 from monitoring.outputs.context import RenderContext
 from monitoring.scrape.notes import Notes
 

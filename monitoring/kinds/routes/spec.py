@@ -1,4 +1,4 @@
-"""Turns a whole spec into its part of Alertmanager's config, and counts what that part costs."""
+"""Turns a whole spec into its entry in Alertmanager's config, and counts what that entry costs."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -20,7 +20,7 @@ from monitoring.kinds.routes.receivers import INTEGRATIONS
 from monitoring.kinds.routes.routes import INHIBIT_RULE, ROUTE, TIME_INTERVAL, own_name
 from monitoring.kinds.routes.templates import Budget
 from monitoring.outputs.alertmanager import quotas
-from monitoring.outputs.alertmanager.parts import HIDDEN, NOTIFICATIONS, STEPS, TEXT
+from monitoring.outputs.alertmanager.entries import HIDDEN, NOTIFICATIONS, STEPS, TEXT
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import Options
 
@@ -31,7 +31,7 @@ _INTERVAL_FIELDS = "muteTimeIntervals timeIntervals"
 
 
 def entry_of(obj: Monitor, options: Options, notes: Notes) -> Json:
-    """The fields of a `Part`."""
+    """The fields of an `Entry`."""
     spec = typed(dict, without_nulls(orjson.loads(obj.spec)) or {}, _AT)
     if all(map(spec.get, _INTERVAL_FIELDS.split())):
         raise Invalid(_AT, "set only one of muteTimeIntervals and timeIntervals")

@@ -1,4 +1,4 @@
-"""Adds the parts of AlertmanagerConfigs to the administrator's config. The sidecar and `render` both use this.
+"""Adds the entries of AlertmanagerConfigs to the administrator's config. The sidecar and `render` both use this.
 
 The administrator's config stays YAML nodes, which keep each value's spelling. PyYAML and Go resolve some differently.
 """
@@ -43,13 +43,13 @@ class AdminConfig:
     def group_by(self) -> tuple[str, ...]:
         return tuple(map(text_of, items_of(fields_of(self.fields["route"]).get("group_by"))))
 
-    def merged(self, parts: Sequence[Config]) -> bytes:
-        """The parts come first in each list, so that a single part's items have their own indexes."""
+    def merged(self, entries: Sequence[Config]) -> bytes:
+        """The entries come first in each list, so that a single entry's items have their own indexes."""
         inserts, changes, route = _Inserts(), Fields(), self.fields["route"]
         settings = fields_of(self.fields.get("global"))
-        added = {name: [item for part in parts for item in part.get(name, ())] for name in _LISTS}
+        added = {name: [item for entry in entries for item in entry.get(name, ())] for name in _LISTS}
         added["receivers"] = [_without_smtp_login(each, settings) for each in added["receivers"]]
-        if routes := [inserts.node(part["route"]) for part in parts if "route" in part]:
+        if routes := [inserts.node(entry["route"]) for entry in entries if "route" in entry]:
             children = items_of(fields_of(route).get("routes"))
             guards = [_guard(each, inserts) for each in children if continues(fields_of(each))]
             # The root's receiver gets only the alerts that no child matches. This last child now takes those.

@@ -16,8 +16,8 @@ from monitoring.common.text import inline
 from monitoring.credentials.gather import Secrets
 from monitoring.credentials.references import ALERTMANAGER, RECEIVERS_SECRET, ObjectName
 from monitoring.limits.fairness import Rejections
+from monitoring.outputs.alertmanager.entries import LINE_START, read_entries
 from monitoring.outputs.alertmanager.keys import DISCARD_ALL, ROUTES_KEY
-from monitoring.outputs.alertmanager.parts import LINE_START, read_parts
 from monitoring.outputs.alertmanager.quotas import over_quota
 from monitoring.outputs.alertmanager.source import config_ref, read_config, read_config_and_files
 from monitoring.outputs.base import GeneratedSecret, Nouns, ObjectNames, Output
@@ -43,7 +43,7 @@ class RouteContext(RenderContext):
         return RESERVED if secret in self.reserved_secrets else super()._why_forbidden(monitor, secret)
 
     def texts(self, monitor: Monitor, entries: Iterable[Json], notes: Notes) -> Iterator[tuple[str, str]]:
-        return ((part["key"], f"{LINE_START}{inline(part)}\n") for part in entries)
+        return ((each["key"], f"{LINE_START}{inline(each)}\n") for each in entries)
 
 
 class AlertmanagerOutput(Output):
@@ -82,5 +82,5 @@ class AlertmanagerOutput(Output):
 
         config = read_config(self.source, secrets)
         absence = f"# The files have no {self.source.source}, so this lacks the administrator's config.\n"
-        text = printed_config(config or DISCARD_ALL, read_parts(stored.files[0].file.text()))
+        text = printed_config(config or DISCARD_ALL, read_entries(stored.files[0].file.text()))
         return text if config else absence.encode() + text

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 import yaml
 
 from monitoring.common.problems import Invalid
+from monitoring.outputs.alertmanager.entries import HIDDEN, Entry
 from monitoring.outputs.alertmanager.merge import AdminConfig, Unmergeable, fields_of, items_of
-from monitoring.outputs.alertmanager.parts import HIDDEN, Part
 from monitoring.outputs.alertmanager.source import FIELD
 
 _NO_SECRETS = ("route", "inhibit_rules", "time_intervals", "mute_time_intervals", "templates")
 _MAY_BE_SECRET = re.compile(r"(?!.*_file$).*(url|password|secret|token|key|credentials|header|payload|params|sasl)")
 
 
-def printed_config(text: bytes, parts: Sequence[Part]) -> bytes:
+def printed_config(text: bytes, entries: Sequence[Entry]) -> bytes:
     """`text` is the administrator's config. Raises `Invalid` when that cannot be read."""
     try:
         admin = AdminConfig(text)
         for name, node in admin.fields.items():
             if name not in _NO_SECRETS:
                 _hide(node, is_secret=False, seen=set())
-        [merged] = yaml.compose_all(admin.merged([each.config for each in parts]), yaml.CSafeLoader)
+        [merged] = yaml.compose_all(admin.merged([each.config for each in entries]), yaml.CSafeLoader)
     except (Unmergeable, RecursionError) as error:
         raise Invalid(FIELD, f"Alertmanager's config cannot be merged, as {error}; correct it") from None
     _lay_out(merged, set())
@@ -42,7 +42,7 @@ def _hide(node: yaml.Node, *, is_secret: bool, seen: set[tuple[int, bool]]) -> N
 
 
 def _lay_out(node: yaml.Node, seen: set[int]) -> None:
-    """Turns the JSON of the parts into block style."""
+    """Turns the JSON of the entries into block style."""
     if id(node) in seen or not isinstance(node, yaml.CollectionNode):
         return
     seen.add(id(node))

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from monitoring.common.problems import Problem
 from monitoring.limits.fairness import Rejections
-from monitoring.outputs.alertmanager.parts import NOTIFICATIONS, STEPS, TEXT, Part
+from monitoring.outputs.alertmanager.entries import NOTIFICATIONS, STEPS, TEXT, Entry
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
 
@@ -52,5 +52,5 @@ def _past_limits(group: list[Rendered]) -> Rejections:
 
 def _usage(rendered: Rendered) -> Counter[str]:
     if rendered not in _usages:
-        _usages[rendered] = Counter(Part.of(rendered.text).usage)
+        _usages[rendered] = Counter(Entry.of(rendered.text).usage)
     return _usages[rendered]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from monitoring.node.discovery import Candidate
-from monitoring.outputs.alertmanager.parts import Part
+from monitoring.outputs.alertmanager.entries import Entry
 from monitoring.scrape.targets import Target
 from promstage.cli.explain.cluster_jobs import check_cluster_collector, follow_cluster_jobs
 from promstage.cli.explain.collection import check_collectors, check_config
@@ -52,7 +52,7 @@ def _monitor_link(monitor: MonitorState) -> Link:
     if monitor.holds_rules:
         entries = counted(sum(map(len, monitor.outputs.values())), "rule")
     elif monitor.holds_routes:
-        entries = counted(len(Part.of(monitor.text).config.get("receivers", ())), "receiver")
+        entries = counted(len(Entry.of(monitor.text).config.get("receivers", ())), "receiver")
     elif monitor.jobs or monitor.cluster_jobs or monitor.uses_services:
         entries = counted(len(monitor.jobs) + len(monitor.cluster_jobs), "job")
     else:

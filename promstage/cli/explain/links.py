@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from monitoring.node.discovery import Candidate
-from monitoring.outputs.alertmanager.parts import KIND as ROUTES_KIND
+from monitoring.outputs.alertmanager.entries import KIND as ROUTES_KIND
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.terminal.printing import first_few
 

@@ -8,8 +8,8 @@ import yaml
 
 from monitoring.common.problems import Invalid
 from monitoring.common.text import inline
+from monitoring.outputs.alertmanager.entries import KIND, Entry
 from monitoring.outputs.alertmanager.merge import AdminConfig, Unmergeable
-from monitoring.outputs.alertmanager.parts import KIND, Part
 from promstage.cli.explain.links import Chain, Link
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.routing import Reach, Route
@@ -101,7 +101,7 @@ def _alerts(monitor: MonitorState) -> Iterator[_Alert]:
 
 
 def _own_route(monitor: MonitorState) -> Route | None:
-    route = Part.of(monitor.text).config.get("route") if monitor.text and not monitor.rejection else None
+    route = Entry.of(monitor.text).config.get("route") if monitor.text and not monitor.rejection else None
     return Route.of(yaml.compose(inline(route), yaml.CSafeLoader)) if route else None
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitoring.outputs.alertmanager.parts import object_of
+from monitoring.outputs.alertmanager.entries import object_of
 
 RETRYING_SECONDS = 15
 """A request that fails is reported once its retries have failed for this long."""

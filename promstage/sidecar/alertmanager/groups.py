@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from monitoring.common.models import Json
+from monitoring.outputs.alertmanager.entries import NOTIFICATIONS, TEXT, Entry
 from monitoring.outputs.alertmanager.matchers import Matcher, read_matchers
-from monitoring.outputs.alertmanager.parts import NOTIFICATIONS, TEXT, Part
 
 ALL_LABELS = ("...",)
 _LIST_OF_TEXTS = re.compile(r"[\w|-]*")
@@ -31,10 +31,10 @@ class _Test(NamedTuple):
 
 
 class Route:
-    """`notifications` and `text` are what one alert costs at its receiver. `key_bytes` is its part of a group's key."""
+    """`notifications` and `text` are what one alert costs at its receiver. `key_bytes` is its share of a group's key."""
 
     def __init__(
-        self, fields: Json, part: Part, group_by: Sequence[str], receiver: str = "", key_bytes: int = 0
+        self, fields: Json, entry: Entry, group_by: Sequence[str], receiver: str = "", key_bytes: int = 0
     ) -> None:
         """The last three arguments are those of the parent route."""
         texts = fields.get("matchers", ())
@@ -43,9 +43,9 @@ class Route:
         self._continues = fields.get("continue", False)
         self.receiver, self._group_by = fields.get("receiver", receiver), tuple(fields.get("group_by", group_by))
         self.key_bytes = key_bytes + sum(len(each.encode()) for each in texts)
-        self.notifications, self.text = (part.receivers[self.receiver].get(each, 0) for each in (NOTIFICATIONS, TEXT))
+        self.notifications, self.text = (entry.receivers[self.receiver].get(each, 0) for each in (NOTIFICATIONS, TEXT))
         inherited = self._group_by, self.receiver, self.key_bytes
-        self._children = [Route(each, part, *inherited) for each in fields.get("routes", ())]
+        self._children = [Route(each, entry, *inherited) for each in fields.get("routes", ())]
 
     def may_match(self, labels: Labels) -> bool:
         return all((labels.get(name, "") in values) == is_positive for name, values, is_positive in self._tests)

@@ -5,8 +5,8 @@ from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
 
+from monitoring.outputs.alertmanager.entries import read_entries
 from monitoring.outputs.alertmanager.keys import DISCARD_ALL, ROUTES_KEY
-from monitoring.outputs.alertmanager.parts import read_parts
 from monitoring.outputs.candidates import CheckedContent, Content
 from promstage.sidecar.alertmanager.api import AlertmanagerApi, UnreachableError
 from promstage.sidecar.alertmanager.checker import CRASH, Checker
@@ -74,7 +74,7 @@ class Loader:
             return
         self._view = None
         if not self._content:  # Alerts arrive during the first check, and must leave room for the routes.
-            self.memory.take_routes(read_parts(of_objects.get(ROUTES_KEY, b"")), ALL_LABELS)
+            self.memory.take_routes(read_entries(of_objects.get(ROUTES_KEY, b"")), ALL_LABELS)
         verdict = Verdict(content.candidate.version, self._refusal(content.candidate))
         if base := self._best(content, verdict) or self._base:
             self._load(self.objects.added_to(base, of_objects))

@@ -10,7 +10,7 @@ import orjson
 from monitoring.common.containers import grouped
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
-from monitoring.outputs.alertmanager.parts import Part
+from monitoring.outputs.alertmanager.entries import Entry
 from promstage.sidecar.alertmanager.namespace import Alert, Namespace
 
 _SHARE = 0.25
@@ -42,13 +42,13 @@ class AlertMemory:
                 return ""
         return f"{self._excess(name)}; aggregate them, shorten their text, or route them to fewer groups and receivers"
 
-    def take_routes(self, parts: Iterable[Part], group_by: Sequence[str]) -> dict[str, str]:
+    def take_routes(self, entries: Iterable[Entry], group_by: Sequence[str]) -> dict[str, str]:
         """Counts the objects that are about to be loaded. Returns why each new one that has no room is left out."""
-        by_namespace, refused = grouped(parts, lambda each: each.key.split("/")[1]), dict[str, str]()
+        by_namespace, refused = grouped(entries, lambda each: each.key.split("/")[1]), dict[str, str]()
         for name in {*by_namespace, *self._all()}:
             with self._lock:
                 old, wanted = self._namespaces[name], by_namespace.get(name, [])
-            known = {each.digest for each in old.parts}
+            known = {each.digest for each in old.entries}
             new = [each for each in wanted if each.digest not in known]
             if new and self._recount(name, Namespace(wanted, group_by), most=self._share):
                 continue
@@ -68,9 +68,9 @@ class AlertMemory:
     def reloaded(self, now: float) -> None:
         for name, namespace in self._all().items():
             if self._count_deleted(namespace, now):
-                self._recount(name, Namespace(namespace.parts, namespace.group_by), since=now - _KEPT_SECONDS)
+                self._recount(name, Namespace(namespace.entries, namespace.group_by), since=now - _KEPT_SECONDS)
         with self._lock:
-            for name in [name for name, each in self._namespaces.items() if not (each.alerts or each.parts)]:
+            for name in [name for name, each in self._namespaces.items() if not (each.alerts or each.entries)]:
                 del self._namespaces[name]
 
     def _all(self) -> dict[str, Namespace]:

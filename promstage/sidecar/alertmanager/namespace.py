@@ -10,7 +10,7 @@ import orjson
 
 from monitoring.common.models import Json
 from monitoring.common.sizes import LABEL_VALUE_BYTES, LABELS_OF_A_SERIES
-from monitoring.outputs.alertmanager.parts import Part
+from monitoring.outputs.alertmanager.entries import Entry
 from promstage.sidecar.alertmanager.groups import Route
 
 # These were measured with benchmarks/alerts.py. They hold while requests hang, and before Go collects its garbage.
@@ -54,11 +54,11 @@ class Namespace:
     `group_by` is that of the administrator's root route.
     """
 
-    def __init__(self, parts: Sequence[Part] = (), group_by: Sequence[str] = ()) -> None:
-        self.parts, self.group_by = parts, group_by
+    def __init__(self, entries: Sequence[Entry] = (), group_by: Sequence[str] = ()) -> None:
+        self.entries, self.group_by = entries, group_by
         self.alerts: dict[str, Alert] = {}
         self.used = 0
-        self._routes = [Route(each.config["route"], each, group_by) for each in parts if "route" in each.config]
+        self._routes = [Route(each.config["route"], each, group_by) for each in entries if "route" in each.config]
         self._groups: set[int] = set()
 
     def add(self, key: str, alert: Alert, most: float = inf) -> bool:

@@ -1,4 +1,4 @@
-"""One AlertmanagerConfig's part of Alertmanager's config: a line of the ConfigMap. The sidecar imports this too."""
+"""One AlertmanagerConfig's entry in Alertmanager's config: a line of the ConfigMap. The sidecar imports this too."""
 
 import json
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ LINE_START = "- "
 NOTIFICATIONS, TEXT, STEPS = "notifications", "text", "steps"
 
 
-class Part(NamedTuple):
+class Entry(NamedTuple):
     """`key` is that of its object. `config` has `HIDDEN` at each path of `secrets`, which names the copied key.
 
     `receivers` has the notifications, the text and the steps that one alert costs at each.
@@ -44,8 +44,8 @@ def digest_of(line: bytes) -> str:
     return sha256(line).hexdigest()[:16]
 
 
-def read_parts(text: bytes) -> list[Part]:
-    return [Part.of(line) for line in text.splitlines(keepends=True) if line.startswith(LINE_START.encode())]
+def read_entries(text: bytes) -> list[Entry]:
+    return [Entry.of(line) for line in text.splitlines(keepends=True) if line.startswith(LINE_START.encode())]
 
 
 def object_of(receiver: str) -> str:
