@@ -42,7 +42,7 @@ def what_fits(count):
     builder = Builder(NodesOutput, Options(collector="prometheus", project_id="proj", location="loc", cluster="clu"))
     builder.update(b"{}", {each.key: each for each in (Monitor.of("PodMonitoring", monitor(n)) for n in range(count))})
     stored = builder.build_offline({}, {})
-    size, unpacked = stored.largest.size, stored.largest.unpacked_size
+    unpacked, size, *_ = stored.sizes
     show(**stored.config.counts._asdict(), stored_kib=size // 1024, unpacked_mib=unpacked / 2**20)
 
 
@@ -59,6 +59,6 @@ def start_times():
 if __name__ == "__main__":
     start_times()
     what_fits(20_000)
-    what_fits(35_000)
+    what_fits(50_000)
     a_burst()
     changes_during_a_backlog()

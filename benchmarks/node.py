@@ -6,14 +6,13 @@ gets its service account in a mount namespace, by `unshare`.
 
 import argparse
 import re
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import yaml
 
-from benchmarks.rig import OURS, Operator, monitor, rig_with, show
+from benchmarks.rig import OURS, Operator, monitor, rig_with, service, service_monitor, show
 from promstage.sandbox.client import Client
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import end
@@ -55,6 +54,7 @@ class Node:
         flags = [f"--source={self._volume}", f"--output={self.output}", f"--listen=127.0.0.1:{free_port()}"]
         flags += [f"--collector-url=http://127.0.0.1:{prometheus_port}", f"--spool-listen=127.0.0.1:{free_port()}"]
         flags += ["--watch=gmp-system/collector", f"--service-account={self._account}"]
+        flags += ["--parts=gmp-system/collector", f"--keys={self._volume.with_name('keys')}"]
         child = self._rig.plane.spawn(
             "sidecar", [Path(sys.executable).with_name("promstage-sidecar"), *flags], self._env
         )
@@ -100,29 +100,6 @@ def floor_mib(node):
     return peak
 
 
-def service_monitor(number, **endpoint):
-    meta = monitor(number)["metadata"]
-    spec = {"selector": {"matchLabels": {"app": meta["name"]}}, "endpoints": [{"port": "metrics", **endpoint}]}
-    return resource("monitoring.coreos.com/v1", "ServiceMonitor", meta["namespace"], meta["name"], spec=spec)
-
-
-def service(number):
-    meta, port = monitor(number)["metadata"], monitor(number)["spec"]["endpoints"][0]["port"]
-    spec = {"clusterIP": "None", "selector": {"app": meta["name"]}}
-    spec["ports"] = [{"name": "metrics", "port": 80, "targetPort": port}]
-    made = resource("v1", "Service", meta["namespace"], meta["name"], spec=spec)
-    made["metadata"]["labels"] = {"app": meta["name"]}
-    return made
-
-
-def add_service_monitors(rig, count):
-    crds = subprocess.check_output([Path(sys.executable).with_name("promstage"), "crds", "--prometheus-operator"])
-    rig.plane.kubectl("create", "--filename=-", stdin=crds.decode())
-    rig.plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
-    rig.send("PATCH", path_of(OPERATOR_CONFIG), {"sources": {"prometheusOperator": {"enabled": True}}})
-    rig.create(make(number) for number in range(count) for make in (service, service_monitor))
-
-
 def measure(release, monitors, kind):
     def edit(number, path):
         edited = (monitor if kind == "PodMonitoring" else service_monitor)(number, path=path)
@@ -132,9 +109,10 @@ def measure(release, monitors, kind):
         status = rig.send("GET", path_of(OPERATOR_CONFIG)).json().get("status", {})
         return status.get("monitors", {}).get("jobs") == monitors
 
-    with rig_with(monitors if kind == "PodMonitoring" else 0) as rig, SampleServer() as sample:
+    with rig_with(monitors if kind == "PodMonitoring" else 0, in_parts=True) as rig, SampleServer() as sample:
         if kind == "ServiceMonitor":
-            add_service_monitors(rig, monitors)
+            rig.read_coreos_kinds()
+            rig.create(make(number) for number in range(monitors) for make in (service, service_monitor))
         node, port = Node(rig, release, sample), free_port()
         for number in LOCAL:
             node.add_pod(number)

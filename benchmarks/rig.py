@@ -1,7 +1,5 @@
 """A control plane full of monitors, and ways to time an operator on it from outside."""
 
-import base64
-import gzip
 import json
 import queue
 import shlex
@@ -15,9 +13,14 @@ from pathlib import Path
 
 import psutil
 import urllib3
+import yaml
 
+from monitoring.common.gzipped import unpacked
+from monitoring.common.parts import files_of
+from monitoring.kinds.crds import permissive_definitions
 from promstage.sandbox.ports import free_port
-from tests.support.objects import CONFIG_MAP, daemonset, operator_config, pod_monitoring
+from tests.parts.objects import reading_daemonset
+from tests.support.objects import CONFIG_MAP, OPERATOR_CONFIG, daemonset, operator_config, pod_monitoring, resource
 from tests.support.plane import AuditedPlane
 from tests.support.world import IDENTITY, install_crds, path_of
 
@@ -37,13 +40,24 @@ def monitor(number, **endpoint):
     return pod_monitoring(f"service-{number}", f"team-{number % NAMESPACES}", **endpoint)
 
 
+def service_monitor(number, **endpoint):
+    meta = monitor(number)["metadata"]
+    spec = {"selector": {"matchLabels": {"app": meta["name"]}}, "endpoints": [{"port": "metrics", **endpoint}]}
+    return resource("monitoring.coreos.com/v1", "ServiceMonitor", meta["namespace"], meta["name"], spec=spec)
+
+
+def service(number, suffix=""):
+    """One that `service_monitor(number)` selects."""
+    meta, port = monitor(number)["metadata"], monitor(number)["spec"]["endpoints"][0]["port"]
+    spec = {"clusterIP": "None", "selector": {"app": meta["name"] + suffix}}
+    spec["ports"] = [{"name": "metrics", "port": 80, "targetPort": port}]
+    made = resource("v1", "Service", meta["namespace"], meta["name"] + suffix, spec=spec)
+    made["metadata"]["labels"] = {"app": meta["name"]}
+    return made
+
+
 def text_of(config_map):
-    packed = config_map.get("binaryData", {}).get("config.yaml")
-    return (
-        gzip.decompress(base64.b64decode(packed)).decode()
-        if packed
-        else config_map.get("data", {}).get("config.yaml", "")
-    )
+    return unpacked(files_of(config_map).get("config.yaml", b"")).decode()
 
 
 def show(**figures):
@@ -54,7 +68,8 @@ def show(**figures):
 
 
 @contextmanager
-def rig_with(monitors, more_crds=None, **features):
+def rig_with(monitors, more_crds=None, *, in_parts=False, **features):
+    """With `in_parts`, the DaemonSet has a sidecar that can read parts."""
     with AuditedPlane() as plane:
         if more_crds:
             plane.kubectl("apply", "--server-side", "-f", more_crds)
@@ -62,7 +77,8 @@ def rig_with(monitors, more_crds=None, **features):
         rig = Rig(plane)
         for name in ["gmp-system", "gmp-public", *(f"team-{n}" for n in range(NAMESPACES))]:
             rig.send("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
-        rig.create([daemonset(), operator_config(features={"config": {"compression": "gzip"}, **features})])
+        rig.create([reading_daemonset() if in_parts else daemonset()])
+        rig.create([operator_config(features={"config": {"compression": "gzip"}, **features})])
         rig.create(map(monitor, range(monitors)))
         yield rig
 
@@ -87,13 +103,21 @@ class Rig:
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(lambda obj: self.send("POST", path_of(obj).rpartition("/")[0], obj), objects))
 
+    def read_coreos_kinds(self, crds=None):
+        crds = crds or yaml.dump_all(permissive_definitions())
+        self.plane.kubectl("create", "--filename=-", stdin=crds)
+        self.plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        self.send("PATCH", path_of(OPERATOR_CONFIG), {"sources": {"prometheusOperator": {"enabled": True}}})
+
     def edit(self, number, path):
         edited = monitor(number, path=path)
         self.send("PATCH", path_of(edited), {"spec": edited["spec"]})
 
     def start(self, command, *flags):
         listeners = [f"--{name}-addr=127.0.0.1:{free_port()}" for name in ("probe", "metrics")]
-        argv = [*shlex.split(command), *IDENTITY, *listeners, *flags]
+        return self.spawn([*shlex.split(command), *IDENTITY, *listeners, *flags])
+
+    def spawn(self, argv):
         self._operator = self.plane.spawn("operator", argv, {"KUBECONFIG": str(self.plane.kubeconfig("operator"))})
         return Operator(self._operator)
 
@@ -123,9 +147,10 @@ class Rig:
         )
         return sum(each != "leases" and resource in each for each in written)
 
-    def arrivals(self, name="collector"):
-        query = f"watch=1&resourceVersion=0&fieldSelector=metadata.name%3D{name}"
-        path = f"/api/v1/namespaces/gmp-system/configmaps?{query}"
+    def arrivals(self, name="collector", plural="configmaps"):
+        """Without a name, it watches all of the operator's namespace."""
+        query = "watch=1&resourceVersion=0" + f"&fieldSelector=metadata.name%3D{name}" * bool(name)
+        path = f"/api/v1/namespaces/gmp-system/{plural}?{query}"
         return Arrivals(self.send("GET", path, preload_content=False, timeout=None), self.check_operator)
 
 
@@ -137,12 +162,14 @@ class Arrivals:
         threading.Thread(target=self._read, args=(stream,), daemon=True).start()
 
     def first(self, holds):
+        """When the first version came for which `holds` is true. That version is then `latest`."""
         deadline = time.monotonic() + 600
         while time.monotonic() < deadline:
             self._check_operator()
             with suppress(queue.Empty):
                 stamp, line = self._lines.get(timeout=1)
-                if holds(json.loads(line)["object"]):
+                self.latest = json.loads(line)["object"]
+                if holds(self.latest):
                     return stamp
         raise TimeoutError("the expected ConfigMap did not arrive in ten minutes")
 

@@ -28,7 +28,7 @@ def measure(command, count, more_crds=None):
         time.sleep(5)
         peak, idle_writes, stored = operator.peak_mib(), rig.writes() - writes, rig.config()
         operator.child.kill()
-        floor = median(floors(rig, stored["binaryData"], count))
+        floor = median(floors(rig, stored["binaryData"], lambda number: rig.edit(number % count, f"/floor-{number}/")))
     return {
         "monitors": count,
         "change_ms": change * 1000,
@@ -51,14 +51,15 @@ def one_change(rig, arrivals, operator, number, count):
     return seconds
 
 
-def floors(rig, content, count):
-    path, arrivals = "/api/v1/namespaces/gmp-system/configmaps", rig.arrivals("floor")
-    rig.send("POST", path, {"metadata": {"name": "floor"}})
+def floors(rig, content, edit):
+    name = f"floor-{time.monotonic_ns()}"
+    path, arrivals = "/api/v1/namespaces/gmp-system/configmaps", rig.arrivals(name)
+    rig.send("POST", path, {"metadata": {"name": name}})
     for number in range(CHANGES):
         time.sleep(0.35)
         labels, began = {"number": str(number)}, time.perf_counter()
-        rig.edit(number % count, f"/floor-{number}/")
-        rig.send("PUT", f"{path}/floor", {"metadata": {"name": "floor", "labels": labels}, "binaryData": content})
+        edit(number)
+        rig.send("PUT", f"{path}/{name}", {"metadata": {"name": name, "labels": labels}, "binaryData": content})
         yield arrivals.first(lambda stored, labels=labels: stored["metadata"].get("labels") == labels) - began
 
 

@@ -108,6 +108,7 @@ daemonSet:
 # It has the image, extraArgs and env of the nodes' collectors.
 clusterCollector:
   enabled: false
+  replicas: 1  # they divide the jobs among them
   resources:
     requests: {cpu: 20m, memory: 128Mi}
     limits: {memory: 2Gi}
@@ -214,7 +215,8 @@ store:
 # Thanos Rule, which evaluates the rules. With collector=google, Google's evaluator does that. See docs/rules.md.
 evaluator:
   enabled: false
-  replicas: 1  # each one evaluates every rule
+  shards: 1  # they divide the namespaces among them
+  replicas: 1  # of each shard; each one evaluates every rule of its shard
   queryOffset: 15s  # rules read the samples of this long ago, which have had time to reach the store
   # For a store of your own. With neither URL, the evaluator uses the built-in store.
   queryUrl: ""  # the URL without /api/v1/query

@@ -76,6 +76,10 @@ class Release:
         """The pods of `promstage` or of `collector`."""
         return self.cluster.pods(SYSTEM, f"app.kubernetes.io/name={name}")
 
+    def parts(self) -> list[Object]:
+        """The ConfigMaps over which the nodes' config is spread."""
+        return self.cluster.get(SYSTEM, "configmaps", "--selector=promstage/output=collector")["items"]
+
     def leader(self) -> str:
         holder = self.cluster.get(SYSTEM, "lease/promstage")["spec"]["holderIdentity"]
         names = [pod["metadata"]["name"] for pod in self.pods("promstage")]

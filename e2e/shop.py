@@ -1,5 +1,7 @@
 """A tenant: its namespace, its application and its monitors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from e2e.certificates import Authority
@@ -25,6 +27,17 @@ class Shop:
 
     def monitor(self, name: str, endpoint: Object, app: str = "web", **spec: Object) -> None:
         self.cluster.apply(pod_monitoring(NAMESPACE, name, endpoint, selector={"matchLabels": {"app": app}}, **spec))
+
+    @contextmanager
+    def with_large_config(self) -> Iterator[None]:
+        """Adds monitors that select no pod, and that take the config past the size from which it is spread."""
+        names = [f"ballast-{number}" for number in range(3)]
+        for name in names:
+            self.monitor(name, {"port": "metrics", "path": "/" + "x" * 100_000}, app="none")
+        try:
+            yield
+        finally:
+            self.cluster.kubectl("delete", "podmonitorings", "--namespace", NAMESPACE, *names)
 
     def delete_monitors(self) -> None:
         self.cluster.kubectl("delete", "podmonitorings", "--all", "--namespace", NAMESPACE)

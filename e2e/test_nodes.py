@@ -1,12 +1,13 @@
 """Each node loads only its own jobs, and no target is lost by that."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pytest
 
-from e2e.cluster import Cluster, Object, condition
+from e2e.cluster import Cluster, Object, condition, secret_key
 from e2e.images import Images
 from e2e.release import SYSTEM, Release
 from e2e.shop import NAMESPACE, Shop, by_node
@@ -126,6 +127,32 @@ def test_an_edit_patches_no_pod_and_reloads_only_the_nodes_that_it_concerns(
     eventually(all_have_the_edit)
     writes, annotations = before[node]
     assert observed() == before | {node: (writes + 1, annotations)}
+
+
+@pytest.mark.collectors("prometheus3", "otel")
+def test_a_job_and_its_key_arrive_in_parts_and_stay_when_the_config_is_small_again(
+    release: Release, shop: Shop, store: Store
+) -> None:
+    def await_caller(name: str) -> None:
+        recent = f'timestamp(shop_caller{{job="in-parts", name="{name}"}}) > {time.time()}'
+        store.await_series(f"count({recent}) == {len(shop.agents())}")
+
+    cluster, authorization = release.cluster, {"credentials": secret_key("in-parts", "token")}
+    with shop.with_large_config():
+        shop.share_secret("in-parts", {"token": "first-token-value"})
+        shop.monitor("in-parts", {"port": "guarded", "authorization": authorization}, app="agent")
+        await_caller("first")
+        assert release.await_loaded()["config"]["parts"] >= 1
+        assert f"secret_{NAMESPACE}_in-parts_token" not in cluster.get(SYSTEM, "secret/collection")["data"]
+        shop.put_secret("in-parts", {"token": "second-token-value"})
+        await_caller("second")
+
+    def is_in_one_config_map() -> None:
+        assert "parts" not in release.await_loaded()["config"]
+        assert not release.parts()
+
+    eventually(is_in_one_config_map)
+    await_caller("second")
 
 
 def test_with_its_permission_taken_away_a_new_pod_has_the_jobs_of_the_last_and_the_status_says_so(
@@ -249,6 +276,7 @@ def old_collector(template: Object, image: str) -> Object:
         container.update(image=image, args=arguments)
     del sidecar["readinessProbe"]
     sidecar["ports"] = [each for each in sidecar["ports"] if each["name"] == "sidecar"]
+    next(each for each in prometheus["volumeMounts"] if each["name"] == "keys")["name"] = "outputs"
     arguments = [each for each in prometheus["args"] if not each.startswith("--web.")]
     prometheus["args"] = [*arguments, "--web.listen-address=:19090"]
     owner = template["metadata"]["ownerReferences"][0] | {"controller": False}

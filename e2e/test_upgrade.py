@@ -151,6 +151,32 @@ def test_an_upgrade_from_the_last_release_and_a_rollback_keep_the_config_and_the
         assert await_series_of_the_present_collectors(release, store, "from-last") == series
 
 
+def test_a_large_config_is_spread_only_once_no_pod_of_the_last_release_is_left(
+    install: Callable[[str, str], Release], shop: Shop, store: Store, images: Images
+) -> None:
+    def is_spread() -> None:
+        assert release.await_loaded()["config"]["parts"] >= 1
+
+    release = install(LAST_RELEASE, images.last_release)
+    shop.monitor("large", {"port": "metrics", "path": "/large"}, app="agent")
+    with shop.with_large_config():
+        series = await_series_of_the_present_collectors(release, store, "large")
+        with operator_replaced_first(release, images.promstage, lambda: upgrade(release, {"image": images.promstage})):
+            check_a_change_reaches_every_collector(release, shop, store, "large-old-pods")
+            assert not release.parts()
+        eventually(is_spread)
+        check_a_change_reaches_every_collector(release, shop, store, "large-new-pods")
+        assert await_series_of_the_present_collectors(release, store, "large") == series
+        for pod in release.pods("collector"):
+            log = release.cluster.kubectl("logs", "-n", SYSTEM, pod["metadata"]["name"], "--container=sidecar")
+            assert all(json.loads(line).get("jobs", 1) for line in log.splitlines()), log
+
+        release.helm("rollback", "1", "--wait")
+        release.await_rollout()
+        check_a_change_reaches_every_collector(release, shop, store, "large-rolled-back")
+        assert await_series_of_the_present_collectors(release, store, "large") == series
+
+
 def test_the_resources_outputs_and_values_of_the_first_release_open(
     install: Callable[[str, str], Release], shop: Shop, store: Store, images: Images
 ) -> None:

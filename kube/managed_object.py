@@ -24,6 +24,11 @@ class ChangedByOthers(ApiError):
         self.reason = reason
 
 
+def altered(subject: str) -> ChangedByOthers:
+    cause = "the API server stored other content than promstage sent"
+    return ChangedByOthers("OutputAltered", f"{subject}: {cause}; exempt it from the mutating webhook or policy")
+
+
 class ManagedObject:
     """`on_drift` is called when the object may differ from what we wrote. The owner should then call `update`."""
 
@@ -90,8 +95,7 @@ class ManagedObject:
         for version in versions:
             self._on_version(version)
         if is_altered:
-            cause = "the API server stored other content than promstage sent"
-            raise ChangedByOthers("OutputAltered", f"{self}: {cause}; exempt it from the mutating webhook or policy")
+            raise altered(str(self))
 
     async def _read(self) -> None:
         known_version = self._version
@@ -107,7 +111,7 @@ class ManagedObject:
             self._cached = self._sent_content = None
             self._own_versions.add("")
             return True
-        content = _content(wanted)
+        content = content_of(wanted)
         is_repair = self._repairs.is_changed and content == self._sent_content
         if is_repair and (wait := self._repairs.wait()):
             if self._cached and _holds(self._cached, content):  # Only labels or annotations were undone.
@@ -122,7 +126,7 @@ class ManagedObject:
         self._repairs.written(is_repair=is_repair)
         self._was_altered = not _holds(stored, content)
         # Keeping `content` in place of its equal copy saves the memory of one config.
-        self._cached, self._sent_content = stored | content if _content(stored) == content else stored, content
+        self._cached, self._sent_content = stored | content if content_of(stored) == content else stored, content
         self._own_versions.add(self._version)
         return not self._was_altered
 
@@ -159,7 +163,7 @@ def _version_of(metadata: Json | None) -> str:
     return str(metadata["resourceVersion"]) if metadata else ""
 
 
-def _content(obj: Json) -> Json:
+def content_of(obj: Json) -> Json:
     return {field: obj[field] for field in _CONTENT if obj.get(field)}
 
 
@@ -169,7 +173,7 @@ def _size(content: Json) -> int:
 
 def _holds(obj: Json, content: Json) -> bool:
     """A key that was added beside ours does no harm. An empty value of a Secret may come back as null."""
-    stored = _content(obj)
+    stored = content_of(obj)
     return all(
         key in stored.get(field, ()) and (stored[field][key] or "") == value
         for field, values in content.items()

@@ -8,7 +8,7 @@ from cluster.outputs.objects import OutputObjects
 from kube.managed_object import ChangedByOthers
 from kube.resources import ObjectReference
 from monitoring.common.problems import Problem
-from monitoring.outputs.stored_config import StoredConfig, StoredConfigMap
+from monitoring.outputs.stored_config import StoredConfig
 from pipeline.outcomes import Failed, Outcome, Succeeded
 from stages.current_pass import Pass, succeeded_unless
 from status.record import Published
@@ -25,7 +25,7 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
         return Succeeded(f"{config_maps.first} does not exist, so nothing is written", Published.of(stored))
     if taken := config_maps.owned_by_another(stored.config_maps):
         return Failed("NameTaken", f"{taken} exists, and promstage did not make it; move or delete it")
-    refs = {use.ref for use in run.output.own_secrets} | stored.config.secret_refs()
+    refs = {use.ref for use in run.output.own_secrets} | (set() if stored.parts else stored.config.secret_refs())
     keys = {ref.copied_key for ref in refs}
     try:
         await run.objects.copied_keys.add(run.output.name, keys)
@@ -38,39 +38,49 @@ async def apply_outputs(run: Pass, stored: StoredConfig) -> Outcome:
     for reader in run.readers:
         warnings += await reader.scale(replicas=1 if stored.config.cache.rendered else 0)
     warnings += _warnings_of_other_writers(run.objects)
-    message = f"{config_maps.first} holds config {stored.config_maps[0].hash[:12]}"
+    message = f"{config_maps.first} holds config {stored.hash[:12]}"
     return succeeded_unless(warnings, message, Published.of(stored, run.objects.refusals.among(stored.config)))
 
 
 async def _write_config_maps(run: Pass, stored: StoredConfig) -> None:
-    if not (run.builder.has_content or run.objects.config_maps.first.metadata):
+    """Each object is written before the one that refers to it."""
+    config_maps, jobs = run.objects.config_maps, stored.config.counts.jobs
+    if not (run.builder.has_content or config_maps.first.metadata):
         return  # Helm has deleted it during this pass. To create it again would keep the output in use for ever.
-    for config_map in reversed(stored.config_maps):  # The first is written last, since it may refer to the others.
-        if await run.objects.config_maps.write(config_map, stored.config.services):
-            _announce(run, config_map, stored.config.counts.jobs)
+    if stored.parts:
+        has_keys = any(part.keys for part in stored.parts.by_namespace.values())
+        await config_maps.write_parts(
+            stored, stored.parts, await run.objects.copied_keys.sealing_key() if has_keys else b""
+        )
+    for each in reversed(stored.config_maps):
+        if await config_maps.write(each, stored.config.services) and not (stored.parts and each.holds_jobs):
+            _announce(run, each.name, each.hash, jobs if each.holds_jobs else None)
+    if not stored.parts:
+        await config_maps.parts.delete()
+    elif await config_maps.write_version(stored):
+        _announce(run, config_maps.first.name, stored.hash, jobs)
 
 
 async def _remove_unused(run: Pass, stored: StoredConfig, keys: set[str]) -> None:
     output, config_maps = run.output.name, run.objects.config_maps
     if not config_maps.inherited_keys:  # Another operator's file may read any key.
         loaded = {each for reader in run.readers for each in reader.loaded_configs(output)}
-        old_keys_wait = await run.objects.copied_keys.remove_unused(output, keys, stored.config_maps[0].hash, loaded)
+        old_keys_wait = await run.objects.copied_keys.remove_unused(output, keys, stored.hash, loaded)
         if old_keys_wait:
             run.loop.trigger.fire_within(_OLD_KEYS_SECONDS)
     await config_maps.delete_all_but(stored.config_maps)
 
 
 def _warnings_of_other_writers(objects: OutputObjects) -> Iterator[Problem]:
-    written = (*objects.config_maps.objects.values(), objects.copied_keys.secret)
-    yield from (Problem((), each.conflict) for each in written if each.conflict)
+    yield from (Problem((), each.conflict) for each in objects.written if each.conflict)
     if inherited := objects.config_maps.inherited_keys:
         yield Problem((), f"these files stay as another operator wrote them: {', '.join(inherited[:5])}")
 
 
-def _announce(run: Pass, config_map: StoredConfigMap, jobs: int) -> None:
-    written = run.objects.config_maps.objects[config_map.name]
-    message = f"{written} now holds config {config_map.hash[:12]}"
-    if config_map.holds_jobs:
+def _announce(run: Pass, config_map: str, config_hash: str, jobs: int | None) -> None:
+    written = run.objects.config_maps.objects[config_map]
+    message = f"{written} now holds config {config_hash[:12]}"
+    if jobs is not None:
         message += f", with {counted(jobs, run.output.nouns.entry)}"
     itself = ObjectReference(written.resource, written.namespace, written.name, written.metadata["uid"])
     run.events.normal(run.snapshot.config.reference if run.snapshot.config else itself, "ConfigUpdated", message)

@@ -22,6 +22,8 @@ async def render_config(run: Pass, credentials: Credentials) -> Outcome:
         config = run.builder.assemble({**found, **gone}, credentials.rejected)
     except Invalid as invalid:
         return _failure(invalid.problem)
+    if all(reader.watcher.reads_parts for reader in run.readers):
+        config = config.spread_if_large(credentials)
     copied_keys = run.objects.copied_keys
     config = config.without(copied_keys.claim(run.output.name, credentials, config))
     accepted, rejected, _ = config.counts

@@ -18,6 +18,7 @@ async def copy_credentials(run: Pass) -> Outcome:
     await run.loop.in_slices(references.check(secrets))
     credentials = references.credentials
     await copied_keys.refresh(run.output.name, credentials)
+    await run.objects.config_maps.parts.refresh(credentials.values)
     if credentials.problem:
         return Failed(credentials.problem.reason, str(credentials.problem))
     return succeeded_unless(warnings, f"read {counted(len(credentials.values), 'key')} for {copied_keys}", credentials)

@@ -108,11 +108,13 @@ def _stages(record: Record, names: Sequence[str]) -> list[Json]:
 
 
 def _published_fields(published: Published) -> Json:
+    sizes = published.sizes
     config = {
         "hash": published.hash,
-        "bytes": published.size,
-        "storedBytes": published.stored_size,
-        "compression": "gzip" if published.gzipped else "none",
+        "bytes": sizes.unpacked,
+        "storedBytes": sizes.stored,
+        "compression": "gzip" if sizes.gzipped else "none",
+        **({"parts": sizes.parts, "limitBytes": sizes.limit} if sizes.parts else {}),
     }
     exports = [non_empty(**each._asdict()) for each in published.exports]
     return non_empty(monitors=published.counts._asdict(), config=config, exports=exports)

@@ -45,9 +45,9 @@ class Metrics:
         self._objects = gauge("output_objects", "Objects of each output, accepted and rejected.", "output", "state")
         self._jobs = gauge("jobs", "Scrape jobs in the published config.")
         self._bytes = gauge("config_bytes", "Size of the published config, stored and unpacked.", "form")
-        limit = gauge("config_limit_bytes", "The limit on each size.", "form")
-        limit.labels("stored").set(STORED_LIMIT)
-        limit.labels("unpacked").set(max_config_bytes)
+        self._limit = gauge("config_limit_bytes", "The limit on each size.", "form")
+        self._limit.labels("stored").set(STORED_LIMIT)
+        self._limit.labels("unpacked").set(max_config_bytes)
         gauge("build_info", "1, with the version as a label.", "version").labels(version).set(1)
         for name in stage_names:
             self._failures.labels(name)
@@ -84,8 +84,9 @@ class Metrics:
         self._monitors.labels("accepted").set(published.counts.accepted)
         self._monitors.labels("rejected").set(published.counts.rejected)
         self._jobs.set(published.counts.jobs)
-        self._bytes.labels("stored").set(published.stored_size)
-        self._bytes.labels("unpacked").set(published.size)
+        self._bytes.labels("stored").set(published.sizes.stored)
+        self._bytes.labels("unpacked").set(published.sizes.unpacked)
+        self._limit.labels("stored").set(published.sizes.limit)
 
     def _set_failed_stage(self, output: str, stage: str | None) -> None:
         self._failed_stages[output] = stage

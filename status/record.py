@@ -8,7 +8,7 @@ from cluster.observed import ConfigSpec, Verdict
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, Output
 from monitoring.outputs.rendered_config import Counts, RenderedConfig
-from monitoring.outputs.stored_config import StoredConfig
+from monitoring.outputs.stored_config import Sizes, StoredConfig
 from monitoring.settings.exports import shown_url
 from pipeline.report import Report, made_by
 from status.wording import counted
@@ -28,17 +28,18 @@ class Published:
     config: RenderedConfig
     counts: Counts
     hash: str
-    size: int
-    stored_size: int
-    gzipped: bool
+    sizes: Sizes
     exports: tuple[ExportAddress, ...]
 
     @classmethod
     def of(cls, stored: StoredConfig, refused: Rejections | None = None) -> Self:
         """`refused` has the objects that the pods leave out, which count as rejected."""
-        jobs, config = stored.jobs_config_map, stored.config.without(refused or {})
+        config, config_hash = (
+            stored.config.without(refused or {}),
+            stored.hash if stored.parts else stored.jobs_config_map.hash,
+        )
         exports = tuple(ExportAddress(to.name[:253], shown_url(to.url)[:1024]) for to in stored.config.destinations)
-        return cls(config, config.counts, jobs.hash, jobs.unpacked_size, jobs.size, jobs.gzipped, exports)
+        return cls(config, config.counts, config_hash, stored.sizes, exports)
 
     def summary(self, nouns: Nouns) -> str:
         accepted, rejected, jobs = self.counts

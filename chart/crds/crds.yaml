@@ -4244,7 +4244,15 @@ spec:
                     format: int64
                     type: integer
                   storedBytes:
-                    description: Its size in the ConfigMap, which holds 1 MiB.
+                    description: Its size in its parts, or else in the ConfigMap, which holds 1 MiB.
+                    format: int64
+                    type: integer
+                  parts:
+                    description: If it is spread over parts, the number of namespaces that have one.
+                    format: int64
+                    type: integer
+                  limitBytes:
+                    description: If it is spread over parts, the limit of `storedBytes`.
                     format: int64
                     type: integer
                   compression:
@@ -4285,7 +4293,15 @@ spec:
                           format: int64
                           type: integer
                         storedBytes:
-                          description: Its size in the ConfigMap, which holds 1 MiB.
+                          description: Its size in its parts, or else in the ConfigMap, which holds 1 MiB.
+                          format: int64
+                          type: integer
+                        parts:
+                          description: If it is spread over parts, the number of namespaces that have one.
+                          format: int64
+                          type: integer
+                        limitBytes:
+                          description: If it is spread over parts, the limit of `storedBytes`.
                           format: int64
                           type: integer
                         compression:
@@ -4841,7 +4857,15 @@ spec:
                     format: int64
                     type: integer
                   storedBytes:
-                    description: Its size in the ConfigMap, which holds 1 MiB.
+                    description: Its size in its parts, or else in the ConfigMap, which holds 1 MiB.
+                    format: int64
+                    type: integer
+                  parts:
+                    description: If it is spread over parts, the number of namespaces that have one.
+                    format: int64
+                    type: integer
+                  limitBytes:
+                    description: If it is spread over parts, the limit of `storedBytes`.
                     format: int64
                     type: integer
                   compression:
@@ -4882,7 +4906,15 @@ spec:
                           format: int64
                           type: integer
                         storedBytes:
-                          description: Its size in the ConfigMap, which holds 1 MiB.
+                          description: Its size in its parts, or else in the ConfigMap, which holds 1 MiB.
+                          format: int64
+                          type: integer
+                        parts:
+                          description: If it is spread over parts, the number of namespaces that have one.
+                          format: int64
+                          type: integer
+                        limitBytes:
+                          description: If it is spread over parts, the limit of `storedBytes`.
                           format: int64
                           type: integer
                         compression:

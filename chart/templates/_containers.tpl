@@ -26,6 +26,7 @@ volumeMounts:
   - {name: config, mountPath: {{ include "promstage.configFile" . | dir }}}
   {{- include "promstage.tlsMount" . | nindent 2 }}
   - {name: spool, mountPath: {{ include "promstage.spoolFolder" . }}}
+  - {name: keys, mountPath: /var/run/keys}
   {{- if eq .Values.collector "prometheus" }}
   - {name: wal, mountPath: /var/lib/collector, readOnly: true}
   {{- end }}
@@ -34,6 +35,7 @@ args:
   - --collector={{ .Values.collector }}
   - --source=/etc/secrets
   - --output={{ include "promstage.configFile" . }}
+  - --keys=/var/run/keys
   - --spool={{ include "promstage.spoolFolder" . }}
   - --spool-listen=127.0.0.1:19093
   - --scrape-account={{ .Values.namespaces.operator }}/promstage-scraper
@@ -65,8 +67,14 @@ ports:
   secret: {secretName: promstage-tls-collector}
 {{- end }}
 
+{{/* The sidecar puts the keys of the Secret here, and those that come with this pod's parts. */}}
+{{- define "promstage.keysVolume" -}}
+- name: keys
+  emptyDir: {medium: Memory}
+{{- end }}
+
 {{- define "promstage.collectorMounts" -}}
-- {name: outputs, mountPath: /etc/secrets, readOnly: true}
+- {name: keys, mountPath: /etc/secrets, readOnly: true}
 - {name: config, mountPath: {{ include "promstage.configFile" . | dir }}, readOnly: true}
 {{- end }}
 

@@ -3,11 +3,15 @@
 {{- with .Values.evaluator }}{{ if and .enabled (not .queryUrl) (not .writeUrl) }}true{{ end }}{{ end }}
 {{- end }}
 
+{{- define "promstage.evaluatorPods" -}}
+{{- mul .Values.evaluator.replicas (.Values.evaluator.shards | default 1) }}
+{{- end }}
+
 {{/* A JSON list of the gRPC addresses at which the evaluators serve the results that they keep. */}}
 {{- define "promstage.evaluatorEndpoints" -}}
 {{- $addresses := list }}
 {{- if include "promstage.evaluatorKeepsResults" . }}
-{{- range until (int .Values.evaluator.replicas) }}
+{{- range until (include "promstage.evaluatorPods" . | int) }}
 {{- $addresses = append $addresses (printf "rule-evaluator-%d.rule-evaluator.%s.svc:10901" . $.Values.namespaces.operator) }}
 {{- end }}
 {{- end }}
@@ -41,6 +45,11 @@ args:
   - --source=/etc/secrets
   - --output=/var/run/promstage/rules
   - --pod=$(POD_NAME)
+  - --parts={{ .Values.namespaces.operator }}/rules-generated
+  {{- if gt (int $values.shards) 1 }}
+  - --shards={{ int $values.shards }}
+  - --replicas={{ int $values.replicas }}
+  {{- end }}
   - --tls=/etc/promstage/tls
   - --listen=:19091
   - --listen-reports=:19095

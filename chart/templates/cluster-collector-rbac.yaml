@@ -40,4 +40,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: promstage-collector-cluster}
 subjects:
   - {kind: ServiceAccount, name: promstage-collector-cluster, namespace: {{ .Values.namespaces.operator | quote }}}
+---
+{{ include "promstage.partsAccess" (list . "promstage-collector-cluster" $labels) }}
 {{- end }}

@@ -32,28 +32,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: promstage-collector}
 subjects:
   - {kind: ServiceAccount, name: promstage-collector, namespace: {{ .Values.namespaces.operator | quote }}}
-{{- if .Values.daemonSet.ownJobsOnly }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: promstage-collector
-  namespace: {{ .Values.namespaces.operator | quote }}
-  labels: {{- $labels | nindent 4 }}
-rules:
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [collector]
-    verbs: [list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: promstage-collector
-  namespace: {{ .Values.namespaces.operator | quote }}
-  labels: {{- $labels | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: promstage-collector}
-subjects:
-  - {kind: ServiceAccount, name: promstage-collector, namespace: {{ .Values.namespaces.operator | quote }}}
-{{- end }}
+{{ include "promstage.partsAccess" (list . "promstage-collector" $labels) }}
 {{- end }}

@@ -35,6 +35,7 @@ spec:
         {{- end }}
         - name: first-config
           {{- include "promstage.sidecar" . | nindent 10 }}
+            - --parts={{ .Values.namespaces.operator }}/collector
             {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
@@ -45,6 +46,7 @@ spec:
         - {{ include (print "promstage." .Values.collector) $context | indent 10 | trim }}
         - name: sidecar
           {{- include "promstage.sidecar" . | nindent 10 }}
+            - --parts={{ .Values.namespaces.operator }}/collector
             {{- if $values.ownJobsOnly }}
             - --watch={{ .Values.namespaces.operator }}/collector
             {{- end }}
@@ -59,6 +61,7 @@ spec:
               - secret: {name: collection}
         - name: config
           emptyDir: {}
+        {{- include "promstage.keysVolume" . | nindent 8 }}
         {{- include "promstage.spoolVolume" (list . "collector") | nindent 8 }}
         {{- include "promstage.collectorTlsVolume" . | nindent 8 }}
         {{- if $prometheus }}

@@ -29,4 +29,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "promstage:evaluator"}
 subjects:
   - {kind: ServiceAccount, name: promstage-evaluator, namespace: {{ .Values.namespaces.operator | quote }}}
+---
+{{ include "promstage.partsAccess" (list . "promstage-evaluator" $labels) }}
 {{- end }}

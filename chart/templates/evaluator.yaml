@@ -1,6 +1,7 @@
 {{- if .Values.evaluator.enabled }}
 {{- $values := .Values.evaluator }}
 {{- $labels := include "promstage.labels" (list . "rule-evaluator") }}
+{{- $pods := include "promstage.evaluatorPods" . | int }}
 {{- $hasVolume := include "promstage.evaluatorHasVolume" . }}
 apiVersion: v1
 kind: Service
@@ -23,7 +24,7 @@ metadata:
   namespace: {{ .Values.namespaces.operator | quote }}
   labels: {{- $labels | nindent 4 }}
 spec:
-  replicas: {{ $values.replicas }}
+  replicas: {{ $pods }}
   serviceName: rule-evaluator
   podManagementPolicy: Parallel
   selector:
@@ -85,7 +86,7 @@ spec:
         resources:
           requests: {storage: 10Gi}
 {{- $persistence := dict "size" $values.persistence.size "storageClass" ($values.persistence.storageClass | default .Values.store.persistence.storageClass) }}
-{{- range until (int $values.replicas) }}
+{{- range until $pods }}
 ---
 {{ include "promstage.claim" (list $ (printf "data-rule-evaluator-%d" .) $persistence) }}
 {{- end }}

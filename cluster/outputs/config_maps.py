@@ -8,17 +8,19 @@ from io import BytesIO
 import orjson
 
 from cluster.outputs.ownership import Owner, encoded, is_ours
+from cluster.outputs.parts import Layout, Parts
 from kube.client import Client
-from kube.managed_object import ManagedObject
+from kube.managed_object import ManagedObject, content_of
 from kube.resources import CONFIG_MAPS, Json
 from monitoring.common.digest import hash_of_lines
 from monitoring.common.gzipped import BadGzip, gunzip
+from monitoring.common.parts import EVERY_NODE, FORMAT_KEY, NAMESPACE_LABEL, OUTPUT_LABEL, Version
 from monitoring.common.text import non_empty
 from monitoring.credentials.references import ObjectName
 from monitoring.limits.sizes import STORED_LIMIT
 from monitoring.outputs.base import ObjectNames
 from monitoring.outputs.rendered_config import RenderedFile
-from monitoring.outputs.stored_config import StoredConfigMap
+from monitoring.outputs.stored_config import StoredConfig, StoredConfigMap, StoredParts
 from monitoring.settings.exports import Services
 from monitoring.settings.options import Options
 
@@ -41,13 +43,15 @@ class ConfigMaps:
         every_name = (*names.config_maps, *names.optional_config_maps)
         self.objects = {name: ManagedObject(client, CONFIG_MAPS, namespace, name, on_drift) for name in every_name}
         self.first = self.objects[every_name[0]]
+        self.parts = Parts(client, namespace, every_name[0], on_drift)
         self.has_changed = False
         self._optional, self._owner = names.optional_config_maps, owner
 
     @property
     def hash(self) -> str:
-        """The hash of what the first ConfigMap holds now."""
-        return str(self.first.metadata.get("annotations", {}).get(HASH_ANNOTATION, ""))
+        """The hash of what the first ConfigMap holds now, with its parts."""
+        own, version = str(self.first.metadata.get("annotations", {}).get(HASH_ANNOTATION, "")), self.parts.version
+        return version.hash if version.settings == own else own
 
     @property
     def services(self) -> Services:
@@ -65,6 +69,19 @@ class ConfigMaps:
         optional = (self.objects[each.name] for each in wanted if each.name in self._optional)
         return next((each for each in optional if each.metadata and not is_ours(each.metadata)), None)
 
+    async def write_parts(self, stored: StoredConfig, parts: StoredParts, sealing_key: bytes) -> None:
+        """The first ConfigMap owns them, so it is created empty if need be. Readers ignore them until it is written."""
+        await self.first.update(lambda old: old or self._owner.with_content(self.first, None, {}, {}))
+        layout = Layout(stored.config.parts_format, parts.gzipped, self.first.metadata["uid"], sealing_key)
+        await self.parts.write(parts.by_namespace, stored.config.key_values, layout)
+
+    async def write_version(self, stored: StoredConfig) -> bool:
+        """Returns whether the config changed."""
+        version = Version(stored.hash, stored.config_maps[0].hash, str(stored.config.counts.jobs))
+        changed = await self.parts.write_version(version)
+        self.has_changed |= changed
+        return changed
+
     async def write(self, wanted: StoredConfigMap, services: Services) -> bool:
         """Returns whether the content changed."""
         target, changed = self.objects[wanted.name], False
@@ -73,12 +90,13 @@ class ConfigMaps:
             nonlocal changed
             content = _content(wanted, stored)
             inherited = _inherit(content, wanted, stored) if stored and wanted.inherited_keys else []
-            changed = content != _content_of(stored)
+            changed = content != content_of(stored or {})
             annotations = {HASH_ANNOTATION: wanted.hash, OPTIONS_ANNOTATION: self._options}
             obj = self._owner.with_content(target, stored, content, annotations)
             optional = {INHERITED_ANNOTATION: " ".join(inherited), SERVICES_ANNOTATION: _services_text(services)}
             kept = {name: text for name, text in obj["metadata"]["annotations"].items() if name not in optional}
             obj["metadata"]["annotations"] = kept | non_empty(**optional)
+            obj["metadata"]["labels"] = _labels(obj, wanted.name)
             return obj
 
         await target.update(with_config)
@@ -91,6 +109,13 @@ class ConfigMaps:
                 await self.objects[name].update(_deleted_if_ours)
 
 
+def _labels(obj: Json, name: str) -> Json:
+    """With parts, it has their labels too, so that a reader gets the settings from the same watch."""
+    own = {OUTPUT_LABEL: name, NAMESPACE_LABEL: EVERY_NODE}
+    labels = {key: value for key, value in obj["metadata"]["labels"].items() if key not in own}
+    return labels | own if FORMAT_KEY in obj.get("data", ()) else labels
+
+
 def _services_text(services: Services) -> str:
     specs = {str(name): spec for name, spec in services.items()}
     return orjson.dumps(specs, option=orjson.OPT_SORT_KEYS).decode() if specs else ""
@@ -98,10 +123,6 @@ def _services_text(services: Services) -> str:
 
 def _deleted_if_ours(stored: Json | None) -> Json | None:
     return None if stored and is_ours(stored["metadata"]) else stored
-
-
-def _content_of(stored: Json | None) -> Json:
-    return {field: stored[field] for field in ("data", "binaryData") if stored and stored.get(field)}
 
 
 def _content(wanted: StoredConfigMap, stored: Json | None) -> Json:
@@ -125,7 +146,7 @@ def _inherit(content: Json, wanted: StoredConfigMap, stored: Json) -> list[str]:
     keys, room, inherited = wanted.inherited_keys, STORED_LIMIT - wanted.size, []
     if HASH_ANNOTATION in stored["metadata"].get("annotations", {}):
         keys = keys.intersection(_inherited(stored["metadata"]))
-    for field, values in _content_of(stored).items():
+    for field, values in content_of(stored).items():
         for key in sorted(keys & values.keys()):
             if 0 < (size := len(values[key].encode())) <= room:
                 content.setdefault(field, {})[key] = values[key]

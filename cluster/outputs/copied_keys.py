@@ -3,11 +3,13 @@
 import asyncio
 from base64 import b64decode
 from collections.abc import Callable, Collection, Iterable
+from secrets import token_hex
 from time import monotonic
 
 from cluster.outputs.ownership import Owner, encoded
 from kube.managed_object import ManagedObject
 from kube.resources import Json
+from monitoring.common.parts import SEALING_KEY
 from monitoring.common.problems import Problem
 from monitoring.common.text import non_empty
 from monitoring.credentials.gather import Credentials
@@ -39,6 +41,7 @@ class CopiedKeys:
     ) -> None:
         self.secret, self._creates_empty = secret, creates_empty
         self._owner, self._outputs, self._start_passes, self._lock = owner, outputs, start_passes, asyncio.Lock()
+        self._sealing_key, self._needs_sealing_key = b"", False
         self.forget()
 
     def __str__(self) -> str:
@@ -76,7 +79,7 @@ class CopiedKeys:
 
     def claim(self, output: str, credentials: Credentials, config: RenderedConfig) -> Rejections:
         """Reserves room for the keys of the monitors that have jobs in `config`, and rejects those that do not fit."""
-        users = config.cache.with_secrets.items()
+        users = () if config.is_spread else config.cache.with_secrets.items()  # Parts hold their monitors' keys.
         rendered = (each for key, each in users if each.is_in_use and key not in config.left_out)
         self._space.is_tenant = config.cache.is_tenant
         self._released.discard(output)
@@ -93,6 +96,12 @@ class CopiedKeys:
             return self._space.with_keys(stored, output, wanted, read_by_others)
 
         await self._update(with_wanted)
+
+    async def sealing_key(self) -> bytes:
+        """The key with which the keys in parts are sealed. It is made when it is first needed, and then stays."""
+        self._needs_sealing_key = True
+        await self._update(lambda stored: stored)
+        return self._sealing_key
 
     async def remove_unused(self, output: str, keys: set[str], config_hash: str, loaded: set[str]) -> bool:
         """Says that the output's published config reads `keys`, and that its pods have the configs `loaded`.
@@ -121,14 +130,24 @@ class CopiedKeys:
         if before != [self._space.rejected(name) for name in others]:
             self._start_passes()
 
+    def _sealing_entry(self, stored: bytes) -> Values:
+        """A key that somebody has deleted comes back as it was, so that no part has to change."""
+        if stored:
+            self._sealing_key = stored
+        elif self._needs_sealing_key:
+            self._sealing_key = self._sealing_key or token_hex(32).encode()
+        return {SEALING_KEY: self._sealing_key} if self._sealing_key else {}
+
     async def _update(self, change: Callable[[Values], Values]) -> None:
         changed = False
 
         def with_keys(stored: Json | None) -> Json | None:
             nonlocal changed
             old = {key: b64decode(value or "") for key, value in ((stored or {}).get("data") or {}).items()}
-            new = change(old)
-            changed, self._stored_keys = new != old, set(new)
+            new = change({key: value for key, value in old.items() if key != SEALING_KEY})
+            self._stored_keys = set(new)
+            new = new | self._sealing_entry(old.get(SEALING_KEY, b""))
+            changed = new != old
             if not (stored or new or self._creates_empty):
                 return None
             return self._owner.with_content(self.secret, stored, non_empty(data=encoded(new)), _COMPONENT)

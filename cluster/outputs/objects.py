@@ -12,6 +12,7 @@ from cluster.outputs.ownership import Owner
 from cluster.outputs.refusals import Refusals
 from kube.client import Client
 from kube.managed_object import ManagedObject
+from kube.managed_set import ManagedSet
 from kube.resources import SECRETS, Json
 from kube.watch import Watch
 from monitoring.outputs.registry import OUTPUTS
@@ -26,8 +27,12 @@ class OutputObjects:
     refusals: Refusals = field(default_factory=Refusals)
 
     @property
+    def written(self) -> list[ManagedObject | ManagedSet]:
+        return [*self.config_maps.objects.values(), self.config_maps.parts.objects, self.copied_keys.secret]
+
+    @property
     def watches(self) -> list[Watch[Json]]:
-        return [each.watch for each in (*self.config_maps.objects.values(), self.copied_keys.secret)]
+        return [each.watch for each in self.written]
 
     @property
     def has_changed(self) -> bool:
@@ -38,6 +43,7 @@ class OutputObjects:
         for watch in self.watches:
             watch.restart()
         self.config_maps.has_changed = False
+        self.config_maps.parts.forget()
         self.copied_keys.forget()
         self.generated_secrets.list_again()
 

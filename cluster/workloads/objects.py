@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple, Self
 
 from kube.resources import Json
 from monitoring.common.containers import value_at
+from monitoring.common.shards import ONLY_SHARD, Shard
 from monitoring.node.pods import FINISHED, container_statuses
 
 TOKEN_ANNOTATION = "promstage/outputs"
 _SIDECAR_PORT = "sidecar"
+SHARD_LABEL = "promstage/shard"
 REPORTS_PORT = "reports"
 """The name of the port at which a pod serves what names a tenant. It takes TLS alone."""
 
@@ -18,13 +20,14 @@ class Workload(NamedTuple):
     """`port` is the name of the container port at which its pods serve their API.
 
     `extra` names a second workload of that kind, which may be absent. Its pods have the first one's label
-    `app.kubernetes.io/name`, and count as its pods.
+    `app.kubernetes.io/name`, and count as its pods. With `has_shards`, the same holds for NAME-1, NAME-2 and so on.
     """
 
     kind: Literal["DaemonSet", "Deployment", "StatefulSet"]
     name: str
     port: str = ""
     extra: str = ""
+    has_shards: bool = False
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -39,6 +42,7 @@ class ObservedWorkload:
     mounted: frozenset[tuple[str, str]]
     sidecar_for: str
     images: tuple[str, ...]
+    reads_parts: bool = False
 
     @classmethod
     def of(cls, obj: Json) -> Self:
@@ -47,11 +51,11 @@ class ObservedWorkload:
         running = [*pod["containers"], *(each for each in containers if each.get("restartPolicy") == "Always")]
         names = {mount["name"] for container in running for mount in container.get("volumeMounts", [])}
         mounted = (each for volume in pod.get("volumes", []) if volume["name"] in names for each in _sources(volume))
-        sidecar_for = next(filter(None, map(_sidecar_for, containers)), "")
+        flags = sidecar_flags(pod)
         desired = obj["spec"].get("replicas", status.get("desiredNumberScheduled", 0))
         ready = status.get("readyReplicas", status.get("numberReady", 0))
         images = tuple(container.get("image", "") for container in pod["containers"])
-        return cls(desired, ready, frozenset(mounted), sidecar_for, images)
+        return cls(desired, ready, frozenset(mounted), flags.get("--collector", ""), images, "--parts" in flags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,8 @@ class ObservedPod:
     ready: bool = True
     token: str = ""
     has_restarted: bool = False
+    reads_parts: bool = False
+    shard: Shard = ONLY_SHARD
 
     @classmethod
     def of(cls, pod: Json, workload: Workload) -> Self | None:
@@ -82,7 +88,20 @@ class ObservedPod:
         ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
         token = meta.get("annotations", {}).get(TOKEN_ANNOTATION, "").partition("+")[0]
         has_restarted = any(each.get("restartCount") for each in container_statuses(pod))
-        return cls(meta["name"], api, sidecar, meta["uid"], spec.get("nodeName", ""), ready, token, has_restarted)
+        flags, node = sidecar_flags(spec), spec.get("nodeName", "")
+        shard = Shard.of_pod(meta["name"], flags)
+        return cls(
+            meta["name"], api, sidecar, meta["uid"], node, ready, token, has_restarted, "--parts" in flags, shard
+        )
+
+    @property
+    def place(self) -> str:
+        """A pod that replaces another, and takes over its spool, has the same."""
+        return place_of(self.name, self.node, self.shard)
+
+
+def place_of(name: str, node: str, shard: Shard) -> str:
+    return f"{node or name}/{shard.number}"
 
 
 def last_words(pod: Json, workload: Workload) -> str:
@@ -109,7 +128,9 @@ def _stands_for(workload: Workload, kind: str, name: str) -> bool:
     """Whether a pod's owner is the workload, or the ReplicaSet of that Deployment."""
     if kind == "ReplicaSet":
         kind, name = "Deployment", name.rpartition("-")[0]
-    return kind == workload.kind and name in (workload.name, workload.extra)
+    first, _, number = name.rpartition("-")
+    is_shard = workload.has_shards and first == workload.name and number.isdecimal()
+    return kind == workload.kind and (is_shard or name in (workload.name, workload.extra))
 
 
 def _sources(volume: Json) -> list[tuple[str, str]]:
@@ -122,8 +143,10 @@ def _sources(volume: Json) -> list[tuple[str, str]]:
     return found
 
 
-def _sidecar_for(container: Json) -> str:
-    words = " ".join([*container.get("command", []), *container.get("args", [])]).replace("=", " ").split()
-    if not any(word.endswith("promstage-sidecar") for word in words):
-        return ""
-    return dict(pairwise(words)).get("--collector", "prometheus")
+def sidecar_flags(pod_spec: Json) -> dict[str, str]:
+    """The word that follows each flag of its promstage-sidecar. It is empty for a pod that has none."""
+    for container in pod_spec["containers"] + pod_spec.get("initContainers", []):
+        words = " ".join([*container.get("command", []), *container.get("args", [])]).replace("=", " ").split()
+        if any(word.endswith("promstage-sidecar") for word in words):
+            return {"--collector": "prometheus"} | dict(pairwise(words))
+    return {}

@@ -11,12 +11,21 @@ from typing import NamedTuple
 import aiohttp
 import orjson
 
-from cluster.workloads.objects import ObservedPod, ObservedWorkload, Workload, last_words
+from cluster.workloads.objects import (
+    SHARD_LABEL,
+    ObservedPod,
+    ObservedWorkload,
+    Workload,
+    last_words,
+    place_of,
+    sidecar_flags,
+)
 from cluster.workloads.probe import NO_ANSWER, ExportReport, Probe, export_reports, open_session
 from kube.client import Client
 from kube.concurrently import for_each
 from kube.resources import PODS, WORKLOADS, Json
 from kube.watch import Watch
+from monitoring.common.shards import Shard
 from pipeline.trigger import is_set_within
 
 _ALL_EVERY_SECONDS = 15
@@ -68,18 +77,12 @@ class WorkloadWatcher:
         on_check: Callable[..., None],
         on_health: Callable[[], None],
     ) -> None:
-        self.workload_watches = [
-            Watch(
-                client,
-                WORKLOADS[workload.kind],
-                ObservedWorkload.of,
-                namespace=namespace,
-                name=name,
-                on_change=self._workload_changed,
-                on_sync=self._workload_changed,
-            )
-            for name in filter(None, (workload.name, workload.extra))
-        ]
+        changed = self._workload_changed
+        kind = client, WORKLOADS[workload.kind], ObservedWorkload.of
+        watch = partial(Watch[ObservedWorkload], *kind, namespace=namespace, on_change=changed, on_sync=changed)
+        self.workload_watches = [watch(name=name) for name in filter(None, (workload.name, workload.extra))]
+        if workload.has_shards:
+            self.workload_watches.append(watch(label_selector=f"{_pod_selector(workload)},{SHARD_LABEL}"))
         self.workload_watch = self.workload_watches[0]
         self.pod_watch = Watch(
             client,
@@ -94,7 +97,7 @@ class WorkloadWatcher:
         self.tls = None if urls else tls
         self.probes: dict[str, Probe] = {}
         self.probed = asyncio.Event()
-        self.config_hash = ""
+        self.config_hash, self._did_read_parts = "", True
         self._workload, self._uids = workload, set[str]()
         self._last_words: dict[str, _LastWords] = {}
         self._probe, self._reports_loaded = probe, reports_loaded
@@ -104,13 +107,23 @@ class WorkloadWatcher:
     def pods(self) -> list[ObservedPod]:
         return self.outside or [pod for pod in self.pod_watch.items.values() if pod]
 
+    @property
+    def reads_parts(self) -> bool:
+        """False while a pod that runs, or that would be started, would not find the entries of a config in parts."""
+        pods = (each for each in self.pod_watch.items.values() if each)
+        is_declared = not self.outside and all(each.reads_parts for each in self._workloads())
+        return is_declared and all(each.reads_parts for each in pods)
+
+    def _workloads(self) -> list[ObservedWorkload]:
+        return [each for watch in self.workload_watches for each in watch.items.values()]
+
     def counts(self) -> PodCounts | None:
         """None until the pods have been probed, and while the workload cannot be read."""
         if not self.probed.is_set() or (self.workload_watch.error and not self.outside):
             return None
         if self.outside:
             return PodCounts(len(self.outside), sum(each.answers for each in self.probes.values()))
-        workloads = [each.one for each in self.workload_watches if each.one]
+        workloads = self._workloads()
         counts = PodCounts(sum(each.desired for each in workloads), sum(each.ready for each in workloads))
         if self._reports_loaded and not self.pod_watch.error:
             return counts._replace(loaded=sum(each.loaded == self.config_hash != "" for each in self.probes.values()))
@@ -201,7 +214,8 @@ class WorkloadWatcher:
         if (words := last_words(pod, self._workload)) and meta["uid"] not in self._last_words:
             self._last_words = {uid: each for uid, each in self._last_words.items() if each.is_recent}
             with suppress(ValueError):
-                place = pod["spec"].get("nodeName") or meta["name"]
+                shard = Shard.of_pod(meta["name"], sidecar_flags(pod["spec"]))
+                place = place_of(meta["name"], pod["spec"].get("nodeName", ""), shard)
                 self._last_words[meta["uid"]] = _LastWords(place, export_reports(orjson.loads(words)), now)
         return ObservedPod.of(pod, self._workload)
 
@@ -212,6 +226,7 @@ class WorkloadWatcher:
         return bool(pod.sidecar_url) and self.config_of(pod) != self.config_hash
 
     def _workload_changed(self, *_: object) -> None:
+        self._did_read_parts = self.reads_parts
         self._on_check()
         self._on_health()
 
@@ -221,6 +236,9 @@ class WorkloadWatcher:
             self._uids.discard(old.uid)
         if new:
             self._uids.add(new.uid)
+        if any(not each.reads_parts for each in (old, new) if each) and self._did_read_parts != self.reads_parts:
+            self._did_read_parts = self.reads_parts
+            self._on_check()
         self._wake()
 
     def _wake(self) -> None:

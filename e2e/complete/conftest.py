@@ -13,7 +13,8 @@ from e2e.tenants import APP, TENANTS, complete_values, start_tenants
 @pytest.fixture(scope="package")
 def complete(cluster: Cluster, images: Images) -> Iterator[Release]:
     values = complete_values(images) | {"operatorConfig": {"sources": {"annotations": {"enabled": True}}}}
-    release = Release(cluster, values | QUICK_POLLS)
+    values["evaluator"]["shards"] = 2
+    release = Release(cluster, values | QUICK_POLLS | {"clusterCollector": {"replicas": 2}})
     start_tenants(cluster, images)
     try:
         release.install(f"--values={CHART / 'values-complete.yaml'}")

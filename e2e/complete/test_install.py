@@ -1,6 +1,7 @@
 """Every source and every component works after one `helm install`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from e2e.shop import pod_monitoring
 from e2e.store import Store
 from e2e.tenants import APP, NEIGHBOUR, as_developer, notified
 from e2e.waiting import eventually
+from monitoring.common.shards import shard_of
 
 
 def await_labels(store: Store, promql: str, names: list[str], expected: set[tuple[str, ...]]) -> None:
@@ -83,6 +85,39 @@ def test_the_status_covers_every_component(complete: Release) -> None:
         assert condition(own_alerts, "EvaluationSuccess")["status"] == "True", own_alerts["status"]
 
     eventually(all_are_true)
+
+
+def test_the_cluster_collectors_divide_the_jobs_and_all_count_in_the_status(complete: Release) -> None:
+    def jobs_of(pod: Object) -> list[str]:
+        read = ["--container=sidecar", "--", "python3", "-c", "print(open('/var/run/promstage/config.yaml').read())"]
+        return re.findall(
+            r"- job_name: (.*)", complete.cluster.kubectl("exec", "-n", SYSTEM, pod["metadata"]["name"], *read)
+        )
+
+    def are_divided() -> None:
+        status, (first, second) = complete.await_loaded(), map(jobs_of, complete.pods("collector-cluster"))
+        [published] = (each["monitors"]["jobs"] for each in status["outputs"] if each["name"] == "cluster")
+        assert (len(first + second), len({*first, *second}), bool(first and second)) == (published, published, True)
+        assert status["collectors"]["cluster"].items() >= {"desired": 2, "ready": 2, "loaded": 2}.items()
+
+    eventually(are_divided)
+
+
+def test_a_rule_object_on_the_second_evaluator_records_for_one_on_the_first(complete: Release, built_in: Store) -> None:
+    assert (shard_of("default", 2), shard_of("", 2)) == (1, 0)
+    for kind, name, expr in ("Rules", "on:second", "vector(7)"), ("ClusterRules", "on:first", "on:second * 2"):
+        groups = [{"name": "shards", "interval": "2s", "rules": [{"record": name, "expr": expr}]}]
+        metadata = {"name": "shards"} | ({"namespace": "default"} if kind == "Rules" else {})
+        complete.cluster.apply(
+            {
+                "apiVersion": "monitoring.googleapis.com/v1",
+                "kind": kind,
+                "metadata": metadata,
+                "spec": {"groups": groups},
+            }
+        )
+
+    built_in.await_series("on:first == 14")
 
 
 def test_a_failed_scrape_of_a_target_from_dns_shows_in_the_status_and_in_an_event(complete: Release) -> None:

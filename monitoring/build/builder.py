@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from monitoring.build.references import ReferenceCache
 from monitoring.build.render import render_monitor
 from monitoring.common.monitor import Monitor
+from monitoring.credentials.gather import Credentials
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Output
 from monitoring.outputs.cache import RenderCache
@@ -55,4 +56,5 @@ class Builder:
         """Takes every step at once. Apart from those of `rejected`, Secrets are assumed to exist and to be valid."""
         deque(self.read_references(), maxlen=0)
         deque(self.render_changed(), maxlen=0)
-        return self.output.compress(self.assemble(services, rejected | self.references.request.over_quota))
+        config = self.assemble(services, rejected | self.references.request.over_quota)
+        return self.output.compress(config.spread_if_large(Credentials()))

@@ -72,6 +72,7 @@ def _rendered(
     """`subject` is the monitor, or the one of its Services that the entries are for."""
     is_per_job = monitor.trusted and bool(monitor.services) and subject.namespace == monitor.namespace
     texts, size = {}, 0
+    notes.pod_namespaces.clear()
     for name, text in context.texts(monitor, entries, notes):
         texts[name] = text.encode()
         size += len(texts[name])
@@ -85,6 +86,7 @@ def _rendered(
         tuple(_in_own_words(monitor, each) for each in dict.fromkeys(notes.warnings)),
         regex_cost=notes.regex_cost,
         static_targets=notes.static_targets,
+        is_local=not names or notes.pod_namespaces <= {subject.namespace} - {""},
     )
 
 

@@ -17,6 +17,10 @@ def is_gzipped(content: bytes) -> bool:
     return content.startswith(b"\x1f\x8b")
 
 
+def unpacked(content: bytes) -> bytes:
+    return gunzip(content) if is_gzipped(content) else content
+
+
 def gunzip(content: bytes, limit: int = MAX_UNPACKED_BYTES) -> bytes:
     try:
         text = GzipFile(fileobj=BytesIO(content)).read(limit + 1)

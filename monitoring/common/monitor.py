@@ -15,6 +15,11 @@ def key_of(kind: str, namespace: str, name: str) -> str:
     return f"{kind}/{namespace}/{name}" if namespace else f"{kind}/{name}"
 
 
+def namespace_of(key: str) -> str:
+    """Empty for the key of a cluster-scoped object."""
+    return "".join(key.split("/")[1:-1])
+
+
 def compact(value: object) -> bytes:
     # The copy matters: orjson's own result sits in a buffer of several times its size.
     return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))

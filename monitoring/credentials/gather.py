@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from monitoring.common.problems import Invalid, Problem, format_bytes, quote
 from monitoring.credentials.references import SecretRef, SecretUse, SecretUser, Source
@@ -39,6 +40,10 @@ class Credentials:
     own: dict[str, bytes] = field(default_factory=dict)
     rejected: Rejections = field(default_factory=dict)
     problem: Problem | None = None
+
+    @cached_property
+    def monitors_size(self) -> int:
+        return stored_size(self.values) - stored_size(self.own)
 
 
 def stored_size(values: Mapping[str, bytes]) -> int:

@@ -24,7 +24,9 @@ class MonitorCounts(Model):
 class PublishedConfig(Model):
     hash: str = optional("The hash of its text.")
     bytes: Int64 = optional("Its size unpacked.")
-    stored_bytes: Int64 = optional("Its size in the ConfigMap, which holds 1 MiB.")
+    stored_bytes: Int64 = optional("Its size in its parts, or else in the ConfigMap, which holds 1 MiB.")
+    parts: Int64 = optional("If it is spread over parts, the number of namespaces that have one.")
+    limit_bytes: Int64 = optional("If it is spread over parts, the limit of `storedBytes`.")
     compression: str = optional("`gzip` or `none`.")
 
 

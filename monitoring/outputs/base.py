@@ -11,6 +11,7 @@ from monitoring.limits.fairness import Rejections
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.context import RenderContext
 from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.outputs.spreading import spread
 from monitoring.outputs.stored_config import StoredConfig, compress
 from monitoring.settings.exports import Services
 from monitoring.settings.options import Options
@@ -87,8 +88,12 @@ class Output(ABC):
 
     def compress(self, config: RenderedConfig) -> StoredConfig:
         """Raises `Invalid` when the config does not fit even with no monitor."""
+        return spread(config) if config.is_spread else self.store(config)
+
+    def store(self, config: RenderedConfig) -> StoredConfig:
+        """Fits a config that is not spread into its ConfigMaps."""
         return compress(config)
 
     def printed(self, stored: StoredConfig, secrets: Secrets) -> bytes:
         """What `render` prints. `secrets` has the sources of `generated_secrets`. It may raise `Invalid`."""
-        return b"---\n".join(each.file.text() for each in stored.files)
+        return b"---\n".join(each.text() for each in stored.config.files)

@@ -41,6 +41,11 @@ class RenderCache:
     def is_tenant(self, namespace: str) -> bool:
         return not self._context or self._context.is_tenant(namespace)
 
+    def keys_of(self, rendered: Rendered) -> list[str]:
+        """The copied keys that its text reads. Those of a Service are its monitor's."""
+        user = self.with_secrets.get(rendered.monitor.selected_by or rendered.monitor.key)
+        return [use.ref.copied_key for use in user.secrets] if user else []
+
     def update(self, changes: Mapping[str, Monitor | None]) -> None:
         """Queues new and changed monitors for `render`. None stands for a deleted one."""
         self._waiting.update(changes)

@@ -19,6 +19,7 @@ from monitoring.credentials.references import (
 )
 from monitoring.node.budgets import is_tenant
 from monitoring.outputs.formats.base import CollectorFormat
+from monitoring.outputs.job_index import pod_namespace
 from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.notes import Notes, field_of
 from monitoring.settings.options import Options
@@ -82,6 +83,7 @@ class ScrapeContext(RenderContext):
             at = field_of(job, index)
             text = self.collector.indexed_job_text(job, at, is_tenant=self.limits.is_tenant(monitor.namespace))
             notes.static_targets += sum(len(each["targets"]) for each in job.get("static_configs", ()))
+            notes.pod_namespaces.add(pod_namespace(job))
             notes.warnings += self.collector.job_warnings(job, at)
             if has_variable(text):
                 raise Invalid(("spec",), "its fields join into a $(VARIABLE), which the collectors would expand")

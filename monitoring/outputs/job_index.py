@@ -6,6 +6,7 @@ from functools import lru_cache
 from monitoring.common.models import Json
 from monitoring.node.budgets import TENANT_COMMENT
 from monitoring.node.index import CLIENT_ID_COMMENT, INDEX_COMMENT, is_known_label, literals
+from monitoring.node.meta_labels import NAMESPACE
 from monitoring.scrape.discovery import LOCAL_PODS
 
 _FILTER_FIELDS = {"action", "source_labels", "regex"}
@@ -22,6 +23,16 @@ class ClientIdFile(str):
 def comments_for_sidecar(job: Json, *, is_tenant: bool = False) -> str:
     reads_client_id = isinstance(job.get("oauth2", {}).get("client_id"), ClientIdFile)
     return _index_comment(job) + f"{TENANT_COMMENT}\n" * is_tenant + f"{CLIENT_ID_COMMENT}\n" * reads_client_id
+
+
+def pod_namespace(job: Json) -> str:
+    """The one namespace whose pods on the collector's node are all that the job can scrape, or else an empty name."""
+    rules = job.get("relabel_configs", []) if _discovers_only_local_pods(job) else []
+    for rule in map(rules.__getitem__, _filter_positions(rules)):
+        if rule["action"] == "keep" and list(rule["source_labels"]) == [NAMESPACE]:
+            first, *others = literals(rule["regex"]) or [""]
+            return "" if others else first
+    return ""
 
 
 def _index_comment(job: Json) -> str:

@@ -7,12 +7,13 @@ from monitoring.limits.fairness import oldest_first
 from monitoring.outputs.rendered import Rendered
 
 T = TypeVar("T")
+_MOST_RESULTS = 16
 
 
 class Namespace:
     def __init__(self) -> None:
         self.rendered: dict[str, Rendered] = {}
-        self._results: dict[Hashable, tuple[Hashable, Any]] = {}
+        self._results: dict[Hashable, Any] = {}
 
     def put(self, rendered: Rendered) -> None:
         self.rendered[rendered.monitor.key] = rendered
@@ -24,10 +25,12 @@ class Namespace:
 
     def result(self, compute: Callable[..., T], left_out: Iterable[str], *arguments: Hashable) -> T:
         """What `compute` gives for the objects that are not left out, oldest first, and for the arguments."""
-        inputs = frozenset(left_out), arguments
-        known = self._results.get(compute)
-        if not known or known[0] != inputs:
-            kept = oldest_first(each for key, each in self.rendered.items() if key not in inputs[0])
-            known = self._results[compute] = inputs, compute(kept, *arguments)
-        result: T = known[1]
+        hidden = frozenset(left_out)
+        inputs = compute, hidden, arguments
+        if inputs not in self._results:
+            if len(self._results) == _MOST_RESULTS:
+                del self._results[next(iter(self._results))]
+            kept = oldest_first(each for key, each in self.rendered.items() if key not in hidden)
+            self._results[inputs] = compute(kept, *arguments)
+        result: T = self._results[inputs]
         return result

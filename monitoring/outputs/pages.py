@@ -90,8 +90,8 @@ class _PageTexts:
         return page
 
 
-def starts_page(position: str) -> bool:
-    return crc32(position.encode()) % MONITORS_PER_PAGE == 0
+def starts_page(position: str, per_page: int = MONITORS_PER_PAGE) -> bool:
+    return crc32(position.encode()) % per_page == 0
 
 
 def position(monitor_key: str) -> str:

@@ -22,7 +22,7 @@ def within_limits(config: C, rejected: Rejections, limits: ScrapeLimits | None =
     rendered = config.cache.rendered
     config = config.without({key: why for key, why in rejected.items() if key in rendered and rendered[key].is_in_use})
     config = config.without(_over_target_quota(config, limits) if limits else {})
-    for over_limit in (_over_job_quota, _over_regex_quota, _over_regex_limit, _over_size_limit):
+    for over_limit in (_over_job_quota, _over_regex_quota, _over_regex_limit, over_size_limit):
         config = config.without(over_limit(config))
     return config
 
@@ -86,11 +86,11 @@ def _over_regex_limit(config: RenderedConfig) -> Rejections:
     return reject_until_it_fits((each for each in users if each.is_in_use), costs, excess, full, cache.is_tenant)
 
 
-def _over_size_limit(config: RenderedConfig) -> Rejections:
+def over_size_limit(config: RenderedConfig, message: str = "the config is full at {} unpacked") -> Rejections:
     limit = config.options.max_config_bytes
 
     def excess(more: Rejections) -> int:
-        return config.without(more).jobs_file.size - limit
+        return config.without(more).size - limit
 
-    full = f"the config is full at {format_bytes(limit)} unpacked"
+    full = message.format(format_bytes(limit))
     return reject_until_it_fits(config.accepted(), plain_costs, excess, full, config.cache.is_tenant)

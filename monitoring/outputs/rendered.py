@@ -19,7 +19,10 @@ class SelectedServices(NamedTuple):
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Rendered:
-    """`jobs` has the sorted names of the entries that `text` holds."""
+    """`jobs` has the sorted names of the entries that `text` holds.
+
+    With `is_local`, none of them has a target but the pods of the monitor's namespace on a collector's own node.
+    """
 
     monitor: Monitor
     text: bytes = b""
@@ -30,6 +33,7 @@ class Rendered:
     regex_cost: int = 0
     static_targets: int = 0
     selected: SelectedServices | None = None
+    is_local: bool = True
 
     @property
     def is_in_use(self) -> bool:

@@ -1,25 +1,30 @@
 """The files of one output, assembled from the monitors' cached text."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple, Self, TypeVar
 
 from monitoring.common.containers import grouped
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem
+from monitoring.credentials.gather import Credentials
 from monitoring.credentials.references import SecretRef
 from monitoring.limits.fairness import Rejections
 from monitoring.limits.sizes import WARN_AT, nearly_full
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
+from monitoring.outputs.parts import NamespacePart, part_of
 from monitoring.outputs.rendered import Rendered
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
 
 T = TypeVar("T")
+SPREAD_FROM = 256 * 2**10
+"""A config is spread over parts from this much text, or this much of its monitors' keys."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class RenderedConfig:
 
     `left_out` has the valid monitors that lack a Secret or are over a limit. `compression` is the OperatorConfig's.
     `services` are those that the exports in `destinations` were rendered with.
+    `parts_format` is empty if it cannot be spread. `key_values` has the copied keys of a config that `is_spread`.
     """
 
     cache: RenderCache
@@ -60,6 +66,11 @@ class RenderedConfig:
     left_out: Rejections = field(default_factory=dict)
     destinations: Sequence[Destination] = ()
     services: Services = field(default_factory=dict)
+    parts_format: str = ""
+    is_spread: bool = False
+    key_values: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    text_in_part = staticmethod(attrgetter("text"))
 
     @cached_property
     def files(self) -> list[RenderedFile]:
@@ -68,6 +79,28 @@ class RenderedConfig:
     @property
     def jobs_file(self) -> RenderedFile:
         return next(file for file in self.files if file.template.holds_jobs)
+
+    @property
+    def size(self) -> int:
+        """The size of its whole text."""
+        return self.jobs_file.size
+
+    @cached_property
+    def parts(self) -> dict[str, NamespacePart]:
+        return {name: part for name in self.cache.namespaces if (part := self.part(name)).pages}
+
+    def part(self, namespace: str) -> NamespacePart:
+        """It stays the same object until the namespace changes."""
+        return self.of_namespace(namespace, part_of, self.text_in_part, self.cache.keys_of)
+
+    def settings_files(self) -> list[RenderedFile]:
+        """Its files without the monitors' entries."""
+        return [RenderedFile(template, self._pages(template, with_jobs=False)) for template in self.templates]
+
+    def spread_if_large(self, credentials: Credentials) -> Self:
+        if self.parts_format and max(self.size, credentials.monitors_size) >= SPREAD_FROM:
+            return replace(self, is_spread=True, key_values=credentials.values)
+        return self
 
     @cached_property
     def hidden(self) -> set[str]:
@@ -94,7 +127,7 @@ class RenderedConfig:
         limit = self.options.max_namespace_jobs
         crowded = sorted(name for name, jobs in self.cache.namespace_jobs.items() if jobs >= limit * WARN_AT)
         return [
-            *nearly_full("the unpacked config", self.jobs_file.size, self.options.max_config_bytes),
+            *nearly_full("the unpacked config", self.size, self.options.max_config_bytes),
             *(
                 Problem((), f"{name or 'the cluster scope'} is near or at its limit of {limit} jobs")
                 for name in crowded
@@ -153,12 +186,12 @@ class RenderedConfig:
     def tail_of(self, template: ConfigTemplate) -> str:
         return template.tail
 
-    def _pages(self, template: ConfigTemplate) -> list[Page]:
+    def _pages(self, template: ConfigTemplate, *, with_jobs: bool = True) -> list[Page]:
         if not template.holds_jobs:
             return [_page(template.head + template.tail)]
         tail = self.tail_of(template)
         ending = [_page(PAGE_BREAK.decode() + tail)] if tail else []
-        return [_page(template.head), *self.cache.pages.without(self.hidden), *ending]
+        return [_page(template.head), *(self.cache.pages.without(self.hidden) if with_jobs else ()), *ending]
 
 
 @lru_cache(maxsize=16)

@@ -13,6 +13,8 @@ from monitoring.credentials.references import SecretUse
 class Notes(CheckNotes):
     secrets: list[SecretUse] = field(default_factory=list)
     static_targets: int = 0
+    pod_namespaces: set[str] = field(default_factory=set)
+    """The namespace to whose local pods each job is held, or an empty name."""
 
 
 class LocatedJob(dict[str, Any]):

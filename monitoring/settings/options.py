@@ -56,6 +56,8 @@ class Options:
     max_namespace_secrets: int = _limit(200, "Largest number of Secrets that one namespace's monitors may name.")
     max_namespace_regex_cost: int = _limit(1_000_000, "Largest number of RE2 instructions in one namespace's regexes.")
     max_regex_cost: int = _limit(3_000_000, "Largest number of RE2 instructions in the regexes of all monitors.")
+    max_namespace_bytes: int = _limit(2 * 2**20, "Largest size in bytes of a tenant's parts of one output, as stored.")
+    max_stored_bytes: int = _limit(32 * 2**20, "Largest size in bytes of all parts of one output, as stored.")
     max_config_bytes: int = _limit(128 * 2**20, "Largest size in bytes of the uncompressed config.")
 
     @property

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import aiohttp
 from yarl import URL
 
-from cluster.workloads.objects import REPORTS_PORT
+from cluster.workloads.objects import REPORTS_PORT, sidecar_flags
 from kube.client import Client
 from kube.mutual_tls import Identity
 from kube.resources import PODS, Json
 from kube.watch import Watch
+from monitoring.common.shards import ONLY_SHARD, Shard
 from promstage.gateway.errors import Refusal
 from promstage.sidecar.tls import PodCertificate
 from promstage.web.relay import NO_ANSWER, cause_of
@@ -30,6 +31,7 @@ class Peer(NamedTuple):
     name: str
     url: str
     is_ready: bool
+    shard: Shard = ONLY_SHARD
 
 
 class Peers:
@@ -52,11 +54,11 @@ class Peers:
 
     @asynccontextmanager
     async def ask_any(
-        self, identity: Identity, method: str, path: str, **more: Any
+        self, identity: Identity, method: str, path: str, shard: int = 0, /, **more: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """The reply of the first replica that works. A write goes to another only if the first cannot have got it."""
         cause = "it has no pod"
-        for peer in self.of(identity):
+        for peer in (each for each in self.of(identity) if each.shard.number == shard):
             try:
                 reply = await self.send(peer, method, path, **more)
             except NO_ANSWER as error:
@@ -86,4 +88,5 @@ def _peer(pod: Json) -> Peer | None:
         return None
     is_ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
     url = str(URL.build(scheme="https", host=status["podIP"], port=port))
-    return Peer(identity, meta["name"], url, is_ready and "deletionTimestamp" not in meta)
+    shard = Shard.of_pod(meta["name"], sidecar_flags(spec))
+    return Peer(identity, meta["name"], url, is_ready and "deletionTimestamp" not in meta, shard)

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from kube.mutual_tls import Identity
 from kube.resources import Json
+from monitoring.common.shards import shard_of
 from promstage.gateway.call import Call, Parameters
 from promstage.gateway.errors import Refusal, success
 from promstage.gateway.peers import Peers
@@ -30,11 +31,16 @@ class Rules:
         return success({"alerts": orjson.Fragment(await self._list("alerts", call.namespace))})
 
     async def _list(self, what: str, namespace: str) -> bytes:
+        """A namespace's rules are on one shard. Its alerts can also come from a trusted rule on another."""
         if not self._peers:
             return b"[]"
-        async with self._peers.ask_any(Identity.EVALUATOR, "GET", f"/api/{what}?namespace={namespace}") as reply:
-            reply.raise_for_status()
-            return await reply.read()
+        total = max((each.shard.total for each in self._peers.of(Identity.EVALUATOR)), default=1)
+        path, items = f"/api/{what}?namespace={namespace}", []
+        for shard in [shard_of(namespace, total)] if namespace and what == "rules" else range(total):
+            async with self._peers.ask_any(Identity.EVALUATOR, "GET", path, shard) as reply:
+                reply.raise_for_status()
+                items.append((await reply.read())[1:-1])
+        return b"[%b]" % b",".join(filter(None, items))
 
 
 def _filtered(groups: bytes, parameters: Parameters) -> web.Response:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
+from monitoring.common.parts import files_of
 from promstage.sandbox.client import RequestError
 from promstage.sandbox.plane import ControlPlane
 
@@ -30,10 +31,7 @@ class Mirror:
     def sync(self) -> None:
         # Read the config first, because the operator writes a secret before the config that names it.
         config_map, secret = self._get("configmaps/collector"), self._get("secrets/collection")
-        files = {key: text.encode() for key, text in config_map.get("data", {}).items()}
-        files |= {
-            key: b64decode(text) for key, text in (config_map.get("binaryData", {}) | secret.get("data", {})).items()
-        }
+        files = files_of(config_map) | {key: b64decode(text) for key, text in secret.get("data", {}).items()}
         if files != self._files:
             project(self._volume, files | ({CONFIG: self._repacked(files[CONFIG])} if CONFIG in files else {}))
             self._files = files

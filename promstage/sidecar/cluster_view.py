@@ -2,37 +2,35 @@
 
 import os
 import time
-from base64 import b64decode
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from kube.resources import Json
+from monitoring.common.parts import Files, files_of
 from monitoring.node.pods import Pod
 from promstage.sidecar.pods import NodePods, load_pods, save_pods
 from promstage.sidecar.volume import View
-from promstage.sidecar.watch import Watch
-
-FIRST_LIST_SECONDS = 20
+from promstage.sidecar.watch import FIRST_LIST_SECONDS, Watch
 
 
-class _ConfigMapKey:
-    """One key of the watched ConfigMap. `content` is None if the ConfigMap or the key is absent."""
+class _ConfigMap:
+    """The watched ConfigMap. `files` is None if it or the key of the config is absent."""
 
     largest_object = 2**23  # No ConfigMap is so large.
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self.content: bytes | None = None
+        self.files: Files | None = None
 
     def replace(self, objects: Iterable[Json]) -> None:
         self.put(next(iter(objects), {}))
 
     def put(self, obj: Json) -> None:
-        packed, plain = (obj.get(field, {}).get(self._key, "") for field in ("binaryData", "data"))
-        self.content = b64decode(packed) or plain.encode() or None
+        files = files_of(obj)
+        self.files = files if files.get(self._key) else None
 
     def delete(self, obj: Json) -> None:
-        self.content = None
+        self.files = None
 
 
 class ClusterView:
@@ -43,10 +41,14 @@ class ClusterView:
     ) -> None:
         self._pods_file, self._last_pods = pods_file, load_pods(pods_file)
         namespace, name = config_map
-        self._key, self._pods = _ConfigMapKey(key), NodePods(keep_seconds)
+        self._config, self._pods = _ConfigMap(key), NodePods(keep_seconds)
         path = f"/api/v1/namespaces/{namespace}/configmaps"
-        config_watch = Watch(account, f"ConfigMap {namespace}/{name}", path, f"metadata.name={name}", self._key)
-        pod_watch = Watch(account, "this node's pods", "/api/v1/pods", f"spec.nodeName={node}", self._pods)
+        config_watch = Watch(
+            account, f"ConfigMap {namespace}/{name}", path, {"fieldSelector": f"metadata.name={name}"}, self._config
+        )
+        pod_watch = Watch(
+            account, "this node's pods", "/api/v1/pods", {"fieldSelector": f"spec.nodeName={node}"}, self._pods
+        )
         self._config_health, self._pod_health = config_watch.health, pod_watch.health
         self._watches = config_watch, pod_watch
         self._view_while_watching: View | None = None
@@ -72,8 +74,8 @@ class ClusterView:
     def is_watching_config(self) -> bool:
         return self._config_health.is_synced and not self._config_health.last_failure
 
-    def config(self, view: View) -> bytes | None:
-        """The stored config, or None when the volume is the better source.
+    def config(self, view: View) -> Files | None:
+        """The files of the ConfigMap, or None when the volume is the better source.
 
         The volume lags behind the watch, so after a failure it is used only once the kubelet has refreshed it.
         """
@@ -81,7 +83,7 @@ class ClusterView:
             self._view_while_watching = view
         elif self._config_health.is_forbidden or view != self._view_while_watching:
             return None
-        return self._key.content
+        return self._config.files
 
     def pods(self) -> tuple[Pod, ...]:
         """Until they are listed, those that were last seen. Loading every job could exhaust the collector's memory."""

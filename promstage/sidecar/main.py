@@ -12,7 +12,9 @@ from importlib import import_module
 from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.loop import TICK
 from promstage.sidecar.options import parse_options
+from promstage.sidecar.parts import PartsReader
 from promstage.sidecar.scrape_token import ScrapeToken
+from promstage.sidecar.source import Source
 from promstage.sidecar.writer import Writer
 
 # The sidecars of these pods use libraries, which a node's sidecar must not load.
@@ -35,12 +37,14 @@ def main() -> int:
     )
     if token:
         token.create_file()
-    writer = Writer(options.collector, options.source, options.output, options.node_name, cluster, token, options.inlet)
+    parts = options.parts and PartsReader(options.service_account, options.parts, options.output.with_name(".parts"))
+    source = Source(key, cluster, parts)
+    writer = Writer(options, source, token)
     if options.once:
         return _write_once(options, writer, token)
     from promstage.sidecar.running import Sidecar  # The init container needs none of the spool's libraries.
 
-    sidecar = Sidecar(options, writer, cluster, token)
+    sidecar = Sidecar(options, writer, source, token)
     signal.signal(signal.SIGTERM, sidecar.terminate)
     if not sidecar.start():
         return 1

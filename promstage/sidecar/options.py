@@ -18,6 +18,8 @@ from promstage.sidecar.tls import FOLDER, PodCertificate
 _OUTPUT = "/var/run/promstage/config.yaml"
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _WATCH_HELP = "watch this ConfigMap and this node's pods, and write only the jobs that may have a target here"
+PARTS_HELP = "when this ConfigMap is spread over parts, read those from the API server"
+_KEYS_HELP = "write the keys of the volume and of the parts here; the collector must have this folder at /etc/secrets"
 _WEB_CONFIG_HELP = "Prometheus's --web.config.file; --once writes it, with a certificate that only this pod has"
 _WAIT_HELP = "after SIGTERM, the longest wait for the collector to exit and for the spool to be sent"
 _SCRAPE_ACCOUNT_HELP = "the ServiceAccount whose token scrapes send in place of the pod's"
@@ -29,6 +31,10 @@ def parse_options() -> Namespace:
     collector = options.collector = COLLECTORS[options.collector]
     if not collector.has_api and (options.web_config or options.metrics_listen):
         parser.error("--web-config and --metrics-listen are for Prometheus; remove them")
+    if options.parts and not options.keys:
+        parser.error("--parts needs --keys, a folder for the keys that the parts hold")
+    if not 0 <= options.shard < options.shards:
+        parser.error(f"--shard must be from 0 to {options.shards - 1}, as --shards is {options.shards}")
     tls = options.web_config and PodCertificate(options.web_config.parent).client(Identity.COLLECTOR)
     options.collector_server = LocalServer(options.collector_url or collector.default_url, tls)
     if options.collector_server.url.startswith("https:") != bool(tls) and not options.once:
@@ -59,7 +65,7 @@ def _parser() -> ArgumentParser:
     add("--tls", type=Path, default=FOLDER, help="with --reports-listen, the folder of the collectors' certificate")
     add("--reader-namespace", help=f"with --reports-listen, accept tokens of ServiceAccount {READER} of this namespace")
     add("--web-config", _WEB_CONFIG_HELP, type=Path, metavar="FILE")
-    add("--scrape-account", _SCRAPE_ACCOUNT_HELP, type=_object_name, metavar="NAMESPACE/NAME")
+    add("--scrape-account", _SCRAPE_ACCOUNT_HELP, type=object_name, metavar="NAMESPACE/NAME")
     add("--collector-url", "the URL of Prometheus if not on 19090, or of otel's check if not on 13133", type=_any_url)
     add("--once", action="store_true", help="write the output and exit")
     add_seconds("--min-reload-interval", default=2, help="the shortest time between two reloads")
@@ -71,17 +77,27 @@ def _parser() -> ArgumentParser:
     add("--last-words", type=Path, metavar="FILE", help="the container's termination message, for what the spool left")
     add("--wal", type=Path, help="Prometheus's uncompressed write-ahead log, in which each tenant's series are counted")
     add("--collector-memory", type=byte_size, default="0", help="the collector's limit, near which a tenant is paused")
-    add("--watch", _WATCH_HELP, type=_object_name, metavar="NAMESPACE/NAME")
+    add("--watch", _WATCH_HELP, type=object_name, metavar="NAMESPACE/NAME")
+    add("--parts", PARTS_HELP, type=object_name, metavar="NAMESPACE/NAME")
+    add("--keys", _KEYS_HELP, type=Path, metavar="DIR")
+    add("--shards", "the number of collectors that divide the jobs among them", 1, type=count)
+    add("--shard", "which of them this is, from 0", 0, type=int)
     add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of the pod's token and ca.crt")
     return parser
 
 
-def _object_name(text: str) -> tuple[str, str]:
+def object_name(text: str) -> tuple[str, str]:
     match = re.fullmatch(r"([-a-z0-9]+)/([-.a-z0-9]+)", text)
     if not match:
         raise ArgumentTypeError(f"{text!r} is not like gmp-system/collector")
     return match[1], match[2]
+
+
+def count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
 
 
 def address(text: str) -> tuple[str, int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from monitoring.common.problems import format_bytes
+from monitoring.common.shards import Shard
 from monitoring.node.budgets import BUDGETS_COMMENT, Budgets
 from promstage.sidecar.budgets.pausing import TenantJobs, without_paused
 from promstage.sidecar.spool.exports import Export, Sections, entries_of, read_exports, sections_of
@@ -26,7 +27,9 @@ class Head(NamedTuple):
     metrics_url: str = ""
 
 
-def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> tuple[Head, dict[str, TenantJobs]]:
+def adapt(
+    source: Path, target: Path, inlet: Inlet, paused: Collection[str], shard: Shard
+) -> tuple[Head, dict[str, TenantJobs]]:
     """Also returns the jobs of each tenant. Raises `CorruptError`."""
     with source.open("rb") as text, target.open("wb") as output:
         lines, line = _read_head(text)
@@ -38,7 +41,7 @@ def adapt(source: Path, target: Path, inlet: Inlet, paused: Collection[str]) -> 
             raise CorruptError("is corrupt: its exports are not as the operator writes them") from error
         output.write("".join(each for section in own.values() for each in section).encode() + line)
         tenants: dict[str, TenantJobs] = {}
-        output.writelines(without_paused(iter(partial(text.readline, LONGEST_PIECE), b""), paused, tenants))
+        output.writelines(without_paused(iter(partial(text.readline, LONGEST_PIECE), b""), paused, tenants, shard))
     return head, tenants
 
 

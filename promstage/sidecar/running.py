@@ -13,7 +13,6 @@ from kube.resources import Json
 from promstage.sidecar.budgets.scrapes import ScrapedSeries
 from promstage.sidecar.budgets.wal import WalSeries
 from promstage.sidecar.budgets.watcher import BudgetWatcher
-from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collector_watch import CollectorWatch
 from promstage.sidecar.local_http import NotReadyError
 from promstage.sidecar.log import LoopProblem, log
@@ -22,6 +21,7 @@ from promstage.sidecar.ports import open_ports
 from promstage.sidecar.process import find_collector
 from promstage.sidecar.reloader import Reloader
 from promstage.sidecar.scrape_token import ScrapeToken
+from promstage.sidecar.source import Source
 from promstage.sidecar.spool.findings import findings_of
 from promstage.sidecar.spool.inlet import listen
 from promstage.sidecar.spool.protocols import Protocol
@@ -36,8 +36,9 @@ _DRAIN_KEPT_SECONDS = 10
 
 
 class Sidecar:
-    def __init__(self, options: Namespace, writer: Writer, cluster: ClusterView | None, token: ScrapeToken | None):
-        self._options, self._writer, self._cluster, self._token = options, writer, cluster, token
+    def __init__(self, options: Namespace, writer: Writer, source: Source, token: ScrapeToken | None):
+        self._options, self._writer, self._token = options, writer, token
+        self._cluster, self._parts = source.cluster, source.parts
         program, server = options.collector, options.collector_server
         self._reloader = Reloader(writer, options.output, partial(program.probe, server), options.min_reload_interval)
         self._spool, self._scraped = Spool(options.spool, options.spool_size), ScrapedSeries()
@@ -52,8 +53,10 @@ class Sidecar:
         self._counting = Loop(self._count, 1)
         self._loops = [self._writing, self._reloading, self._counting, Loop(self._collector.step, 2)]
         self._loops += [Loop(token.step, 2)] if token else []
-        if cluster:
-            cluster.on_change(self._writing.wake)
+        if self._cluster:
+            self._cluster.on_change(self._writing.wake)
+        if self._parts:
+            self._parts.on_change = self._writing.wake
 
     def start(self) -> bool:
         """Returns False, and logs the cause, if it cannot listen on a port."""
@@ -75,6 +78,8 @@ class Sidecar:
     def _write(self) -> None:
         before = self._writer.written
         self._writer.step()
+        if self._reloader.is_up_to_date:
+            self._writer.prune_keys()
         self._follow_exports()
         self._collector.measure_memory()
         if self._writer.written is not before:
@@ -105,11 +110,12 @@ class Sidecar:
     def _status(self) -> Json:
         written, reloader, token = self._writer.written, self._reloader, self._token
         spool_error = self._spool.problem.text or self._inlet_problem.text
+        errors = self._writer.problem.text, self._parts and self._parts.outage, reloader.problem.text
         status = {
             "written": written and written.hash,
             "loaded": reloader.loaded,
             "version": reloader.version,
-            "error": self._writer.problem.text or reloader.problem.text or (token and token.problem.text),
+            "error": next(filter(None, errors), token and token.problem.text),
             "fault": spool_error or ("the collector does not answer" if self._collector.is_silent else None),
             "exports": self._spool.reports(),
             "findings": [*self._budgets.findings(), *findings_of(self._spool.senders)][:_MOST_FINDINGS],
@@ -120,7 +126,7 @@ class Sidecar:
             "jobs": written and written.jobs,
             "allJobs": written and written.all_jobs,
             "unfiltered": written and written.unfiltered,
-            "watching": self._cluster.is_watching_config,
+            "watching": self._cluster.is_watching_config and not (self._parts and self._parts.is_failing),
             "podsError": self._cluster.pods_outage(),
         }
 

@@ -1,6 +1,8 @@
 """Lists some objects, and then watches them for ever."""
 
+import os
 import random
+import socket
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,6 +18,7 @@ from promstage.sidecar.log import LoopProblem
 from promstage.sidecar.objects import read_events, read_list
 
 WATCH_SECONDS = (300, 600)
+FIRST_LIST_SECONDS = 20
 
 
 class Store(Protocol):
@@ -28,17 +31,25 @@ class Store(Protocol):
 
 
 class Watch(Thread):
-    def __init__(self, account: Path, subject: str, path: str, field_selector: str, store: Store) -> None:
+    def __init__(self, account: Path, subject: str, path: str, selector: dict[str, str], store: Store) -> None:
         super().__init__(daemon=True)
         self._account, self._subject, self._path, self._store = account, subject, path, store
-        self._query = {"fieldSelector": field_selector}
+        self._query = selector
+        self._is_stopped = False
+        self._socket: socket.socket | None = None
         self._version = ""
         self._problem = LoopProblem()
         self.health = WatchHealth(SIDECAR_TIMING)
         self.on_change: Callable[[], None] = lambda: None
 
+    def stop(self) -> None:
+        self._is_stopped = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
     def run(self) -> None:
-        while True:
+        while not self._is_stopped:
             began = time.monotonic()
             retry_after = self.attempt()
             self.health.record_stream_end(time.monotonic() - began)
@@ -51,12 +62,15 @@ class Watch(Thread):
                 self._list()
             self._watch()
         except Exception as error:  # Whatever went wrong, this thread must try again.
+            if self._is_stopped:
+                return 0
             status, retry_after = (error.status, error.retry_after) if isinstance(error, ApiError) else (0, 0)
             if status != 429:
                 self._version = ""  # The server may be back with a restored etcd, where our version means nothing.
             message = f"cannot watch {self._subject}: {error}"
             self.health.record_failure(ApiError(status, message))
             self._problem.set(message)
+            self.on_change()
             return retry_after
         return 0
 
@@ -71,7 +85,12 @@ class Watch(Thread):
     def _watch(self) -> None:
         query = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": self._version}
         query["timeoutSeconds"] = str(random.randint(*WATCH_SECONDS))
-        with get(self._account, self._path, self._query | query) as reply:
+        with (
+            get(self._account, self._path, self._query | query) as reply,
+            socket.socket(fileno=os.dup(reply.fileno())) as self._socket,
+        ):
+            if self._is_stopped:
+                return
             self.health.record_success()
             self._problem.set(None)
             with suppress(TimeoutError):  # The watch is dead or only quiet. The next request shows which.

@@ -1,23 +1,27 @@
 """Rewrites the output file when the config, the secret files or, with --watch, the node's pods change."""
 
 import time
-from collections.abc import Mapping
+from argparse import Namespace
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
 
+from monitoring.common.parts import IncompleteError, Version
+from monitoring.common.shards import Shard
 from monitoring.node.pods import Pod
 from promstage.sidecar.budgets.pausing import TenantJobs
-from promstage.sidecar.cluster_view import ClusterView
 from promstage.sidecar.collectors import CollectorProgram
+from promstage.sidecar.keys import KeyFolder
 from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
 from promstage.sidecar.own_config import Head, adapt
+from promstage.sidecar.parts import NotListedError
 from promstage.sidecar.scrape_token import ScrapeToken
 from promstage.sidecar.secret_files import MissingFileError, SecretFiles
+from promstage.sidecar.source import Inputs, Source
 from promstage.sidecar.spool.redirect import Inlet
 from promstage.sidecar.unpack import CorruptError, unpack
 from promstage.sidecar.volume import View, current_view, is_settled
@@ -49,42 +53,26 @@ class Written:
     all_jobs: int
     head: Head
     tenants: Mapping[str, TenantJobs]
+    keys: Collection[str]
     pods: tuple[Pod, ...] = ()
     unfiltered: str | None = None
 
 
-class _Inputs(NamedTuple):
-    """Without `watched` the config is read from the volume. Without `pods` every job is loaded."""
-
-    view: View
-    paused: frozenset[str]
-    watched: bytes | None = None
-    pods: tuple[Pod, ...] | None = None
-
-
 class Writer:
-    def __init__(
-        self,
-        collector: CollectorProgram,
-        source: Path,
-        output: Path,
-        node: str,
-        cluster: ClusterView | None,
-        token: ScrapeToken | None,
-        inlet: Inlet,
-    ) -> None:
-        self._collector = collector
-        self._source = source
-        self._output = output
-        self._temporary = output.with_name(f".{output.name}.tmp")
-        self._node_name = node if collector.needs_node_name else None
-        self._cluster = cluster
-        self._token = token
-        self._inlet = inlet
-        self._unpacked = output.with_name(f".{output.name}.unpacked")
+    def __init__(self, options: Namespace, source: Source, token: ScrapeToken | None) -> None:
+        self._collector: CollectorProgram = options.collector
+        self._volume: Path = options.source
+        self._output: Path = options.output
+        self._inlet: Inlet = options.inlet
+        self._shard = Shard(options.shard, options.shards)
+        self._keys = KeyFolder(options.keys) if options.keys else None
+        self._node_name = options.node_name if self._collector.needs_node_name else None
+        self._source, self._token = source, token
+        self._temporary = self._output.with_name(f".{self._output.name}.tmp")
+        self._unpacked = self._output.with_name(f".{self._output.name}.unpacked")
         self.paused = frozenset[str]()
         self._narrower = Narrower()
-        self._inputs: _Inputs | None = None
+        self._last: tuple[Inputs, frozenset[str]] | None = None
         self._written: Written | None = None
         self._retry_at = 0.0
         self._lock = Lock()
@@ -109,76 +97,99 @@ class Writer:
 
     def step(self) -> bool:
         """Returns False if nothing was written yet, because the volume changed meanwhile or a first list is due."""
-        if self._cluster and self._cluster.is_starting:
+        if self._source.cluster and self._source.cluster.is_starting:
             return False
         try:
             return self._sync()
+        except NotListedError:
+            return False
         except OSError as error:
-            self._report(f"cannot write {self._output} from {self._source}: {error}")
+            self._report(f"cannot write {self._output} from {self._volume}: {error}")
             return True
 
+    def prune_keys(self) -> None:
+        """Call this while the collector has loaded what was last written."""
+        if self._keys and (written := self.written) and not self.problem.text:
+            self._keys.prune(written.keys)
+
     def _sync(self) -> bool:
-        view, cluster = current_view(self._source), self._cluster
-        inputs = _Inputs(view, self.paused, *((cluster.config(view), cluster.pods()) if cluster else ()))
-        retry = self.problem.text and time.monotonic() >= self._retry_at
-        if inputs == self._inputs and not retry and self._output.exists():
-            return True
-        self._inputs = inputs
         try:
-            return self._write(inputs)
+            inputs, version = self._source.read(current_view(self._volume))
+        except IncompleteError as error:
+            self._last = None
+            self._keep_output(f"{self._collector.config_key} {error}")
+            return True
+        retry = self.problem.text and time.monotonic() >= self._retry_at
+        if (inputs, self.paused) == self._last and not retry and self._output.exists():
+            if (written := self.written) and not self.problem.text and version.hash not in ("", written.hash):
+                self._publish(_named(written, version))
+            return True
+        self._last = inputs, self.paused
+        try:
+            return self._write(*self._last, version)
         finally:
             self._temporary.unlink(missing_ok=True)
             self._unpacked.unlink(missing_ok=True)
 
-    def _write(self, inputs: _Inputs) -> bool:
+    def _write(self, inputs: Inputs, paused: frozenset[str], version: Version) -> bool:
         written, problem = None, None
         try:
-            written = self._write_temporary(inputs)
+            written = self._write_temporary(inputs, paused)
         except (CorruptError, MissingFileError) as error:
-            problem = f"{self._collector.config_key} {error}; the output stays as it is"
+            problem = f"{self._collector.config_key} {error}"
         except FileNotFoundError as error:  # The kubelet deletes a version as soon as it is replaced.
-            problem = f"{error}; the output stays as it is"
-        if not is_settled(self._source, inputs.view):
-            self._inputs = None
+            problem = str(error)
+        if not is_settled(self._volume, inputs.view):
+            self._last = None
             return False
         if written:
-            self._publish(written)
-        elif not self._output.exists():
-            self._temporary.write_bytes(self._collector.idle_config)
-            self._publish(None)
-        self._report(problem)
+            self._publish(_named(written, version))
+            self._report(None)
+        else:
+            self._keep_output(problem)
         return True
 
-    def _write_temporary(self, inputs: _Inputs) -> Written | None:
+    def _keep_output(self, problem: str | None) -> None:
+        if not self._output.exists():
+            self._temporary.write_bytes(self._collector.idle_config)
+            self._publish(None)
+        self._report(problem and f"{problem}; the output stays as it is")
+
+    def _write_temporary(self, inputs: Inputs, paused: frozenset[str]) -> Written | None:
         """Returns None if there is no config yet."""
-        view, _, watched, pods = inputs
+        view, watched, pods, sealed = inputs
         path = view.folder / self._collector.config_key
+        if self._keys:
+            self._keys.add(view, sealed)
         if not watched and not path.exists():
             return None
+        keys = self._keys.view if self._keys else view
         if pods is not None:
             with suppress(LayoutError):  # Unpacking the whole config either succeeds or names the fault.
-                return self._write_own_jobs(inputs, watched or path.read_bytes(), pods)
+                return self._write_own_jobs(keys, paused, watched or path.read_bytes(), pods)
         with _reader(watched) if watched else path.open("rb") as stored:
-            written = self._write_text(inputs, stored, all_secrets=True)
+            written = self._write_text(keys, paused, stored, all_secrets=True)
         return written and replace(written, unfiltered=None if pods is None else _NOT_PAGED)
 
-    def _write_own_jobs(self, inputs: _Inputs, stored: bytes, pods: tuple[Pod, ...]) -> Written | None:
+    def _write_own_jobs(
+        self, keys: View, paused: frozenset[str], stored: bytes, pods: tuple[Pod, ...]
+    ) -> Written | None:
         own = self._narrower.narrow(stored, pods)
-        written = self._write_text(inputs, _reader(own.stored), all_secrets=False)
-        if not written:
-            return None
-        revision = replace(written.revision, config_hash=own.hash)
-        return replace(written, revision=revision, hash=own.hash, all_jobs=own.all_jobs, pods=pods)
+        written = self._write_text(keys, paused, _reader(own.stored), all_secrets=False)
+        return written and replace(_named(written, Version(own.hash, entries=str(own.all_jobs))), pods=pods)
 
-    def _write_text(self, inputs: _Inputs, stored: BufferedReader, *, all_secrets: bool) -> Written | None:
-        files = SecretFiles(inputs.view.folder, self._collector, self._token)
+    def _write_text(
+        self, keys: View, paused: frozenset[str], stored: BufferedReader, *, all_secrets: bool
+    ) -> Written | None:
+        files = SecretFiles(keys.folder, self._collector, self._token)
         unpacked = unpack(stored, self._unpacked, self._node_name, files.filled_in)
         if not unpacked:
             return None
-        head, tenants = adapt(self._unpacked, self._temporary, self._inlet, inputs.paused)
-        secrets = inputs.view.secrets_digest(None if all_secrets else files.named)
-        revision = Revision(unpacked.hash, secrets, inputs.paused, unpacked.hash)
-        return Written(revision, unpacked.hash, unpacked.jobs, unpacked.jobs, head, tenants)
+        head, tenants = adapt(self._unpacked, self._temporary, self._inlet, paused, self._shard)
+        revision = Revision(
+            unpacked.hash, keys.secrets_digest(None if all_secrets else files.named), paused, unpacked.hash
+        )
+        return Written(revision, unpacked.hash, unpacked.jobs, unpacked.jobs, head, tenants, files.named)
 
     def _publish(self, written: Written | None) -> None:
         old = self.revision
@@ -197,6 +208,14 @@ class Writer:
     def _report(self, problem: str | None) -> None:
         self.problem.set(problem)
         self._retry_at = time.monotonic() + RETRY_SECONDS
+
+
+def _named(written: Written, version: Version) -> Written:
+    """Gives what was written from a piece of the config the hash and the number of jobs of the whole."""
+    if not version.hash:
+        return written
+    revision = replace(written.revision, config_hash=version.hash)
+    return replace(written, revision=revision, hash=version.hash, all_jobs=int(version.entries))
 
 
 def _reader(content: bytes) -> BufferedReader:

@@ -161,7 +161,7 @@ class NodeCollector(_Collector):
 
 
 class ClusterCollector(_Collector):
-    workload = Workload("Deployment", CLUSTER_COLLECTOR, _API_PORT)
+    workload = Workload("Deployment", CLUSTER_COLLECTOR, _API_PORT, has_shards=True)
     outputs = (CLUSTER,)
     when_missing = "targets that are on no node are not scraped; set the chart's value clusterCollector.enabled"
 

@@ -10,12 +10,15 @@ import orjson
 from loguru import logger
 
 from cluster.observed import ObservedMonitor, reference_to
+from cluster.workloads.objects import ObservedPod
 from cluster.workloads.probe import NO_ANSWER, get_page, open_session
 from cluster.workloads.watcher import WorkloadWatcher
 from kube.client import Client
 from kube.errors import ApiError
 from kube.resources import Json
+from monitoring.common.containers import grouped
 from monitoring.common.problems import quote
+from monitoring.common.shards import shard_of
 from monitoring.kinds.registry import KINDS
 from monitoring.kinds.statuses import EVALUATED
 from status.conditions import other_condition, put_condition
@@ -32,6 +35,8 @@ _NO_ANSWER = Condition(
     "the rule evaluator or its store does not answer; run promstage status",
 )
 _SUCCESS = Condition(EVALUATED, "True", "", "")
+_Results = dict[str, Condition]
+"""The condition of each object whose rules have run."""
 
 
 class EvaluationWriter:
@@ -58,9 +63,17 @@ class EvaluationWriter:
         """An earlier leader's Event of a failure needs an Event that ends it too."""
         self._announced = dict.fromkeys(await self._events.lasting(_FAILED, _RECOVERED), (0, ""))
 
-    async def _poll(self, session: aiohttp.ClientSession) -> dict[str, Condition] | None:
-        """The condition of each object whose rules have run, or None when no evaluator answers."""
-        for pod in sorted((each for each in self._evaluators.pods if each.sidecar_url), key=attrgetter("name")):
+    async def _poll(self, session: aiohttp.ClientSession) -> list[_Results | None]:
+        """The results of each shard, or None for one of which no evaluator answers."""
+        pods = sorted((each for each in self._evaluators.pods if each.sidecar_url), key=attrgetter("name"))
+        by_shard, total = (
+            grouped(pods, lambda each: each.shard.number),
+            max((each.shard.total for each in pods), default=1),
+        )
+        return [await self._ask_any(session, by_shard.get(number, [])) for number in range(total)]
+
+    async def _ask_any(self, session: aiohttp.ClientSession, pods: list[ObservedPod]) -> _Results | None:
+        for pod in pods:
             with suppress(*NO_ANSWER, AttributeError):
                 async with asyncio.timeout(15):
                     answer = orjson.loads(await get_page(session, f"{pod.sidecar_url}/rules", _MAX_BYTES))
@@ -68,12 +81,13 @@ class EvaluationWriter:
                 return {key: _condition(failures) for key, failures in objects.items()}
         return None
 
-    async def _report(self, results: dict[str, Condition] | None) -> None:
+    async def _report(self, of_shards: list[_Results | None]) -> None:
         self._announced = {key: each for key, each in self._announced.items() if key in self._monitors}
         for key in list(self._monitors):
             observed = self._monitors.get(key)
             if not (self.is_on and observed):
                 continue
+            results = of_shards[shard_of(observed.monitor.namespace, len(of_shards))]
             result = results.get(key) if results else None
             if result:
                 self._announce(observed, result)

@@ -71,8 +71,8 @@ class ExportsSection(Section):
             for place, reports in watcher.take_last_words():
                 for report in _of_exports(reports, names):
                     self.reports[labels[report.index]].add_last(f"{number}/{place}", report, now)
-            for pod in watcher.pods:  # A pod that replaces another on the same node has the same place.
-                places.add(place := f"{number}/{pod.node or pod.name}")
+            for pod in watcher.pods:
+                places.add(place := f"{number}/{pod.place}")
                 for report in _of_exports(watcher.probe_of(pod).exports, names):
                     self.reports[labels[report.index]].add(place, report, now)
         for each in self.reports.values():

@@ -95,13 +95,15 @@ def listening_ports(*children):
     return {each.laddr.port for each in connections if each.status in (psutil.CONN_LISTEN, psutil.CONN_NONE)}
 
 
-def create_pod(world, workload, ports):
-    """Creates the certificates' Secrets, a StatefulSet, and its one ready pod on loopback with `ports` by name."""
-    name = workload["metadata"]["name"]
-    world.create(*secrets(), workload)
-    world.patch(workload, "status", status={"replicas": 1, "readyReplicas": 1})
+def create_pod(world, workload, ports, ordinal=0):
+    """Creates the certificates' Secrets, a StatefulSet, and a ready pod of it on loopback with `ports` by name."""
+    name, containers = workload["metadata"]["name"], workload["spec"]["template"]["spec"].get("initContainers", [])
+    if not ordinal:
+        world.create(*secrets(), workload)
+    world.patch(workload, "status", status={"replicas": ordinal + 1, "readyReplicas": ordinal + 1})
     container = {"name": "a", "image": "a", "ports": [{"name": k, "containerPort": v} for k, v in ports.items()]}
-    pod = resource("v1", "Pod", "gmp-system", f"{name}-0", spec={"containers": [container]})
+    container |= {key: each[key] for each in containers if each["name"] == "sidecar" for key in ("command", "args")}
+    pod = resource("v1", "Pod", "gmp-system", f"{name}-{ordinal}", spec={"containers": [container]})
     owner = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name, "uid": "1"}
     pod["metadata"] |= {"ownerReferences": [owner], "labels": workload["spec"]["template"]["metadata"]["labels"]}
     world.create(pod)

@@ -63,10 +63,14 @@ class Receive(Program):
 
 
 class Pod:
-    """`stores` has a Thanos Receive for each of the chart's. They do not replicate, so a test writes to each."""
+    """`stores` has a Thanos Receive for each of the chart's. They do not replicate, so a test writes to each.
 
-    def __init__(self, processes, *values, sidecar_flags=()):
+    With `first`, it is the second pod of that one's StatefulSet, and uses its stores.
+    """
+
+    def __init__(self, processes, *values, sidecar_flags=(), first=None):
         self._processes, self._root = processes, processes.directory
+        self.name = f"rule-evaluator-{int(bool(first))}"
         settings = ["cluster=clu,store.enabled=true,evaluator.enabled=true,evaluator.queryOffset=0s", *values]
         rendered = subprocess.check_output(
             ["helm", "template", ROOT / "chart", *(f"--set={each}" for each in settings)]
@@ -77,12 +81,12 @@ class Pod:
             if each and (each["kind"], each["metadata"]["name"]) == ("StatefulSet", "rule-evaluator")
         )
         spec = self.workload["spec"]["template"]["spec"]
-        self._ports = defaultdict(free_port)
+        self._ports = first._ports if first else defaultdict(free_port)
         args = {
             each["name"]: list(map(self.local, each["args"])) for each in spec["initContainers"] + spec["containers"]
         }
         self.port, self.reports_port = self.port_of(19091), self.port_of(19095)
-        self.certificates = Certificates(self._root)
+        self.certificates = first.certificates if first else Certificates(self._root)
         self.certificates.mount(self._root / "etc/promstage/tls", Identity.EVALUATOR)
         tls = self.certificates.client(Identity.OPERATOR, Identity.EVALUATOR)
         self.reports = Client(f"https://127.0.0.1:{self.reports_port}", tls=tls)
@@ -91,7 +95,7 @@ class Pod:
         self.rule = Program(processes, "rule", [binary("thanos"), *args["rule"]], self.port_of(10902))
         self.query = Program(processes, "query", [binary("thanos"), *args.get("query", ())], self.port_of(10904))
         self._has_query = "query" in args
-        self.stores = [self._receive(each) for each in args["sidecar"] if each.startswith("--store=")]
+        self.stores = [self._receive(each) for each in args["sidecar"] if each.startswith("--store=") and not first]
         (self._root / "var/lib/evaluator").mkdir(parents=True)
         self.mount({})
 
@@ -102,7 +106,7 @@ class Pod:
         return self
 
     def port_of(self, number):
-        return self._ports["", str(number)]
+        return self._ports[self.name, str(number)]
 
     def mount(self, content):
         project(self._root / "etc/secrets", content)
@@ -112,7 +116,7 @@ class Pod:
         stored = build(*objects, **how)
         assert rejections(stored) == {}
         self.mount({name: self.local(text).encode() for name, text in files(stored).items()})
-        return stored.config_maps[0].hash
+        return stored.hash
 
     def status(self):
         return self.reports.json("GET", "/status")
@@ -144,8 +148,8 @@ class Pod:
         """Each address of the chart gets a free port, and each of its folders is put below the test's own."""
 
         def on_loopback(match):
-            host = match[1] if match[1].endswith(".svc") and not match[1].startswith("rule-evaluator-0") else ""
+            host = match[1].partition(".rule-evaluator.")[0] if match[1].endswith(".svc") else self.name
             return f"{'localhost' if match[1].startswith('rule-') else '127.0.0.1'}:{self._ports[host, match[2]]}"
 
-        text = ADDRESS.sub(on_loopback, text).replace("$(POD_NAME)", "rule-evaluator-0")
+        text = ADDRESS.sub(on_loopback, text).replace("$(POD_NAME)", self.name)
         return re.sub(r"(?<=[=\"])/(var|etc)/", rf"{self._root}/\1/", text)

@@ -32,9 +32,9 @@ NAMED = {
 class Kubelet:
     """It runs the evaluator's pod, and keeps its volume equal to the operator's outputs."""
 
-    def __init__(self, world, processes):
-        self._world, self.pod, self._mounted = world, Pod(processes).start(), {}
-        create_pod(world, self.pod.workload, {"reports": self.pod.reports_port})
+    def __init__(self, world, processes, *values, **more):
+        self._world, self.pod, self._mounted = world, Pod(processes, *values, **more).start(), {}
+        create_pod(world, self.pod.workload, {"reports": self.pod.reports_port}, int(self.pod.name[-1]))
 
     def await_condition(self, obj, type, status):
         def probe():

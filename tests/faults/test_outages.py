@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.faults import etcd
-from tests.faults.truth import ALONE, STOCK, converge, failures
+from tests.faults.truth import ALONE, STOCK, converge, failures, without_parts
 from tests.support.objects import OPERATOR_CONFIG, bearer, operator_config, pod_monitoring, secret
 from tests.support.plane import AuditedPlane
 from tests.support.proxy import FaultProxy
@@ -80,7 +80,7 @@ def test_etcd_is_restored_to_an_earlier_revision(rough_world):
 
 def test_compaction_expires_a_continue_token_and_then_a_watch(uncached_world):
     world = uncached_world
-    world.create(operator_config(), *(pod_monitoring(f"app-{n}") for n in range(505)))
+    world.create(operator_config(), *(pod_monitoring(f"app-{n}") for n in range(505)), *without_parts())
     with FaultProxy(world.plane) as proxy:
         with proxy.hold("GET", "/podmonitorings.*continue=", times=1) as page:
             operator = world.start(*ALONE, server=proxy.url)

@@ -9,19 +9,21 @@ from kube.named_watch import BURST
 from kube.watch_pool import MAX_SOCKETS
 from monitoring.limits.sizes import STORED_LIMIT
 from tests.faults.secret_tenants import HostileTenant, ManySecrets, large, naming
-from tests.faults.truth import ALONE, STOCK, converge, failures, files_of
+from tests.faults.truth import ALONE, STOCK, converge, failures, files_of, without_parts
 from tests.operator.test_collectors import collector_pod, sidecar  # noqa: F401
 from tests.support.objects import bearer, operator_config, pod_monitoring, secret
 from tests.support.plane import AuditedPlane
 from tests.support.world import World, install_crds, until
 
 
-def test_whatever_a_tenant_does_to_its_secrets_the_changes_of_another_are_published(world):
+@pytest.mark.parametrize("in_parts", [False, True], ids=["one Secret", "in parts"])
+def test_whatever_a_tenant_does_to_its_secrets_the_changes_of_another_are_published(world, in_parts):
+    world.create(*() if in_parts else without_parts())
     world.create(operator_config(), secret("token", token="first"), pod_monitoring(authorization=bearer("token")))
     tenant = HostileTenant(world, Random(1))
     tenant.start()
     world.start(*ALONE)
-    assert world.await_status()["monitors"]["rejected"] == 4
+    assert world.await_status()["monitors"]["rejected"] == (2 if in_parts else 4)
     for number in range(8):
         for _ in range(3):
             tenant.step()
@@ -30,7 +32,7 @@ def test_whatever_a_tenant_does_to_its_secrets_the_changes_of_another_are_publis
         world.await_verdict(monitor, True)
         copied = world.copied()
         assert (copied["secret_shop_token_token"], copied[f"secret_shop_new-{number}_token"]) == ("first", "new")
-        assert sum(len(key) + len(value) for key, value in copied.items()) <= STORED_LIMIT
+        assert in_parts or sum(len(key) + len(value) for key, value in copied.items()) <= STORED_LIMIT
     tenant.calm_down()
     converge(world)
     assert failures(world) == []
@@ -145,7 +147,7 @@ def test_without_http2_the_secrets_past_the_sockets_are_polled(world, proxy):
 def test_a_monitor_whose_secret_is_missing_takes_no_room_in_a_full_config(world):
     padding = {"params": {"q": ["x" * 200_000]}}
     lacking = pod_monitoring("lacking", "bank", authorization=bearer("absent"), **padding)
-    world.create(operator_config(features={"config": {"compression": "none"}}), lacking)
+    world.create(operator_config(features={"config": {"compression": "none"}}), lacking, *without_parts())
     world.create(*(pod_monitoring(f"app-{n}", **padding) for n in range(6)))
     world.start(*ALONE)
     until(lambda: world.status().get("monitors") == {"accepted": 5, "rejected": 2, "jobs": 5})

@@ -4,7 +4,7 @@ from monitoring.kinds.crds import permissive_definitions
 from monitoring.limits.sizes import STORED_LIMIT
 from tests.coreos.cluster_files import config, scrape_config
 from tests.faults.secret_tenants import large, naming
-from tests.faults.truth import ALONE, failures, files_of
+from tests.faults.truth import ALONE, failures, files_of, without_parts
 from tests.monitoring import keys
 from tests.operator.test_credentials import run_command_in
 from tests.support.objects import resource
@@ -30,6 +30,7 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
 
     world = own_world
     install_crds(world.plane, permissive_definitions())
+    world.create(*without_parts())
     older, newer = (naming(name, "shop", [("token", f"k{n + 6 * (name == 'b')}") for n in range(6)]) for name in "ab")
     world.create(config(), large("shop", 12), older, newer, large("bank", 5))
     world.start(*ALONE)
@@ -56,6 +57,7 @@ def test_two_outputs_divide_the_secret_and_a_config_map_is_copied_as_a_secret_is
 def test_an_output_that_cannot_publish_keeps_its_keys_while_the_other_makes_room(own_world):
     world = own_world
     install_crds(world.plane, permissive_definitions())
+    world.create(*without_parts())
     filling = [naming(name, "shop", [("token", f"k{n}") for n in range(13) if n % 2 == (name == "b")]) for name in "ab"]
     small = naming("small", "infra", [("token", "k0")])
     world.create(config(), large("shop", 13), *filling, large("infra", 2, 40_000), small, large("bank", 2), reading(0))

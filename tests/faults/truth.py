@@ -11,13 +11,21 @@ from monitoring.common.problems import Problem
 from monitoring.kinds.google.kinds import GOOGLE_MONITORS
 from monitoring.manifests.bundle import Bundle
 from monitoring.manifests.offline import render_bundle
+from monitoring.outputs.spreading import spread
+from monitoring.outputs.stored_config import compress
 from monitoring.settings.options import Options
 from tests.support.invariants import condition
-from tests.support.objects import API_VERSION, CONFIG_MAP, OPERATOR_CONFIG
+from tests.support.objects import API_VERSION, CONFIG_MAP, OPERATOR_CONFIG, daemonset, resource
 
 OPTIONS = Options(collector="prometheus", project_id="proj", location="loc", cluster="clu")
 STOCK = "--collector=prometheus"
 ALONE = (STOCK, "--no-leader-elect")
+
+
+def without_parts():
+    """Workloads whose sidecars lack --parts, so that each output stays in one ConfigMap, with one Secret."""
+    nodes = daemonset("prometheus")
+    return nodes, resource("apps/v1", "Deployment", "gmp-system", "collector-cluster", spec=nodes["spec"])
 
 
 def converge(world, seconds=60):
@@ -35,16 +43,28 @@ def untruths(world):
     monitors, secrets = _monitors(world), _secrets(world)
     lacking = [key for key, monitor in monitors.items() if not _keys_of(monitor) <= secrets.keys()]
     draft = _render(world, monitors.values(), dict.fromkeys(lacking, Problem((), "a Secret is missing"))).config
-    document = draft.jobs_file
+    metadata = (world.get(CONFIG_MAP) or {}).get("metadata", {})
+    is_spread = "promstage/output" in metadata.get("labels", {})
+    stored = (spread if is_spread else compress)(draft)
+    draft, parts = stored.config, sorted(stored.parts.by_namespace.items()) if stored.parts else ()
+    pages = [*stored.files[0].file.pages, *(page for _, part in parts for page in part.pages)]
     accepted = {key for key in draft.cache.rendered if not draft.rejection(key)}
-    if (published := world.config_text()) != (fresh := document.text().decode()):
+    if (published := world.config_text()) != (
+        fresh := b"".join(text for page in pages for text in page.parts).decode()
+    ):
         yield "\n".join(unified_diff(published.split("\n"), fresh.split("\n"), "published", "fresh", n=0))[:3000]
     if world.copied() != {name: secrets[name] for key in accepted for name in _keys_of(monitors[key])}:
         yield f"the Secret holds {world.copied()}"
     counts = {**draft.counts._asdict(), "rejected": len(monitors) - len(accepted)}
-    hash = (world.get(CONFIG_MAP) or {}).get("metadata", {}).get("annotations", {}).get("promstage/config-hash")
-    if (status["monitors"], status["config"]["hash"], hash) != (counts, document.hash, document.hash):
-        yield f"the status is {status}, not about {counts} and {document.hash}"
+    hash = metadata.get("annotations", {}).get("promstage/config-hash")
+    if is_spread:
+        hash = (
+            (world.get(resource("v1", "ConfigMap", "gmp-system", "collector.version")) or {})
+            .get("data", {})
+            .get("hash")
+        )
+    if (status["monitors"], status["config"]["hash"], hash) != (counts, stored.hash, stored.hash):
+        yield f"the status is {status}, not about {counts} and {stored.hash}"
     for key, monitor in monitors.items():
         if _verdict(monitor) != (str(key in accepted), monitor["metadata"]["generation"]):
             yield f"{key} has the status {monitor.get('status')}"

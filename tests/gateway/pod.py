@@ -98,9 +98,10 @@ class Gateway:
         until(lambda: caller.get("/api/v1/status/buildinfo")[0] == 200)
         return caller
 
-    def add_peer(self, label, name, port_name, port):
+    def add_peer(self, label, name, port_name, port, *sidecar_flags):
         """Tells the gateway of a ready pod that listens on loopback."""
         container = {"name": "main", "image": "main", "ports": [{"name": port_name, "containerPort": port}]}
+        container["command"] = ["promstage-sidecar", *sidecar_flags]
         pod = resource("v1", "Pod", "gmp-system", name, spec={"containers": [container]})
         pod["metadata"]["labels"] = {"app.kubernetes.io/name": label}
         self.create(pod)

@@ -164,12 +164,16 @@ def test_a_tenant_gets_its_rules_as_it_wrote_them_and_the_alerts_about_it(gatewa
         rules(about_shop, kind="ClusterRules", interval="1s"),
     ]
     assert shop.get("/api/v1/rules")[0] == 503
-    with closing(Processes()) as processes:
-        evaluator = EvaluatorPod(processes)
-        evaluator.publish(*objects)
-        gateway.add_peer("rule-evaluator", "rule-evaluator-0", "reports", evaluator.start().reports_port)
+    with closing(Processes()) as processes, closing(Processes()) as others:
+        first = EvaluatorPod(processes, "evaluator.shards=2")
+        for each in (first, EvaluatorPod(others, "evaluator.shards=2", first=first)):  # The second has the bank.
+            each.publish(*objects)
+            gateway.add_peer("rule-evaluator", each.name, "reports", each.start().reports_port, "--shards=2")
         until(lambda: alerts_of(gateway.admin) == {"Own", "About", "Secret"})
         assert alerts_of(shop) == {"Own", "About"}
+        assert len(gateway.admin.get("/api/v1/rules")[1]["data"]["groups"]) == 3
+        [of_bank] = gateway.member("bank", "view").get("/api/v1/rules")[1]["data"]["groups"]
+        assert of_bank["file"] == "Rules/bank/web"
         [group] = shop.get("/api/v1/rules")[1]["data"]["groups"]
         recorded = shop.post("/api/v1/rules", type="record")[1]["data"]["groups"][0]["rules"]
         assert shop.get("/api/v1/rules", ("file[]", "Rules/bank/web"))[1]["data"] == {"groups": []}

@@ -99,7 +99,7 @@ def test_the_namespace_that_fills_the_config_map_pays_for_it():
     noise = random.Random(1)
     hogs = [rules(alert(annotations={"a": noise.randbytes(100_000).hex()}), name=f"n{n:02}") for n in range(12)]
 
-    stored = build(*hogs, rules(namespace="bank"), options=replace(STOCK, max_result_bytes=2**18))
+    stored = build(*hogs, rules(namespace="bank"), options=replace(GOOGLE, max_result_bytes=2**18))
 
     assert sorted(rejections(stored)) == [f"Rules/shop/n{n:02}" for n in range(9, 12)]
     assert stored.largest.gzipped

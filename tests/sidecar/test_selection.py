@@ -199,8 +199,8 @@ def test_a_node_gets_no_job_that_its_pods_fail(options, compression):
 
 def test_an_edit_is_read_as_one_page_and_leaves_another_nodes_file_as_it_is(monkeypatch):
     monitors, reads = [app_monitor(f"app-{n}", f"team-{n % 10}") for n in range(1500)], []
-    narrower, objects, read_part = Narrower(), [app_pod("app-1", "team-1")], node_config._read_part
-    monkeypatch.setattr(node_config, "_read_part", lambda *args: reads.append(1) or read_part(*args))
+    narrower, objects, read_member = Narrower(), [app_pod("app-1", "team-1")], node_config._read_member
+    monkeypatch.setattr(node_config, "_read_member", lambda *args: reads.append(1) or read_member(*args))
     before = narrowed(stored(monitors)[0], objects, narrower)
     pages = len(reads)
     content, config_hash = stored([*monitors[:-1], app_monitor("app-1499", "team-9", path="/other")])

@@ -150,7 +150,7 @@ def test_an_outage_keeps_the_jobs_and_is_followed_by_a_new_list_with_the_new_tok
 def test_a_connection_that_goes_silent_is_replaced_without_a_new_list(world, node, monkeypatch):
     monkeypatch.setattr("promstage.sidecar.api.READ_SECONDS", 2)
     pods = NodePods(0)
-    watch = Watch(node.account, "pods", "/api/v1/pods", "spec.nodeName=node-a", pods)
+    watch = Watch(node.account, "pods", "/api/v1/pods", {"fieldSelector": "spec.nodeName=node-a"}, pods)
     with ThreadPoolExecutor(1) as pool:
         attempt = pool.submit(watch.attempt)
         until(lambda: any(each.status for each in node.proxy.seen(path="watch=true")))

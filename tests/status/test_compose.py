@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from monitoring.outputs.registry import OUTPUTS
+from monitoring.outputs.stored_config import Sizes
 from pipeline.machine import COMPLETE, WAITING
 from pipeline.outcomes import Failed, Succeeded
 from pipeline.report import Report, Step
@@ -27,7 +28,7 @@ class Source(Section):
 
 def record(name, status="True"):
     counts = SimpleNamespace(_asdict=dict)
-    published = Published(None, counts, "hash", 1, 1, False, ())
+    published = Published(None, counts, "hash", Sizes(1, 1, False), ())
     published.__dict__["summary"] = lambda nouns: "published"
     outcome = Succeeded("", published) if status == "True" else Failed("Broken", "the output says False")
     report = Report(COMPLETE if status == "True" else WAITING, "apply", (Step("apply", outcome, 0, 0),))

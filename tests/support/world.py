@@ -1,7 +1,6 @@
 """A real control plane with the CRDs, the real operator as a process, and ways to look at both."""
 
 import base64
-import gzip
 import json
 import re
 import sys
@@ -16,6 +15,9 @@ import yaml
 from cluster.observed import resource_of
 from kube import resources
 from kube.resources import Resource
+from monitoring.common.gzipped import unpacked
+from monitoring.common.parts import FORMAT_KEY, SEALED_PREFIXES, SEALING_KEY, IncompleteError, assemble, files_of
+from monitoring.credentials.sealing import unseal
 from monitoring.kinds.crds import definitions
 from monitoring.kinds.registry import resource_types
 from promstage.sandbox.client import RequestError
@@ -104,10 +106,20 @@ class World:
         self.api.json("DELETE", path_of(obj))
 
     def config_text(self, key="config.yaml", config_map=CONFIG_MAP):
-        stored = self.get(config_map) or {}
-        if packed := stored.get("binaryData", {}).get(key):
-            return gzip.decompress(base64.b64decode(packed)).decode()
-        return stored.get("data", {}).get(key, "")
+        """With the text of its parts, if it is spread."""
+        name, files = config_map["metadata"]["name"], files_of(self.get(config_map) or {})
+        if FORMAT_KEY not in files:
+            return unpacked(files.get(key, b"")).decode()
+        try:
+            content = assemble(name, {each["metadata"]["name"]: files_of(each) for each in self.parts(name)})
+        except IncompleteError:
+            assert FORMAT_KEY not in files_of(self.get(config_map) or {})
+            return self.config_text(key, config_map)
+        return b"".join(map(unpacked, (content.settings.get(key, b""), *content.texts))).decode()
+
+    def parts(self, output="collector"):
+        path = f"/api/v1/namespaces/gmp-system/configmaps?labelSelector=promstage/output%3D{output}"
+        return self.api.json("GET", path)["items"]
 
     def config(self):
         return yaml.load(self.config_text(), yaml.CSafeLoader) or {}
@@ -116,8 +128,12 @@ class World:
         return [json.loads(name) for name in re.findall(r"(?m)^- job_name: (.*)$", self.config_text())]
 
     def copied(self):
-        data = (self.get(COLLECTION) or {}).get("data", {})
-        return {key: base64.b64decode(value).decode() for key, value in data.items()}
+        """The keys in the collectors' Secret, and those in the parts of the nodes' config."""
+        data = {key: base64.b64decode(value) for key, value in (self.get(COLLECTION) or {}).get("data", {}).items()}
+        if sealing_key := data.pop(SEALING_KEY, None):
+            files = (each for part in self.parts() for each in files_of(part).items())
+            data |= {key: unseal(sealing_key, key, value) for key, value in files if key.startswith(SEALED_PREFIXES)}
+        return {key: value.decode() for key, value in data.items()}
 
     def status(self):
         """The OperatorConfig's status if it is about the current generation, else an empty one."""

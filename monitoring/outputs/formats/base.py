@@ -51,6 +51,8 @@ class CollectorFormat(ABC):
     optional_config_maps: ClassVar[tuple[str, ...]] = ()
     copies_secrets: ClassVar[bool] = True
     has_sidecar: ClassVar[bool] = True
+    may_be_spread: ClassVar[bool] = True
+    """Whether the jobs pass through a sidecar, which can join parts."""
     reports_loaded: ClassVar[bool] = True
     serves_targets: ClassVar[bool] = True
 

@@ -15,7 +15,7 @@ from monitoring.settings.models import OperatorConfig
 
 class Google(CollectorFormat):
     required_labels: ClassVar[tuple[str, ...]] = ("project_id", "cluster")
-    copies_secrets = has_sidecar = reports_loaded = False
+    copies_secrets = has_sidecar = may_be_spread = reports_loaded = False
 
     def own_secrets(self, config: OperatorConfig) -> list[SecretUse]:
         at, key = ("collection", "credentials"), config.collection.credentials

@@ -52,6 +52,7 @@ def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, r
         settings.config.features.config.compression,
         destinations=resolved.destinations,
         services=services,
+        parts_format=collector.options.collector if collector.may_be_spread else "",
         collector=collector,
         settings=resolved,
     )

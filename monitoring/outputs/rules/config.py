@@ -14,7 +14,7 @@ from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig, RenderedFile
 from monitoring.outputs.rules.context import evaluations_per_second
-from monitoring.outputs.rules.files import RULES_GENERATED, rule_file
+from monitoring.outputs.rules.files import RULES_GENERATED, document, rule_file
 from monitoring.outputs.stored_config import StoredConfig, StoredFile
 from monitoring.settings.options import CollectorName
 
@@ -30,10 +30,19 @@ class RuleConfig(RenderedConfig):
 
     setting_warnings: tuple[Problem, ...]
 
+    text_in_part = staticmethod(document)
+
     @cached_property
     def files(self) -> list[RenderedFile]:
         rule_files = sorted([_EMPTY, *map(rule_file, self.accepted())], key=lambda file: file.template.key)
-        return [*rule_files, *(RenderedFile(each, [Page(each.head.encode())]) for each in self.templates)]
+        return [*rule_files, *self.settings_files()[1:]]
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts.values())
+
+    def settings_files(self) -> list[RenderedFile]:
+        return [_EMPTY, *(RenderedFile(each, [Page(each.head.encode())]) for each in self.templates)]
 
     @property
     def warnings(self) -> list[Problem]:
@@ -84,22 +93,16 @@ def _rate(rendered: Rendered) -> float:
 
 def store(config: RenderedConfig) -> StoredConfig:
     """Unless told otherwise it gzips only a ConfigMap that is nearly full, so that people can read the others."""
-    is_nearly_full = sum(_costs(config.accepted(), gzipped=False)) >= STORED_LIMIT * WARN_AT
-    gzipped = config.compression == "gzip" or (not config.compression and is_nearly_full)
-    config = config.without(_over(config, config.options.max_config_bytes, "the unpacked rules are", gzipped=False))
-    config = config.without(_over(config, STORED_LIMIT, f"the ConfigMap {RULES_GENERATED} is", gzipped=gzipped))
-    files = [StoredFile(file, gzipped and file.template.reads_gzip) for file in config.files]
-    return StoredConfig(config, files)
-
-
-def _over(config: RenderedConfig, limit: int, subject: str, *, gzipped: bool) -> Rejections:
-    costs = partial(_costs, gzipped=gzipped)
 
     def excess(more: Rejections) -> int:
-        return sum(costs(config.without(more).accepted())) - limit
+        return sum(costs(config.without(more).accepted())) - STORED_LIMIT
 
-    full = f"{subject} full at {format_bytes(limit)}"
-    return reject_until_it_fits(config.accepted(), costs, excess, full, config.cache.is_tenant)
+    is_nearly_full = sum(_costs(config.accepted(), gzipped=False)) >= STORED_LIMIT * WARN_AT
+    gzipped = config.compression == "gzip" or (not config.compression and is_nearly_full)
+    costs = partial(_costs, gzipped=gzipped)
+    full = f"the ConfigMap {RULES_GENERATED} is full at {format_bytes(STORED_LIMIT)}"
+    fitted = config.without(reject_until_it_fits(config.accepted(), costs, excess, full, config.cache.is_tenant))
+    return StoredConfig(fitted, [StoredFile(file, gzipped and file.template.reads_gzip) for file in fitted.files])
 
 
 def _costs(objects: Iterable[Rendered], *, gzipped: bool) -> Iterator[int]:

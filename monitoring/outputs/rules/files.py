@@ -1,38 +1,39 @@
 """The rule file of each object."""
 
-from hashlib import sha256
 from weakref import WeakKeyDictionary
 
 import orjson
 
-from monitoring.common.monitor import Monitor
 from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedFile
 from monitoring.outputs.rules.context import GROUP_START, escaped
+from monitoring.outputs.rules.documents import SEPARATOR, file_name
 
 RULES_GENERATED = "rules-generated"
-_LONGEST_KEY = 253
 
 _files: WeakKeyDictionary[Rendered, RenderedFile] = WeakKeyDictionary()
-
-
-def file_name(obj: Monitor) -> str:
-    """A name that is too long for a ConfigMap's key is cut, and ends in a hash."""
-    name = "__".join(filter(None, (obj.kind.lower(), obj.namespace, obj.name)))
-    if len(f"{name}.yaml") > _LONGEST_KEY:
-        name = f"{name[:200]}__{sha256(name.encode()).hexdigest()[:32]}"
-    return f"{name}.yaml"
+_documents: WeakKeyDictionary[Rendered, bytes] = WeakKeyDictionary()
 
 
 def rule_file(rendered: Rendered) -> RenderedFile:
-    """The first line names the object, so that the ConfigMap's hash changes when only a name does."""
     if rendered not in _files:
-        head = f"# {rendered.monitor.key}\ngroups:{'' if rendered.text else ' []'}\n"
-        template = ConfigTemplate(RULES_GENERATED, file_name(rendered.monitor), head)
-        _files[rendered] = RenderedFile(template, [Page(head.encode(), rendered.text)])
+        template = ConfigTemplate(RULES_GENERATED, file_name(rendered.monitor.key), _head(rendered))
+        _files[rendered] = RenderedFile(template, [Page(template.head.encode(), rendered.text)])
     return _files[rendered]
+
+
+def document(rendered: Rendered) -> bytes:
+    """Its file as a part holds it."""
+    if rendered not in _documents:
+        _documents[rendered] = SEPARATOR + _head(rendered).encode() + rendered.text
+    return _documents[rendered]
+
+
+def _head(rendered: Rendered) -> str:
+    """The first line names the object, so that the ConfigMap's hash changes when only a name does."""
+    return f"# {rendered.monitor.key}\ngroups:{'' if rendered.text else ' []'}\n"
 
 
 def joined(objects: list[Rendered]) -> bytes:

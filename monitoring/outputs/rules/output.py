@@ -9,12 +9,14 @@ from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.formats.base import ConfigTemplate
+from monitoring.outputs.quotas import over_size_limit
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules import google, thanos
 from monitoring.outputs.rules.config import RuleConfig, over_rule_quota, store
 from monitoring.outputs.rules.context import RULES
+from monitoring.outputs.rules.documents import PARTS_FORMAT, file_name
 from monitoring.outputs.rules.evaluator_config import CONFIG_KEY
-from monitoring.outputs.rules.files import RULES_GENERATED, file_name, joined
+from monitoring.outputs.rules.files import RULES_GENERATED, joined
 from monitoring.outputs.rules.managed_alertmanager import alertmanager_secrets
 from monitoring.outputs.rules.settings import read_settings
 from monitoring.outputs.stored_config import StoredConfig
@@ -49,11 +51,13 @@ class RulesOutput(Output):
             self.context.options,
             [ConfigTemplate(EVALUATOR, CONFIG_KEY, text, holds_jobs=False, reads_gzip=False)],
             self.settings.config.features.config.compression,
+            parts_format="" if self.settings.context.is_google else PARTS_FORMAT,
             setting_warnings=tuple(notes.warnings),
         )
-        return config.without(over_rule_quota(config))
+        config = config.without(over_rule_quota(config))
+        return config.without(over_size_limit(config, "the unpacked rules are full at {}"))
 
-    def compress(self, config: RenderedConfig) -> StoredConfig:
+    def store(self, config: RenderedConfig) -> StoredConfig:
         """The file of a rejected object is inherited, so that a takeover silences no alert.
 
         So is the evaluator's config while `rules` is empty. Google's operator fills that field, so an empty one means
@@ -62,7 +66,7 @@ class RulesOutput(Output):
         stored = store(config)
         if not self.settings.context.is_google:
             return stored
-        keys = {file_name(each.monitor) for key, each in config.cache.rendered.items() if stored.config.rejection(key)}
+        keys = {file_name(key) for key in config.cache.rendered if stored.config.rejection(key)}
         if not self.settings.config.rules.model_dump(exclude_defaults=True):
             keys.add(CONFIG_KEY)
         return replace(stored, inherited_keys=frozenset(keys))

@@ -7,6 +7,7 @@ from typing import Any
 
 from cluster.outputs.config_maps import HASH_ANNOTATION, INHERITED_ANNOTATION
 from kube.resources import CONFIG_MAPS, NODES, PODS
+from monitoring.common.parts import files_of
 from monitoring.manifests.bundle import Bundle
 from monitoring.node.discovery import Candidate
 from monitoring.outputs.rules.context import RULES
@@ -21,8 +22,9 @@ from promstage.cli.diff.settings import flattened
 from promstage.cli.diff.specs import compare_specs
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation, read_installation
-from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, files_of, read_config
+from promstage.cli.installation.parsed_config import PROMETHEUS_KEY, read_config, unpacked_files
 from promstage.cli.installation.reader import Reader
+from promstage.cli.installation.stored_output import read_output
 from promstage.cli.terminal.arguments import checked_namespace
 from promstage.cli.terminal.errors import CommandError
 from promstage.cli.terminal.files import read_bundle
@@ -73,10 +75,10 @@ async def _rule_changes(
     if RULES not in proposal.outputs:  # With no rule object, the operator keeps another operator's files.
         return [], []
     stored = await reader.get(CONFIG_MAPS, namespace, RULES_GENERATED)
-    if stored is None:
+    if stored is None or not (output := await read_output(reader, stored)):
         return [], []
     annotations = stored.get("metadata", {}).get("annotations", {})
-    is_ours, before, after = HASH_ANNOTATION in annotations, files_of(stored), proposal.files(RULES)
+    is_ours, before, after = HASH_ANNOTATION in annotations, output.files, proposal.files(RULES)
     new_config = {PROMETHEUS_KEY: after.pop(PROMETHEUS_KEY)}
     inherited = proposal.outputs[RULES].inherited_keys
     if is_ours:
@@ -86,5 +88,8 @@ async def _rule_changes(
     old_config = await reader.get(CONFIG_MAPS, namespace, EVALUATOR)
     if not old_config or PROMETHEUS_KEY in proposal.outputs[RULES].inherited_keys:
         return [], rules
-    sides = (read_config(each).settings.get(PROMETHEUS_KEY, {}) for each in (files_of(old_config), new_config))
+    sides = (
+        read_config(each).settings.get(PROMETHEUS_KEY, {})
+        for each in (unpacked_files(files_of(old_config)), new_config)
+    )
     return differences(*(flattened({EVALUATOR: each}) for each in sides)), rules

@@ -15,7 +15,7 @@ from monitoring.outputs.base import Output
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules.context import RULES
-from monitoring.outputs.rules.files import file_name
+from monitoring.outputs.rules.documents import file_name
 from monitoring.outputs.stored_config import StoredConfig
 from monitoring.settings.operator_config import settings_of
 from promstage.cli.installation.installation import Installation
@@ -37,14 +37,14 @@ class Proposal:
 
     def files(self, output: str) -> dict[str, bytes]:
         stored = self.outputs.get(output)
-        return {each.file.template.key: each.file.text() for each in stored.files} if stored else {}
+        return {each.template.key: each.text() for each in stored.config.files} if stored else {}
 
     @property
     def rejections_by_file(self) -> dict[str, str]:
         """`rejections`, and those of rule objects also under the names of their files."""
         stored = self.outputs.get(RULES)
         rendered = stored.config.cache.rendered if stored else {}
-        files = {file_name(rendered[key].monitor): cause for key, cause in self.rejections.items() if key in rendered}
+        files = {file_name(key): cause for key, cause in self.rejections.items() if key in rendered}
         return self.rejections | files
 
 

@@ -10,6 +10,7 @@ import orjson
 
 from cluster.outputs.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
 from kube.resources import CONFIG_MAPS, DEPLOYMENTS, Json
+from monitoring.common.parts import files_of
 from monitoring.common.sizes import byte_size
 from monitoring.kinds.base import Kind
 from monitoring.outputs.context import ScrapeContext
@@ -21,8 +22,9 @@ from monitoring.outputs.registry import OUTPUTS
 from monitoring.settings.options import Options
 from promstage.cli.installation.monitors import MonitorState, listed_kinds
 from promstage.cli.installation.operator_state import OperatorState, read_operator
-from promstage.cli.installation.parsed_config import ParsedConfig, files_of, read_config
+from promstage.cli.installation.parsed_config import ParsedConfig, read_config, unpacked_files
 from promstage.cli.installation.reader import Reader
+from promstage.cli.installation.stored_output import read_output
 
 _IDENTITY = ("project_id", "location", "cluster")
 _OPERATOR_LABELS = {"labelSelector": "app.kubernetes.io/name=promstage"}
@@ -104,12 +106,13 @@ def scrape_outputs(options: Options) -> list[str]:
 
 
 async def _main_config(reader: Reader, stored: Json) -> ParsedConfig | None:
-    files = files_of(stored)
-    config = read_config(files)
+    if not (output := await read_output(reader, stored)):
+        return None
+    config = read_config(*output)
     if not config.uses_allocator:
         return config
     allocator = await reader.get(CONFIG_MAPS, stored["metadata"]["namespace"], ALLOCATOR)
-    return None if allocator is None else read_config(files | files_of(allocator))
+    return None if allocator is None else read_config(output.files | unpacked_files(files_of(allocator)))
 
 
 async def _other_configs(reader: Reader, options: Options) -> dict[str, ParsedConfig]:
@@ -118,7 +121,8 @@ async def _other_configs(reader: Reader, options: Options) -> dict[str, ParsedCo
         name: await reader.get(CONFIG_MAPS, options.operator_namespace, OUTPUTS[name].objects.config_maps[0])
         for name in names
     }
-    return {name: read_config(files_of(each)) for name, each in stored.items() if each is not None}
+    outputs = {name: await read_output(reader, each) for name, each in stored.items() if each is not None}
+    return {name: read_config(*each) for name, each in outputs.items() if each}
 
 
 def _recorded_flags(annotations: Mapping[str, str]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A config read back from its ConfigMaps, in any collector's format and whichever operator wrote it."""
 
 import re
-from base64 import b64decode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +11,7 @@ import yaml
 
 from monitoring.common.containers import grouped, value_at
 from monitoring.common.digest import hash_of_lines
-from monitoring.common.gzipped import BadGzip, gunzip, is_gzipped
+from monitoring.common.gzipped import BadGzip, unpacked
 from monitoring.common.models import Json
 from monitoring.common.values import NODE_NAME
 from monitoring.kinds.registry import KINDS
@@ -86,14 +85,12 @@ def monitor_of(job_name: str) -> str:
     return "/".join(parts[: 1 if not kind else 3 if kind.namespaced else 2])
 
 
-def files_of(config_map: Json) -> dict[str, bytes]:
-    files = {key: text.encode() for key, text in config_map.get("data", {}).items()}
-    files |= {key: b64decode(text) for key, text in config_map.get("binaryData", {}).items()}
+def unpacked_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {key: _unpacked(key, content) for key, content in files.items() if content}
 
 
-def read_config(files: Mapping[str, bytes]) -> ParsedConfig:
-    config = ParsedConfig()
+def read_config(files: Mapping[str, bytes], known_hash: str = "") -> ParsedConfig:
+    config = ParsedConfig(known_hash)
     for key in (key for key in KEYS if key in files):
         config.hash = config.hash or hash_of_lines(BytesIO(files[key]))
         try:
@@ -140,6 +137,6 @@ def _under(node: Any, path: Iterable[str]) -> Json:
 
 def _unpacked(key: str, content: bytes) -> bytes:
     try:
-        return gunzip(content) if is_gzipped(content) else content
+        return unpacked(content)
     except BadGzip as error:
         raise BadConfig(f"the gzip of its {key} {error}") from None

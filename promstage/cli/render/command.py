@@ -45,7 +45,7 @@ def render(
     if not bundle.found_ours:
         print("warning: the input has no monitor and no OperatorConfig", file=sys.stderr)
     if node:
-        sys.stdout.buffer.write(for_node(node, rendering.stored.files[0].file, bundle))
+        sys.stdout.buffer.write(for_node(node, rendering.stored.config.files[0], bundle))
     else:
         declared = OUTPUTS[output](options, settings_of(bundle.settings))
         try:

@@ -66,7 +66,7 @@ class Overview:
     def json(self) -> Json:
         status = {name: value for name, value in self.operator.status.items() if name != "observedGeneration"}
         if config := status.get("config"):
-            status["config"] = config | {"limitBytes": STORED_LIMIT, "freeBytes": _free_bytes(config)}
+            status["config"] = config | {"limitBytes": _limit(config), "freeBytes": _free_bytes(config)}
         return {
             "operatorConfig": self.name,
             "ready": self.ready,
@@ -163,12 +163,19 @@ def _counts(counts: Json, noun: str) -> str:
 
 def _size(config: Json) -> str:
     unpacked = f", {format_bytes(config.get('bytes', 0))} unpacked" if config.get("compression") == "gzip" else ""
-    size = f"{format_bytes(config.get('storedBytes', 0))} of {format_bytes(STORED_LIMIT)}"
-    return f"{config.get('hash', '')[:12]}, {size} ({_free_bytes(config) * 100 // STORED_LIMIT}% free){unpacked}"
+    size = f"{format_bytes(config.get('storedBytes', 0))} of {format_bytes(_limit(config))}"
+    parts = f", in the parts of {counted(config['parts'], 'namespace')}" if config.get("parts") else ""
+    return (
+        f"{config.get('hash', '')[:12]}, {size} ({_free_bytes(config) * 100 // _limit(config)}% free){unpacked}{parts}"
+    )
+
+
+def _limit(config: Json) -> int:
+    return int(config.get("limitBytes", STORED_LIMIT))
 
 
 def _free_bytes(config: Json) -> int:
-    return int(STORED_LIMIT - config.get("storedBytes", 0))
+    return int(_limit(config) - config.get("storedBytes", 0))
 
 
 def _export_state(export: Json) -> str:

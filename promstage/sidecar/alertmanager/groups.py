@@ -31,7 +31,7 @@ class _Test(NamedTuple):
 
 
 class Route:
-    """`notifications` and `text` are what one alert costs at its receiver. `key_bytes` is its share of a group's key."""
+    """`notifications` and `text` are what one alert costs at its receiver. It adds `key_bytes` to a group's key."""
 
     def __init__(
         self, fields: Json, entry: Entry, group_by: Sequence[str], receiver: str = "", key_bytes: int = 0

@@ -1,10 +1,11 @@
-"""Takes the paused namespaces out of a config's jobs. The text of every other tenant's job stays as it is."""
+"""Takes the paused namespaces, and other shards' jobs, out of a config. The text of a tenant's other jobs stays."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
+from monitoring.common.shards import ONLY_SHARD, Shard
 from monitoring.node.budgets import TENANT_COMMENT
 from monitoring.node.index import starts_job
 from monitoring.node.meta_labels import NAMESPACE
@@ -18,23 +19,29 @@ class TenantJobs:
     checksum: int = 0
 
 
-def without_paused(pieces: Iterable[bytes], paused: Collection[str], tenants: dict[str, TenantJobs]) -> Iterator[bytes]:
+def without_paused(
+    pieces: Iterable[bytes], paused: Collection[str], tenants: dict[str, TenantJobs], shard: Shard = ONLY_SHARD
+) -> Iterator[bytes]:
     """A paused tenant's own jobs are left out. A job that is no tenant's gets a rule that drops its pods.
 
     A piece is a line, or a part of a very long one. `tenants` is filled in on the way.
     """
     rule = json.dumps({"action": "drop", "source_labels": [NAMESPACE], "regex": "|".join(sorted(paused))}).encode()
     owner, follows_comment, finds_pods, starts_line = "", False, False, True
+    is_foreign = False
     for piece in pieces:
         line, starts_line = piece.lstrip(b" ") if starts_line else b"", piece.endswith(b"\n")
         if line == _TENANT_LINE:
             follows_comment = True
         elif starts_job(line):
             owner, follows_comment, finds_pods = line.split(b"/")[1].decode() if follows_comment else "", False, False
-            if owner:
+            is_foreign = not shard.has(line.removeprefix(b"- job_name: ").decode(errors="replace").strip('"\n'))
+            if owner and not is_foreign:
                 tenants.setdefault(owner, TenantJobs()).count += 1
         elif paused and line.startswith(b"kubernetes_sd_configs: "):
             finds_pods = not owner and not line.startswith(b'kubernetes_sd_configs: [{"role":"node"')
+        if is_foreign:
+            continue
         if owner and not line.startswith(b"#"):
             tenants[owner].checksum = crc32(piece, tenants[owner].checksum)
         if owner not in paused:

@@ -43,7 +43,7 @@ class LimitedQueries:
         """For each query, the samples that it read when its series were last counted."""
         self._suspended: dict[str, tuple[float, str]] = {}
 
-    async def run(self, expr: str, time: str) -> Json:
+    async def run(self, expr: str, time: str, shards: set[int]) -> Json:
         """Returns the reply's `data`. A query that has read too much is not run again for ten minutes."""
         until, cause = self._suspended.pop(expr, (0, ""))
         if monotonic() < until:
@@ -51,28 +51,29 @@ class LimitedQueries:
             raise LimitError(cause)
         try:
             async with asyncio.timeout(self._limits.timeout):
-                return await self._suspending(expr, time)
+                return await self._suspending(expr, time, shards)
         except TimeoutError:
             limit = f"{self._limits.timeout:g} s (evaluator.limits.timeout)"
             raise LimitError(f"it takes more than {limit}; make it read less") from None
 
-    async def _suspending(self, expr: str, time: str) -> Json:
+    async def _suspending(self, expr: str, time: str, shards: set[int]) -> Json:
         try:
-            return await self._memory.guarded(partial(self._ask, expr, time))
+            return await self._memory.guarded(partial(self._ask, expr, time, shards))
         except (LimitError, TooMuchMemoryError) as error:
             self._suspended = {key: each for key, each in self._suspended.items() if monotonic() < each[0]}
             self._suspended[expr] = monotonic() + _RECHECK_SECONDS, str(error)
             self._counted.pop(expr, None)
             raise LimitError(str(error)) from None
 
-    async def _ask(self, expr: str, time: str) -> Json:
+    async def _ask(self, expr: str, time: str, shards: set[int]) -> Json:
         if not self._store.endpoints:  # Another store has its own limits.
             return await self._store.ask("query", {"query": expr, "time": time})
         selectors, lookback = _what_it_reads(expr)
         counted = self._counted.get(expr)
         if selectors and not counted:
             await self._check_series(selectors, lookback, time)
-        data = await self._store.ask("query", {"query": expr, "time": time}, needs_gateway=lookback > _LOCAL_SECONDS)
+        form = {"query": expr, "time": time}
+        data = await self._store.ask("query", form, needs_gateway=lookback > _LOCAL_SECONDS, shards=shards)
         samples = data.get("stats", {}).get("samples", {}).get("totalQueryableSamples", 0)
         if samples > self._limits.samples:
             limit = f"{self._limits.samples} (evaluator.limits.samples)"

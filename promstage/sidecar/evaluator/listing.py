@@ -11,6 +11,7 @@ import orjson
 from aiohttp import web
 
 from monitoring.common.models import Json
+from monitoring.common.monitor import namespace_of
 from promstage.sidecar.evaluator.errors import RuleError
 from promstage.sidecar.evaluator.files import WrittenRules
 from promstage.sidecar.evaluator.queries import QueryApi
@@ -57,7 +58,7 @@ def _lists(groups: list[Json], loaded: WrittenRules, errors: Mapping[str, RuleEr
         rules = [rule for each in raw["rules"] if (rule := _as_written(each, file, errors))]
         group = raw | {"file": file.key, "rules": rules}
         lists["rules", ""].append(group)
-        if namespace := "".join(file.key.split("/")[1:-1]):
+        if namespace := namespace_of(file.key):
             lists["rules", namespace].append(group | {"rules": [_held_to(each, namespace) for each in rules]})
         for alert in (each for rule in rules for each in rule.get("alerts", ())):
             for key in {"", alert["labels"].get("namespace", "")}:

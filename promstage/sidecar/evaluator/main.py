@@ -9,6 +9,7 @@ from aiohttp import web
 from prometheus_client import CollectorRegistry
 
 from kube.mutual_tls import Identity
+from monitoring.common.shards import Shard
 from monitoring.outputs.rules.evaluator_config import AlertmanagerService, Tls
 from promstage.sidecar.evaluator.alerts import FiringAlerts
 from promstage.sidecar.evaluator.delivery import Delivery
@@ -23,6 +24,7 @@ from promstage.sidecar.evaluator.reports import Reports
 from promstage.sidecar.evaluator.retention import keep_within
 from promstage.sidecar.evaluator.ruler import Ruler
 from promstage.sidecar.evaluator.store import Credentials, Endpoints, Store
+from promstage.sidecar.parts import PartsReader
 from promstage.sidecar.tls import PodCertificate
 from promstage.store.memory import MemoryGuard
 from promstage.store.restart import CaRestart
@@ -42,9 +44,15 @@ async def _run(options: Namespace) -> None:
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session, asyncio.TaskGroup() as tasks:
         registry, limits, store = CollectorRegistry(), _limits(options), _store(session, options)
-        pod = options.pod if options.data else ""
-        folder = RuleFolder(options.output.absolute(), options.external_url, options.outage_alert_after, pod)
-        ruler, outages = Ruler(session, options.rule_url, options.source, folder), Outages(store, pod)
+        pod, shard = (
+            options.pod if options.data else "",
+            Shard.of_ordinal(options.pod, options.shards, options.replicas),
+        )
+        parts = options.parts and PartsReader(
+            options.service_account, options.parts, options.output.with_name(".parts")
+        )
+        folder = RuleFolder(options.output.absolute(), options.external_url, options.outage_alert_after, pod, shard)
+        ruler, outages = Ruler(session, options.rule_url, options.source, folder, parts), Outages(store, pod)
         memory = MemoryGuard(session, options.query_url, options.query_memory)
         limited = LimitedQueries(store, memory, limits)
         queries = QueryApi(folder, store, outages, limited, limits, registry, keeps_results=bool(options.data))
@@ -96,7 +104,9 @@ def _limits(options: Namespace) -> Limits:
 
 def _store(session: aiohttp.ClientSession, options: Namespace) -> Store:
     credentials = Credentials(*(getattr(options, each.name) for each in fields(Credentials)))
-    endpoints = Endpoints(options.store, options.evaluator, options.store_gateway) if options.store else None
+    endpoints = (
+        Endpoints(options.store, options.evaluator, options.store_gateway, options.replicas) if options.store else None
+    )
     return Store(session, options.query_url.rstrip("/"), credentials, options.tenant, endpoints)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from promstage.sidecar import tls
 from promstage.sidecar.evaluator.store import Credentials
-from promstage.sidecar.options import SERVICE_ACCOUNT, add_flag, address, url
+from promstage.sidecar.options import PARTS_HELP, SERVICE_ACCOUNT, add_flag, address, count, object_name, url
 from promstage.sidecar.quantities import byte_size, duration_seconds
 from promstage.store.restart import GAP_SECONDS
 
@@ -20,6 +20,9 @@ def parse_options() -> Namespace:
     add("--source", type=Path, default="/etc/secrets", help="the volume of rules, config and secrets")
     add("--output", type=Path, required=True, help="the folder of rule files that Thanos Rule reads")
     add("--pod", required=True, help="the name of this pod, which ends in its ordinal")
+    add("--parts", PARTS_HELP, type=object_name, metavar="NAMESPACE/NAME")
+    add("--shards", "the number of shards that divide the namespaces among them", 1, type=count)
+    add("--replicas", "the pods of each shard, whose ordinals are in a row", 1, type=count)
     add("--listen", type=address, default=":19091", help="the address of the probes and the metrics")
     add("--listen-reports", type=address, default=":19095", help="the address of /status and /rules, over mutual TLS")
     add("--rule-url", type=url, required=True, help="the URL of Thanos Rule")

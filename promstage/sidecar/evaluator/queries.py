@@ -144,7 +144,7 @@ class QueryApi:
             budget.reserve()
             start = monotonic()
             try:
-                return await self._queries.run(expr, time)
+                return await self._queries.run(expr, time, self._folder.written.shards_read_by(expr))
             finally:
                 if not self._outages.is_down:
                     budget.spend(max(0, monotonic() - start - self._outages.latency))

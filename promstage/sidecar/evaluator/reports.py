@@ -41,7 +41,7 @@ class Reports:
             "written": ruler.written.hash,
             "loaded": ruler.loaded and ruler.loaded.hash,
             "version": None,
-            "error": "; ".join(filter(None, problems)) or None,
+            "error": "; ".join(filter(None, (*problems, ruler.parts_outage))) or None,
             "alertmanagers": self._delivery.report(),
         }
 

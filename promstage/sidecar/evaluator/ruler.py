@@ -1,7 +1,6 @@
 """Writes the volume's rules for Thanos Rule, reloads it, and asks it which rules fail."""
 
 import asyncio
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,25 +8,30 @@ import aiohttp
 import orjson
 import yaml
 
+from monitoring.common.gzipped import BadGzip
 from monitoring.common.models import Json
+from monitoring.common.parts import FORMAT_KEY, IncompleteError
 from promstage.sidecar.evaluator.errors import RuleError, UnavailableError
 from promstage.sidecar.evaluator.files import RuleFolder, WrittenRules
 from promstage.sidecar.evaluator.rules import PLACEHOLDER
 from promstage.sidecar.log import LoopProblem, log
+from promstage.sidecar.parts import NotListedError, PartsReader, Spread
 from promstage.sidecar.volume import View, current_view, is_settled
 from promstage.web.relay import NO_ANSWER, cause_of
 
 _CHECK_SECONDS = 0.5
 _RETRY_SECONDS = 5
 _ERROR_LENGTH = 600
-_UNREADABLE = (OSError, EOFError, ValueError, LookupError, zlib.error, yaml.YAMLError)
+_UNREADABLE = (OSError, BadGzip, ValueError, LookupError, yaml.YAMLError)
 
 
 class Ruler:
-    def __init__(self, session: aiohttp.ClientSession, url: str, source: Path, folder: RuleFolder) -> None:
-        self._session, self._url, self._source, self._folder = session, url, source, folder
+    def __init__(
+        self, session: aiohttp.ClientSession, url: str, source: Path, folder: RuleFolder, parts: PartsReader | None
+    ) -> None:
+        self._session, self._url, self._source, self._folder, self._parts = session, url, source, folder, parts
         self.write_problem, self.load_problem = LoopProblem(), LoopProblem()
-        self._view: View | None = None
+        self._inputs: tuple[View, Spread | None] | None = None
 
     @property
     def written(self) -> WrittenRules:
@@ -37,22 +41,40 @@ class Ruler:
     def loaded(self) -> WrittenRules | None:
         return self._folder.loaded
 
+    @property
+    def parts_outage(self) -> str | None:
+        return self._parts.outage if self._parts else None
+
     async def first_write(self) -> None:
-        while not (self._view or self.write_problem.text):
+        while not (self._inputs or self.write_problem.text):
             await self._write()
             await asyncio.sleep(0.05)
 
     async def _write(self) -> None:
         try:
             view = current_view(self._source)
-            if view != self._view and is_settled(self._source, view):
-                await asyncio.to_thread(self._folder.write, view)
-                self._view = view
+            inputs = view, self._spread(view)
+            if inputs != self._inputs and is_settled(self._source, view):
+                await asyncio.to_thread(self._folder.write, *inputs)
+                self._inputs = inputs
                 log("info", "wrote the rules", hash=self.written.hash)
             self.write_problem.set(None)
+        except NotListedError:
+            return
+        except IncompleteError as error:
+            self.write_problem.set(f"the ConfigMap of the rules {error}; the rules stay as they are")
         except _UNREADABLE as error:
-            self._view = None
+            self._inputs = None
             self.write_problem.set(f"cannot write {self._folder.path} from {self._source}: {error}")
+
+    def _spread(self, view: View) -> Spread | None:
+        if not (view.folder / FORMAT_KEY).exists():
+            if self._parts:
+                self._parts.stop()
+            return None
+        if not self._parts:
+            raise IncompleteError("is in parts, which the sidecar reads only with --parts")
+        return self._parts.read()
 
     async def run(self) -> None:
         while True:
@@ -89,7 +111,8 @@ class Ruler:
 
     async def _load(self, written: WrittenRules) -> None:
         async with self._session.get(f"{self._url}/-/ready", raise_for_status=True):
-            if written is self.loaded:
+            if self.loaded and (written is self.loaded or written.files == self.loaded.files):
+                self._folder.loaded = written
                 return
         async with self._session.post(f"{self._url}/-/reload") as reply:
             is_loaded = reply.ok

@@ -12,13 +12,16 @@ import yaml
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
+from monitoring.common.monitor import namespace_of
 from monitoring.common.text import inline
 from monitoring.kinds.rules.templates.cost import result_bytes, result_seconds
+from monitoring.outputs.rules.documents import key_of_file
 from monitoring.outputs.rules.evaluator_config import EvaluatorConfig
 from promstage.sidecar.evaluator.templates import adapted, changes_over_time
 
 PLACEHOLDER = re.compile(r'promstage_rule\{id="(\w+)"\}')
 _METRIC_NAME = re.compile(r"[a-zA-Z_:][\w:]*")
+_RECORD, _ALERT = re.compile(rb'\n  [- ] record: "([^"\n]*)"'), re.compile(rb"\n  [- ] alert: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +56,20 @@ class RuleFile:
     rules: dict[str, Rule]
 
 
+def metrics_named_in(expr: str) -> set[str]:
+    """It also gives the other words of the expression."""
+    return set(_METRIC_NAME.findall(expr))
+
+
+def metrics_written_by(text: bytes) -> set[str]:
+    """`text` is a rule file of the operator, in which each field of a rule has one line."""
+    alerts = {"ALERTS", "ALERTS_FOR_STATE"} if _ALERT.search(text) else set()
+    return {name.decode() for name in _RECORD.findall(text)} | alerts
+
+
 def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
-    key = text.partition(b"\n")[0].decode().removeprefix("# ")
-    namespace = "".join(key.split("/")[1:-1])
+    key = key_of_file(text)
+    namespace = namespace_of(key)
     tenant = "" if {namespace, "*"} & set(config.trusted_namespaces) else namespace
     groups = yaml.load(text, yaml.CSafeLoader)["groups"]
     rules: dict[str, Rule] = {}
@@ -63,7 +77,7 @@ def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
         interval, recorded = milliseconds(group.get("interval", "1m")) / 1000, dict[str, str]()
         for entry in group["rules"]:
             rule_id = sha256(inline([key, group["name"], entry]).encode()).hexdigest()[:24]
-            reads = tuple(recorded[name] for name in set(_METRIC_NAME.findall(entry["expr"])) & recorded.keys())
+            reads = tuple(recorded[name] for name in metrics_named_in(entry["expr"]) & recorded.keys())
             labels_change = "alert" in entry and any(map(changes_over_time, entry.get("labels", {}).values()))
             depth = max((rules[each].depth + 1 for each in reads), default=0)
             series_key = hash(inline([entry.get("record"), entry.get("alert"), entry.get("labels")]))

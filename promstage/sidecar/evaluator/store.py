@@ -53,15 +53,20 @@ class Credentials:
 class Endpoints:
     """The gRPC addresses behind the evaluator's own Query, which names one in a warning when it fails.
 
-    Every sample is on at least two of several `stores`. The other `evaluators` only repeat this one's results.
+    Every sample is on at least two of several `stores`. Each row of `replicas` among `evaluators` has the same results.
     """
 
     stores: Sequence[str]
     evaluators: Sequence[str]
     gateway: str
+    replicas: int = 1
 
-    def missing(self, warnings: Iterable[str], *, needs_gateway: bool) -> str:
-        """The warning that makes the answer incomplete, or an empty text."""
+    def missing(self, warnings: Sequence[str], *, needs_gateway: bool, shards: Iterable[int] = ()) -> str:
+        """Why the answer is incomplete, or an empty text. The query reads results of the other `shards`."""
+        for shard in shards:
+            row = self.evaluators[shard * self.replicas : (shard + 1) * self.replicas]
+            if row and all(any(f"Addr: {each} " in warning for warning in warnings) for each in row):
+                return f"it reads results of the evaluators of shard {shard}, and none of those answers"
         optional = [*self.evaluators, *([] if needs_gateway or not self.gateway else [self.gateway])]
         failed: set[str] = set()
         for warning in (each for each in warnings if not each.startswith("PromQL ")):
@@ -89,7 +94,9 @@ class Store:
         self._tenant_header = {"X-Scope-OrgID": tenant} if tenant else {}
         self._tls: tuple[list[int], ssl.SSLContext] | None = None
 
-    async def ask(self, api: str, form: dict[str, str], *, needs_gateway: bool = False) -> Json:
+    async def ask(
+        self, api: str, form: dict[str, str], *, needs_gateway: bool = False, shards: Iterable[int] = ()
+    ) -> Json:
         """Returns the reply's `data`. Raises `RuleError`."""
         more = {"partial_response": "true", "stats": "true"} if self.endpoints else {"partial_response": "false"}
         body = bytearray()
@@ -105,7 +112,7 @@ class Store:
             raise UnavailableError(cause_of(error)) from None
         answer = _parsed(reply.status, body)
         if self.endpoints and (
-            cause := self.endpoints.missing(answer.get("warnings", ()), needs_gateway=needs_gateway)
+            cause := self.endpoints.missing(answer.get("warnings", ()), needs_gateway=needs_gateway, shards=shards)
         ):
             raise UnavailableError(cause)
         return dict(answer["data"])

@@ -75,6 +75,8 @@ class Otel(CollectorFormat):
 
 
 class OtelWithAllocator(Otel):
+    may_be_spread = False
+
     def templates(self, settings: GlobalSettings) -> list[ConfigTemplate]:
         allocator = settings.config.features.target_allocator
         client = mapping({"target_allocator": client_settings(allocator)}, "    ")
