@@ -11,8 +11,9 @@ from statistics import median
 
 from benchmarks.rig import NAMESPACES, OURS, monitor, rig_with, service, service_monitor, show, text_of
 from benchmarks.scale import CHANGES, floors
+from tests.parts.objects import reading_daemonset
 from tests.rules.objects import rules
-from tests.support.objects import OPERATOR_CONFIG
+from tests.support.objects import OPERATOR_CONFIG, resource
 from tests.support.world import path_of
 
 
@@ -30,6 +31,11 @@ def rule_object(number, summary="{{ $labels.pod }} fails"):
         for each in range(5)
     )
     return rules(*alerts, kind="PrometheusRule", name=f"app-{number}", namespace=f"team-{number % NAMESPACES}")
+
+
+def evaluator():
+    """Without it, each rule object gets an Event that nothing evaluates it."""
+    return resource("apps/v1", "StatefulSet", "gmp-system", "rule-evaluator", spec=reading_daemonset()["spec"])
 
 
 def edited_service(number, marker):
@@ -65,6 +71,7 @@ def measure(count):
     with rig_with(half, in_parts=True) as rig:
         rig.read_coreos_kinds()
         of_monitors = ((service_monitor(number), service(number), service(number, "-b")) for number in range(half))
+        rig.create([evaluator()])
         rig.create(chain(*of_monitors, map(rule_object, range(count // 4))))
         began, operator = time.perf_counter(), rig.start(OURS, "--collector=prometheus")
         while not is_complete():

@@ -128,6 +128,7 @@ class ManagedSet:
         if name == self._but or not (new or wanted):
             return
         if new and wanted and _holds(new, wanted):
+            new |= content_of(wanted)  # Sharing the equal texts saves the memory of one copy.
             self.stored[name] = new
             return
         self._settled.pop(name, None)

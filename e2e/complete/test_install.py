@@ -98,7 +98,7 @@ def test_the_cluster_collectors_divide_the_jobs_and_all_count_in_the_status(comp
         status, (first, second) = complete.await_loaded(), map(jobs_of, complete.pods("collector-cluster"))
         [published] = (each["monitors"]["jobs"] for each in status["outputs"] if each["name"] == "cluster")
         assert (len(first + second), len({*first, *second}), bool(first and second)) == (published, published, True)
-        assert status["collectors"]["cluster"].items() >= {"desired": 2, "ready": 2, "loaded": 2}.items()
+        assert status["collectors"]["deployments"][0].items() >= {"desired": 2, "ready": 2, "loaded": 2}.items()
 
     eventually(are_divided)
 

@@ -1,14 +1,15 @@
 """Renders one monitor. Whatever goes wrong rejects that monitor alone."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Problem, format_bytes
 from monitoring.common.service import Service
 from monitoring.credentials.references import SecretUse
+from monitoring.kinds.base import EntriesByService
 from monitoring.kinds.registry import KINDS
 from monitoring.outputs.context import RenderContext
 from monitoring.outputs.rendered import Rendered, SelectedServices
@@ -55,15 +56,30 @@ def _render(monitor: Monitor, context: RenderContext) -> Rendered:
         return _rendered(monitor, monitor, entries_of(monitor, context, notes), context, notes)
     entries = renderer.by_service(monitor, context, notes)
     _rendered(monitor, monitor, entries.samples, context, notes)
-
-    def render_service(service: Service) -> Rendered:
-        selected, own = monitor.selected(service), Notes()
-        return _contained(
-            selected, lambda: _rendered(monitor, selected, entries.of_service(service, own), context, own)
-        )
-
+    render_service = _ServiceRenderer(renderer.by_service, monitor, context)
     selected = SelectedServices(entries.services, render_service) if entries.services else None
     return replace(_rendered(monitor, monitor, entries.shared, context, notes), selected=selected)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _ServiceRenderer:
+    by_service: Callable[[Monitor, RenderContext, Notes], EntriesByService]
+    monitor: Monitor
+    context: RenderContext
+
+    def __call__(self, service: Service) -> Rendered:
+        selected, notes = self.monitor.selected(service), Notes()
+
+        def render() -> Rendered:
+            return _rendered(self.monitor, selected, _parsed(self).of_service(service, notes), self.context, notes)
+
+        return _contained(selected, render)
+
+
+@lru_cache(maxsize=16)
+def _parsed(renderer: _ServiceRenderer) -> EntriesByService:
+    """Only the last few monitors stay parsed, as one takes several times the memory of its text."""
+    return renderer.by_service(renderer.monitor, renderer.context, Notes())
 
 
 def _rendered(

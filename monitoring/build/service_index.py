@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import product
 
 from monitoring.common.labels import LabelSelector
 from monitoring.common.service import Service, ServiceQuery
 
 _Label = tuple[str, str]
+_Slot = tuple[str | None, _Label | None]
+"""A namespace, or None for all, and a label that a selector requires, or None if it requires none."""
 
 
 class ServiceIndex:
     def __init__(self) -> None:
         self._namespaces: dict[str, _Namespace] = {}
         self._queries: dict[str, ServiceQuery] = {}
-        self._selectors: defaultdict[str | None, dict[str, LabelSelector]] = defaultdict(dict)
+        self._selectors: defaultdict[_Slot, dict[str, LabelSelector]] = defaultdict(dict)
 
     def replace(self, old: Service | None, new: Service | None) -> None:
         if old:
@@ -28,27 +31,34 @@ class ServiceIndex:
     def follow(self, key: str, query: ServiceQuery) -> tuple[Service, ...]:
         """The Services of `query`, by namespace and name. From now on, `followers` gives `key` for any that match."""
         self._queries[key] = query
-        for namespace in _scopes(query):
-            self._selectors[namespace][key] = query.selector
+        for slot in _slots(query):
+            self._selectors[slot][key] = query.selector
         names = self._namespaces.keys() if query.namespaces is None else query.namespaces
         searched = (self._namespaces[name] for name in sorted(names) if name in self._namespaces)
         return tuple(service for namespace in searched for service in namespace.find(query.selector))
 
     def forget(self, key: str) -> None:
         if query := self._queries.pop(key, None):
-            for namespace in _scopes(query):
-                del self._selectors[namespace][key]
-                if not self._selectors[namespace]:
-                    del self._selectors[namespace]
+            for slot in _slots(query):
+                del self._selectors[slot][key]
+                if not self._selectors[slot]:
+                    del self._selectors[slot]
 
     def followers(self, service: Service) -> Iterator[str]:
-        for namespace in (service.namespace, None):
-            selectors = self._selectors.get(namespace, {})
+        for slot in product((service.namespace, None), (*service.labels.items(), None)):
+            selectors = self._selectors.get(slot, {})
             yield from (key for key, selector in selectors.items() if selector.matches(service.labels))
 
 
-def _scopes(query: ServiceQuery) -> Collection[str | None]:
-    return (None,) if query.namespaces is None else set(query.namespaces)
+def _slots(query: ServiceQuery) -> Iterator[_Slot]:
+    label = next(_required_labels(query.selector), None)
+    return ((each, label) for each in ((None,) if query.namespaces is None else set(query.namespaces)))
+
+
+def _required_labels(selector: LabelSelector) -> Iterator[_Label]:
+    return (
+        (each.key, each.values[0]) for each in selector.requirements if each.operator == "In" and len(each.values) == 1
+    )
 
 
 class _Namespace:
@@ -69,8 +79,7 @@ class _Namespace:
                 del self._names[label]
 
     def find(self, selector: LabelSelector) -> list[Service]:
-        equal = (each for each in selector.requirements if each.operator == "In" and len(each.values) == 1)
-        narrowed: list[Collection[str]] = [self._names.get((each.key, each.values[0]), ()) for each in equal]
+        narrowed: list[Collection[str]] = [self._names.get(each, ()) for each in _required_labels(selector)]
         fewest = min([self.services, *narrowed], key=len)
         candidates = (self.services[name] for name in sorted(fewest))
         return [service for service in candidates if selector.matches(service.labels)]

@@ -111,7 +111,7 @@ class RenderCache:
             if not self.namespaces[monitor.namespace].rendered:
                 del self.namespaces[monitor.namespace]
         if rendered.text:
-            self.pages.remove(monitor.key)
+            self.pages.remove(rendered)
         self.with_secrets.pop(monitor.key, None)
         if self.noted.get(monitor.selected_by, {}).pop(monitor.key, None) and not self.noted[monitor.selected_by]:
             del self.noted[monitor.selected_by]

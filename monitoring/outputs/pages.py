@@ -39,6 +39,12 @@ class Pages:
     def __init__(self) -> None:
         self._starts = [""]
         self._page_texts = [_PageTexts({})]
+        self._text_size = 0
+
+    @property
+    def size(self) -> int:
+        """With the page breaks. Only the first page can be empty, and then has none."""
+        return self._text_size + len(PAGE_BREAK) * (len(self._starts) - (not self._page_texts[0].texts))
 
     def put(self, rendered: Rendered) -> None:
         key = position(rendered.monitor.key)
@@ -50,9 +56,11 @@ class Pages:
             index += 1
             self._starts.insert(index, key)
         self._page_texts[index].change(key, rendered.text)
+        self._text_size += len(rendered.text)
 
-    def remove(self, monitor_key: str) -> None:
-        key = position(monitor_key)
+    def remove(self, rendered: Rendered) -> None:
+        key = position(rendered.monitor.key)
+        self._text_size -= len(rendered.text)
         self._page_texts[bisect_right(self._starts, key) - 1].change(key, None)
         index = bisect_left(self._starts, key)
         if self._starts[index : index + 1] == [key]:

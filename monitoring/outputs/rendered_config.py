@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from operator import attrgetter
 from typing import NamedTuple, Self, TypeVar
 
 from monitoring.common.containers import grouped
@@ -17,7 +16,7 @@ from monitoring.limits.sizes import WARN_AT, nearly_full
 from monitoring.outputs.cache import RenderCache
 from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
-from monitoring.outputs.parts import NamespacePart, part_of
+from monitoring.outputs.parts import NamespacePart, own_text, part_of
 from monitoring.outputs.rendered import Rendered
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
@@ -70,7 +69,7 @@ class RenderedConfig:
     is_spread: bool = False
     key_values: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
-    text_in_part = staticmethod(attrgetter("text"))
+    text_in_part = staticmethod(own_text)
 
     @cached_property
     def files(self) -> list[RenderedFile]:
@@ -83,7 +82,8 @@ class RenderedConfig:
     @property
     def size(self) -> int:
         """The size of its whole text."""
-        return self.jobs_file.size
+        settings = next(file for file in self.settings_files() if file.template.holds_jobs)
+        return settings.size + self.cache.pages.size - sum(len(self.cache.rendered[key].text) for key in self.hidden)
 
     @cached_property
     def parts(self) -> dict[str, NamespacePart]:

@@ -6,7 +6,7 @@ Monitors times Services can be millions of jobs, so what is past a limit is neve
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from operator import attrgetter
+from operator import add, attrgetter, sub
 from typing import NamedTuple, Self
 
 from monitoring.common.monitor import Monitor
@@ -29,18 +29,28 @@ class _Account(NamedTuple):
     is_from_outside: bool
 
 
-@dataclass
+class _Usage(NamedTuple):
+    services: int = 0
+    jobs: int = 0
+    size: int = 0
+
+
+@dataclass(slots=True)
 class _Share:
-    """One monitor's Services in one namespace, oldest first. `rendered` is by their names."""
+    """One monitor's Services in one namespace, oldest first. `rendered` is by their names.
+
+    `usage` is known while all of them are rendered, and are within the limits.
+    """
 
     listed: tuple[Service, ...] = ()
     services: list[Service] = field(default_factory=list)
     rendered: dict[str, Rendered] = field(default_factory=dict)
     is_outdated: bool = False
     unnamed: int = 0
+    usage: _Usage | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class _Selector:
     monitor: Monitor
     selected: SelectedServices
@@ -50,8 +60,8 @@ class _Selector:
 
 class _Budget:
     def __init__(self, options: Options, account: _Account) -> None:
-        self._options, self._jobs, self._services = options, 0, 0
-        self._bytes = self.named = 0
+        self._jobs, self._size = options.max_namespace_jobs, options.max_monitor_bytes
+        self.usage, self.named = _Usage(), 0
         self._subject = "this namespace"
         if account.is_from_outside:
             self._subject = "the part of this namespace that other namespaces' monitors select"
@@ -59,19 +69,25 @@ class _Budget:
 
     def takes(self, rendered: Rendered) -> bool:
         """A Service that is too large counts with the size at which its rendering was given up."""
-        jobs, size = self._options.max_namespace_jobs, self._options.max_monitor_bytes
-        self._services += 1
-        self._jobs += len(rendered.jobs)
-        self._bytes += (
-            size if rendered.rejection and rendered.rejection.reason == "LimitExceeded" else len(rendered.text)
-        )
-        if self._jobs > jobs:
-            self._end(f"{jobs} jobs (--max-namespace-jobs)")
-        elif self._services > jobs * _SERVICES_PER_JOB:
-            self._end(f"{jobs * _SERVICES_PER_JOB} selected Services")
-        elif self._bytes > size * _OBJECTS_OF_TEXT:
-            self._end(f"{format_bytes(size * _OBJECTS_OF_TEXT)} of jobs for Services")
+        is_too_large = rendered.rejection and rendered.rejection.reason == "LimitExceeded"
+        if limit := self._add(_Usage(1, len(rendered.jobs), self._size if is_too_large else len(rendered.text))):
+            self._end(limit)
         return not self.problem
+
+    def takes_all(self, share: _Share) -> bool:
+        return bool(share.usage and not self.problem and not self._add(share.usage))
+
+    def _add(self, more: _Usage) -> str:
+        """Returns the limit that it would pass, and then adds nothing."""
+        services, jobs, size = usage = _Usage._make(map(add, self.usage, more))
+        if jobs > self._jobs:
+            return f"{self._jobs} jobs (--max-namespace-jobs)"
+        if services > self._jobs * _SERVICES_PER_JOB:
+            return f"{self._jobs * _SERVICES_PER_JOB} selected Services"
+        if size > self._size * _OBJECTS_OF_TEXT:
+            return f"{format_bytes(self._size * _OBJECTS_OF_TEXT)} of jobs for Services"
+        self.usage = usage
+        return ""
 
     def _end(self, limit: str) -> None:
         fix = "delete or merge Services, or ask the cluster's administrator"
@@ -114,7 +130,7 @@ class ServiceCache:
             share = selector.shares.get(namespace) or selector.shares.setdefault(namespace, _Share())
             if is_outdated or services != share.listed:
                 share.listed, share.services = services, sorted(services, key=attrgetter("created"))
-                share.is_outdated |= is_outdated
+                share.is_outdated, share.usage = share.is_outdated or is_outdated, None
                 account = _account(selector, namespace)
                 self._accounts.setdefault(account, {})[key] = selector
                 self._waiting.add(account)
@@ -126,7 +142,8 @@ class ServiceCache:
         for account in list(self._waiting):
             budget, selectors = _Budget(options, account), self._accounts.get(account, {}).values()
             for selector in oldest_first(selectors):
-                yield from self._render_share(selector, selector.shares[account.namespace], budget)
+                if not budget.takes_all(share := selector.shares[account.namespace]):
+                    yield from self._render_share(selector, share, budget)
             self._waiting.remove(account)
 
     def _shares(self, key: str) -> list[_Share]:
@@ -142,7 +159,7 @@ class ServiceCache:
         self._waiting.add(account)
 
     def _render_share(self, selector: _Selector, share: _Share, budget: _Budget) -> Iterator[None]:
-        kept = set[str]()
+        kept, before, share.usage = set[str](), budget.usage, None
         for service in share.services:
             if budget.named >= MOST_NAMED:
                 break
@@ -163,6 +180,7 @@ class ServiceCache:
         for name in share.rendered.keys() - kept:
             self._replace(share.rendered.pop(name), None)
         share.is_outdated, share.unnamed = False, len(share.services) - len(kept)
+        share.usage = None if budget.problem else _Usage._make(map(sub, budget.usage, before))
 
 
 class _OverQuota(Rendered):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from sys import intern
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
@@ -37,7 +38,7 @@ class RuleContext(RenderContext):
             )
             head = f"{GROUP_START}{escaped(group['name'])}\n{''.join(settings)}  rules:\n"
             for index, rule in enumerate(group["rules"]):
-                yield f"{group_index:06}/{index:06}", f"{'' if index else head}  - {_rule_text(rule)}\n"
+                yield intern(f"{group_index:06}/{index:06}"), f"{'' if index else head}  - {_rule_text(rule)}\n"
 
 
 def evaluations_per_second(text: bytes) -> float:

@@ -14,7 +14,6 @@ from monitoring.outputs.rules.documents import SEPARATOR, file_name
 RULES_GENERATED = "rules-generated"
 
 _files: WeakKeyDictionary[Rendered, RenderedFile] = WeakKeyDictionary()
-_documents: WeakKeyDictionary[Rendered, bytes] = WeakKeyDictionary()
 
 
 def rule_file(rendered: Rendered) -> RenderedFile:
@@ -24,11 +23,9 @@ def rule_file(rendered: Rendered) -> RenderedFile:
     return _files[rendered]
 
 
-def document(rendered: Rendered) -> bytes:
+def document(rendered: Rendered) -> tuple[bytes, ...]:
     """Its file as a part holds it."""
-    if rendered not in _documents:
-        _documents[rendered] = SEPARATOR + _head(rendered).encode() + rendered.text
-    return _documents[rendered]
+    return SEPARATOR + _head(rendered).encode(), rendered.text
 
 
 def _head(rendered: Rendered) -> str:
