@@ -24,7 +24,10 @@ Files = Mapping[str, bytes]
 
 
 class IncompleteError(Exception):
-    """The ConfigMaps are not those of one whole output. The message completes a sentence about the output."""
+    """The ConfigMaps are not those of one whole output. The message completes a sentence about the output.
+
+    It names no part, since anyone may read a sidecar's error, and a part's name has a tenant's.
+    """
 
 
 class Version(NamedTuple):
@@ -36,7 +39,7 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, files: Files) -> "Version":
-        return cls(**{name: files[name].decode() for name in cls._fields if name in files})
+        return cls(**{name: files[name].decode(errors="replace") for name in cls._fields if name in files})
 
 
 class Assembled(NamedTuple):
@@ -76,10 +79,10 @@ def assemble(output: str, config_maps: Mapping[str, Files]) -> Assembled:
         if name == output or FORMAT_KEY not in part:
             continue
         if part[FORMAT_KEY] != settings[FORMAT_KEY]:
-            raise IncompleteError(f"has the part {name} in the format of another collector")
+            raise IncompleteError("has a part in the format of another collector")
         for listed in part.get(_LIST_KEY, name.encode()).decode(errors="replace").split():
             if listed not in config_maps:
-                raise IncompleteError(f"lacks the part {listed}")
+                raise IncompleteError("lacks a part that another lists")
             files = config_maps[listed]
             texts += filter(None, [files.get(TEXT_KEY)])
             sealed |= {key: value for key, value in files.items() if key.startswith(SEALED_PREFIXES)}

@@ -72,8 +72,13 @@ class PartsReader:
     @property
     def outage(self) -> str | None:
         """Why changes do not arrive, once that has lasted long enough to be reported."""
-        health = self._watch.health if self._watch else None
+        health = self._watch.health if self._watch and not self._is_waiting else None
         return str(health.last_failure) if health and health.error and health.last_failure else None
+
+    @property
+    def _is_waiting(self) -> bool:
+        since = self._waiting_since
+        return since is not None and monotonic() - since < FIRST_LIST_SECONDS
 
     def read(self, namespaces: Collection[str] | None = None) -> Spread:
         """The parts that the pods of `namespaces` need, or all. Raises `NotListedError` or `IncompleteError`."""
@@ -112,7 +117,7 @@ class PartsReader:
         failure = watch.health.last_failure
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             self._last = self._last or pickle.loads(self._copy.read_bytes())
-        if not (failure and self._last) and monotonic() - self._waiting_since < FIRST_LIST_SECONDS:
+        if not (failure and self._last) and self._is_waiting:
             raise NotListedError
         if not self._last:
             raise IncompleteError(f"is in parts; {failure or 'the API server has not listed them yet'}")

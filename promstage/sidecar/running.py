@@ -110,7 +110,8 @@ class Sidecar:
     def _status(self) -> Json:
         written, reloader, token = self._writer.written, self._reloader, self._token
         spool_error = self._spool.problem.text or self._inlet_problem.text
-        errors = self._writer.problem.text, self._parts and self._parts.outage, reloader.problem.text
+        parts_outage = self._parts.outage if self._parts else None
+        errors = self._writer.problem.text, parts_outage, reloader.problem.text
         status = {
             "written": written and written.hash,
             "loaded": reloader.loaded,
@@ -127,7 +128,7 @@ class Sidecar:
             "allJobs": written and written.all_jobs,
             "unfiltered": written and written.unfiltered,
             "watching": self._cluster.is_watching_config and not (self._parts and self._parts.is_failing),
-            "podsError": self._cluster.pods_outage(),
+            "podsError": self._cluster.pods_outage() or parts_outage,
         }
 
     def _stop(self) -> None:

@@ -215,7 +215,8 @@ def _named(written: Written, version: Version) -> Written:
     if not version.hash:
         return written
     revision = replace(written.revision, config_hash=version.hash)
-    return replace(written, revision=revision, hash=version.hash, all_jobs=int(version.entries))
+    all_jobs = int(version.entries) if version.entries.isdecimal() else written.all_jobs
+    return replace(written, revision=revision, hash=version.hash, all_jobs=all_jobs)
 
 
 def _reader(content: bytes) -> BufferedReader:

@@ -124,6 +124,16 @@ def test_a_sidecar_that_restarts_during_an_outage_has_its_parts_and_catches_up_a
     node.await_published(4)
 
 
+def test_a_node_that_may_not_read_the_parts_for_a_new_pod_keeps_its_jobs_and_says_so(world, node):
+    node.pod.start_sidecar(*node.own_jobs)
+    node.await_published(5)
+    with node.proxy.answer("GET", "labelSelector", 403):
+        world.create(app_pod("cash", "bank"))
+        until(lambda: "cannot watch the parts of ConfigMap" in (node.pod.status()["podsError"] or ""))
+        assert node.apps() == ["web"]
+    node.pod.await_status(podsError=None, error=None, jobs=2)
+
+
 def test_a_sidecar_that_cannot_read_parts_says_so_and_loads_no_config_without_jobs(node):
     node.pod.start_sidecar()
     node.pod.await_error("config.yaml is in parts, which the sidecar reads only with --parts")

@@ -13,12 +13,15 @@ from monitoring.common.parts import FORMAT_KEY, PART_BYTES, IncompleteError, ass
 from monitoring.common.shards import Shard, shard_of
 from monitoring.credentials.gather import Credentials
 from monitoring.credentials.sealing import seal, unseal
+from monitoring.outputs.alertmanager.output import AlertmanagerOutput
 from monitoring.outputs.nodes.output import NodesOutput
 from monitoring.outputs.pages import starts_page
 from monitoring.outputs.parts import OBJECTS_PER_PAGE
 from monitoring.outputs.rules.documents import files_in
+from monitoring.outputs.rules.output import RulesOutput
 from tests.monitoring.build import GOOGLE, STOCK, nodes, pods, secret, settle
 from tests.monitoring.test_limits import losers, noise, noisy, plain
+from tests.routes.objects import routes
 from tests.rules.objects import alert, build, rules
 from tests.sidecar.jobs import OTEL, jobs_in
 
@@ -168,7 +171,7 @@ def test_a_missing_part_or_one_for_another_collector_gives_no_config():
     with pytest.raises(IncompleteError, match="format of another collector"):
         assemble("out", parts | {"out": {FORMAT_KEY: b"prometheus"}})
     del parts[max(parts)]
-    with pytest.raises(IncompleteError, match=r"lacks the part out\.ns-a\."):
+    with pytest.raises(IncompleteError, match="lacks a part"):
         assemble("out", parts)
 
 
@@ -184,3 +187,26 @@ def test_a_new_shard_takes_its_share_and_nothing_moves_between_the_others():
     moved = [name for name in names if shard_of(name, 2) != shard_of(name, 3)]
     assert ({shard_of(name, 3) for name in moved}, 250 < len(moved) < 350) == ({2}, True)
     assert [Shard.of_ordinal(f"rule-evaluator-{each}", 2, 2).number for each in range(4)] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("make", [rules, routes], ids=["rules", "routes"])
+def test_an_edit_of_a_rule_object_or_a_route_walks_no_other_namespace(make):
+    class Unwalkable(dict):
+        def _walk(self):
+            yield pytest.fail("the objects of another namespace were walked")
+
+        __iter__ = items = keys = values = _walk
+
+    def monitor(number, generation=1):
+        obj = make(name=f"n{number}", namespace=f"team-{number % 40}")
+        return replace(Monitor.of(obj["kind"], obj), generation=generation)
+
+    builder = Builder(RulesOutput if make is rules else AlertmanagerOutput, STOCK)
+    builder.update(b"{}", {each.key: each for each in map(monitor, range(1500 if make is rules else 200))})
+    before = builder.build_offline({}, {}).config.counts
+    for holder in (builder.cache, builder.cache.namespaces["team-1"]):
+        holder.rendered = Unwalkable(holder.rendered)
+
+    builder.update(b"{}", {monitor(0).key: monitor(0, generation=2)})
+    after = builder.build_offline({}, {})
+    assert (after.config.counts, before.rejected, bool(after.parts)) == (before, 0, make is rules)
