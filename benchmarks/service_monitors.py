@@ -25,7 +25,7 @@ def peers_text(secret):
 def measure(count, peer, peer_crds):
     def is_whole(stored):
         jobs[stored["metadata"]["name"]] = text(stored).lower().count("servicemonitor/team-")
-        return sum(jobs.values()) >= count
+        return sum(jobs.values()) >= count and (peer or "collector.version" in jobs)
 
     def one_change(number):
         edited, began = service_monitor(number * 41 % count, path=f"/change-{number}/"), time.perf_counter()
