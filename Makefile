@@ -25,8 +25,8 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.scale $(if $(PEER),--peer '$(PEER)') $(if $(PEER_CRDS),--peer-crds '$(PEER_CRDS)')
-	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks.service_monitors
+	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks.behaviour
 	$(BIN)/python -m benchmarks.targets
 	$(BIN)/python -m benchmarks.fleet
