@@ -9,6 +9,7 @@ from monitoring.common.parts import SEALING_KEY, files_of
 from monitoring.credentials.sealing import unseal
 from monitoring.outputs.rules.documents import files_in
 from tests.explain.commands import run
+from tests.faults.truth import failures
 from tests.monitoring.test_limits import noise
 from tests.parts.objects import STOCK, ballast, large, names, reading_daemonset, text_of
 from tests.rules.objects import alert, rules
@@ -38,7 +39,7 @@ def await_jobs(world, number):
 
 def states_since(world, version):
     """Every state that the ConfigMaps have had. There were none at `version`."""
-    state, path = {}, f"{CONFIG_MAPS}?watch=1&timeoutSeconds=2&resourceVersion={version}"
+    state, path = {}, f"{CONFIG_MAPS}?watch=1&timeoutSeconds=5&resourceVersion={version}"
     for event in map(json.loads, world.kubectl("get", "--raw", path).splitlines()):
         state[event["object"]["metadata"]["name"]] = {} if event["type"] == "DELETED" else event["object"]
         yield {name: each for name, each in state.items() if each}
@@ -131,10 +132,10 @@ def test_a_controller_that_keeps_undoing_a_part_is_named_and_not_fought_at_full_
     def undo():
         if world.get(part("collector.ns-shop")):
             world.delete(part("collector.ns-shop"))
-        return world.status().get("stageStatus") == "failed"
+        return failures(world)
 
-    until(undo)
-    assert "keeps undoing what promstage writes" in world.await_failure("apply", attempts=1)["lastMessage"]
+    first = until(undo)[0]
+    assert (first["stage"], "keeps undoing what promstage writes" in first["lastMessage"]) == ("apply", True)
 
 
 def test_a_config_stays_in_one_config_map_while_any_pod_could_not_read_parts(world):

@@ -67,8 +67,9 @@ def test_a_node_follows_the_parts_of_its_pods_and_a_foreign_edit_sends_it_under_
     assert (node.apps(), node.pod.status()["allJobs"]) == (["web"], 5)
 
     watch = until(lambda: node.proxy.seen(path="labelSelector.*watch=true"))[-1].path.partition("&timeoutSeconds")[0]
+    before = world.status()["config"]["hash"]
     world.replace_spec(pod_monitoring("cash", "bank", path="/edited"))
-    until(lambda: "/edited" in world.config_text())
+    world.await_status(lambda status: status["config"]["hash"] != before)
     events = world.kubectl("get", "--raw", f"{watch}&timeoutSeconds=2").splitlines()
     assert 0 < sum(len(each) for each in events if json.loads(each)["type"] != "BOOKMARK") < 2048
     node.await_published(5)

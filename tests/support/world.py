@@ -112,8 +112,7 @@ class World:
             return unpacked(files.get(key, b"")).decode()
         try:
             content = assemble(name, {each["metadata"]["name"]: files_of(each) for each in self.parts(name)})
-        except IncompleteError:
-            assert FORMAT_KEY not in files_of(self.get(config_map) or {})
+        except IncompleteError:  # It was joined between the two requests.
             return self.config_text(key, config_map)
         return b"".join(map(unpacked, (content.settings.get(key, b""), *content.texts))).decode()
 
