@@ -49,9 +49,8 @@ async def _write_config_maps(run: Pass, stored: StoredConfig) -> None:
         return  # Helm has deleted it during this pass. To create it again would keep the output in use for ever.
     if stored.parts:
         has_keys = any(part.keys for part in stored.parts.by_namespace.values())
-        await config_maps.write_parts(
-            stored, stored.parts, await run.objects.copied_keys.sealing_key() if has_keys else b""
-        )
+        sealing_key = await run.objects.copied_keys.sealing_key() if has_keys else b""
+        await config_maps.write_parts(stored, stored.parts, sealing_key)
     for each in reversed(stored.config_maps):
         if await config_maps.write(each, stored.config.services) and not (stored.parts and each.holds_jobs):
             _announce(run, each.name, each.hash, jobs if each.holds_jobs else None)

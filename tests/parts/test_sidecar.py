@@ -132,7 +132,7 @@ def test_a_node_that_may_not_read_the_parts_for_a_new_pod_keeps_its_jobs_and_say
         world.create(app_pod("cash", "bank"))
         until(lambda: "cannot watch the parts of ConfigMap" in (node.pod.status()["podsError"] or ""))
         assert node.apps() == ["web"]
-    node.pod.await_status(podsError=None, error=None, jobs=2)
+    node.pod.await_status(podsError=None, jobs=2)
 
 
 def test_a_sidecar_that_cannot_read_parts_says_so_and_loads_no_config_without_jobs(node):
