@@ -46,7 +46,7 @@ def build(*objects, options=STOCK, config=None, services=None, trusted=False):
 
 
 def files(stored):
-    return {each.file.template.key: each.file.text().decode() for each in stored.files}
+    return {each.template.key: each.text().decode() for each in stored.config.files}
 
 
 def rejections(stored):
