@@ -41,7 +41,7 @@ class CopiedKeys:
     ) -> None:
         self.secret, self._creates_empty = secret, creates_empty
         self._owner, self._outputs, self._start_passes, self._lock = owner, outputs, start_passes, asyncio.Lock()
-        self._sealing_key, self._needs_sealing_key = b"", False
+        self._sealing_key = b""
         self.forget()
 
     def __str__(self) -> str:
@@ -99,7 +99,7 @@ class CopiedKeys:
 
     async def sealing_key(self) -> bytes:
         """The key with which the keys in parts are sealed. It is made when it is first needed, and then stays."""
-        self._needs_sealing_key = True
+        self._sealing_key = self._sealing_key or token_hex(32).encode()
         await self._update(lambda stored: stored)
         return self._sealing_key
 
@@ -131,11 +131,8 @@ class CopiedKeys:
             self._start_passes()
 
     def _sealing_entry(self, stored: bytes) -> Values:
-        """A key that somebody has deleted comes back as it was, so that no part has to change."""
-        if stored:
-            self._sealing_key = stored
-        elif self._needs_sealing_key:
-            self._sealing_key = self._sealing_key or token_hex(32).encode()
+        """The stored key wins. One that somebody has deleted comes back as it was, so that no part has to change."""
+        self._sealing_key = stored or self._sealing_key
         return {SEALING_KEY: self._sealing_key} if self._sealing_key else {}
 
     async def _update(self, change: Callable[[Values], Values]) -> None:

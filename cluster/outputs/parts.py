@@ -9,11 +9,11 @@ from kube.managed_set import ManagedSet
 from kube.resources import Json
 from monitoring.common.gzipped import is_gzipped
 from monitoring.common.parts import (
+    COPIED_KEY_PREFIXES,
     EVERY_NODE,
     FORMAT_KEY,
     NAMESPACE_LABEL,
     OUTPUT_LABEL,
-    SEALED_PREFIXES,
     Files,
     Version,
     files_of,
@@ -109,7 +109,9 @@ class Parts:
         return _Packed(part, own_values, {name: objects.pop(name)}, objects)
 
     def _object(self, name: str, label: str, files: Files, layout: Layout) -> Json:
-        binary = {key: value for key, value in files.items() if key.startswith(SEALED_PREFIXES) or is_gzipped(value)}
+        binary = {
+            key: value for key, value in files.items() if key.startswith(COPIED_KEY_PREFIXES) or is_gzipped(value)
+        }
         plain = {key: value.decode() for key, value in files.items() if key not in binary}
         labels = {MANAGED_BY: "promstage", OUTPUT_LABEL: self._output, NAMESPACE_LABEL: label}
         owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": self._output, "uid": layout.owner_uid}

@@ -58,7 +58,7 @@ class Monitor:
 
     @property
     def is_selected_from_outside(self) -> bool:
-        return bool(self.selected_by) and self.selected_by.split("/")[1] != self.namespace
+        return bool(self.selected_by) and namespace_of(self.selected_by) != self.namespace
 
     def differs_only_in_services(self, other: "Monitor") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in ("spec", "uid", "created", "trusted"))

@@ -16,7 +16,8 @@ EVERY_NODE = "ALL"
 FORMAT_KEY, TEXT_KEY, _LIST_KEY = "format", "config.yaml", "parts"
 SEALING_KEY = "sealing-key"
 """The key of the output's Secret with which the keys in parts are sealed."""
-SEALED_PREFIXES = ("secret_", "configmap_")
+COPIED_KEY_PREFIXES = ("secret_", "configmap_")
+"""How the name of a copied key begins, in a Secret, a volume or a part."""
 PART_BYTES = 1000 * 2**10
 """The most content of one part. With its metadata it is within the limits of Kubernetes and of etcd."""
 
@@ -85,7 +86,7 @@ def assemble(output: str, config_maps: Mapping[str, Files]) -> Assembled:
                 raise IncompleteError("lacks a part that another lists")
             files = config_maps[listed]
             texts += filter(None, [files.get(TEXT_KEY)])
-            sealed |= {key: value for key, value in files.items() if key.startswith(SEALED_PREFIXES)}
+            sealed |= {key: value for key, value in files.items() if key.startswith(COPIED_KEY_PREFIXES)}
     return Assembled(settings, tuple(texts), sealed)
 
 

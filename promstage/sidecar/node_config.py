@@ -12,9 +12,9 @@ from io import BytesIO
 from typing import NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK, hash_of_pages
+from monitoring.common.gzipped import is_gzipped
 from monitoring.node.pods import Pod
 from monitoring.node.selection import JobSummary, PodIndex, select
-from promstage.sidecar.unpack import GZIP_MAGIC
 
 _GZIP = 16 + zlib.MAX_WBITS
 _CHUNK = 64 * 1024
@@ -70,7 +70,7 @@ class Narrower:
         )
 
     def _remembered(self, stored: bytes, offset: int) -> _Member | None:
-        if not stored.startswith(GZIP_MAGIC):
+        if not is_gzipped(stored):
             return None
         candidates = self._known.get(stored[offset : offset + _KEY_LENGTH], ())
         return next((member for member in candidates if stored.startswith(member.stored, offset)), None)
@@ -86,7 +86,7 @@ class _MemberReader:
         self.pages = [sha256()]
 
     def __iter__(self) -> Iterator[bytes]:
-        for line in self._inflated_lines() if self._stored.startswith(GZIP_MAGIC) else self._plain_lines():
+        for line in self._inflated_lines() if is_gzipped(self._stored) else self._plain_lines():
             if self.starts_page is None:
                 self.starts_page = line == PAGE_BREAK
             elif line == PAGE_BREAK:

@@ -130,3 +130,16 @@ class PartsReader:
             return Spread(version, self._last.content)
         replace_bytes(self._copy, pickle.dumps(Spread(version, content)))
         return Spread(version, content)
+
+
+def read_if_spread(
+    reader: PartsReader | None, *, is_spread: bool, namespaces: Collection[str] | None = None
+) -> Spread | None:
+    """None while the output is in one ConfigMap. Raises `NotListedError` or `IncompleteError`."""
+    if not is_spread:
+        if reader:
+            reader.stop()
+        return None
+    if not reader:
+        raise IncompleteError("is in parts, which the sidecar reads only with --parts")
+    return reader.read(namespaces)

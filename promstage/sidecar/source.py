@@ -7,7 +7,7 @@ from monitoring.common.gzipped import is_gzipped
 from monitoring.common.parts import FORMAT_KEY, Assembled, Files, IncompleteError, Version
 from monitoring.node.pods import Pod
 from promstage.sidecar.cluster_view import ClusterView
-from promstage.sidecar.parts import PartsReader
+from promstage.sidecar.parts import PartsReader, read_if_spread
 from promstage.sidecar.volume import View
 
 
@@ -28,14 +28,12 @@ class Source:
     def read(self, view: View) -> tuple[Inputs, Version]:
         """The version is empty unless the config is in parts. Raises `NotListedError` or `IncompleteError`."""
         files, pods = (self.cluster.config(view), self.cluster.pods()) if self.cluster else (None, None)
-        if not (FORMAT_KEY in files if files else (view.folder / FORMAT_KEY).exists()):
-            if self.parts:
-                self.parts.stop()
+        is_spread = FORMAT_KEY in files if files else (view.folder / FORMAT_KEY).exists()
+        namespaces = None if pods is None else {pod.namespace for pod in pods}
+        if not (spread := read_if_spread(self.parts, is_spread=is_spread, namespaces=namespaces)):
             self._joined = None
             return Inputs(view, files[self._key] if files else None, pods, {}), Version()
-        if not self.parts:
-            raise IncompleteError("is in parts, which the sidecar reads only with --parts")
-        version, content = self.parts.read(None if pods is None else {pod.namespace for pod in pods})
+        version, content = spread
         if self._key not in content.settings:
             raise IncompleteError("is missing, as the operator writes for another collector")
         if not self._joined or self._joined[0] is not content:

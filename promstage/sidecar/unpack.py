@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from monitoring.common.digest import hash_of_lines
+from monitoring.common.gzipped import is_gzipped
 from monitoring.node.index import starts_job
 from promstage.sidecar.scrape_token import POD_TOKEN_FIELD
 
 NODE_NAME = b"$(NODE_NAME)"
-GZIP_MAGIC = b"\x1f\x8b"
 LONGEST_PIECE = 64 * 1024
 EMPTY = hash_of_lines([])
 
@@ -47,7 +47,7 @@ def unpack(
 
     try:
         with target.open("wb") as output:
-            packed = stored.peek(2).startswith(GZIP_MAGIC)
+            packed = is_gzipped(stored.peek(2))
             text = io.BufferedReader(gzip.GzipFile(fileobj=stored)) if packed else stored
             digest = hash_of_lines(write_through(text, output))
     except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:

@@ -5,6 +5,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
+from monitoring.common.parts import COPIED_KEY_PREFIXES
+
 DATA = "..data"
 
 
@@ -16,7 +18,7 @@ class View:
     stamps: tuple[tuple[str, int, int, int], ...] = ()
 
     def secrets(self) -> list[Path]:
-        return sorted([*self.folder.glob("secret_*"), *self.folder.glob("configmap_*")])
+        return sorted(path for prefix in COPIED_KEY_PREFIXES for path in self.folder.glob(f"{prefix}*"))
 
     def secrets_digest(self, only: Container[str] | None = None) -> bytes:
         digest = hashlib.sha256()

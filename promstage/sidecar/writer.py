@@ -176,7 +176,7 @@ class Writer:
     ) -> Written | None:
         own = self._narrower.narrow(stored, pods)
         written = self._write_text(keys, paused, _reader(own.stored), all_secrets=False)
-        return written and replace(_named(written, Version(own.hash, entries=str(own.all_jobs))), pods=pods)
+        return written and replace(_of_whole(written, own.hash, own.all_jobs), pods=pods)
 
     def _write_text(
         self, keys: View, paused: frozenset[str], stored: BufferedReader, *, all_secrets: bool
@@ -211,12 +211,15 @@ class Writer:
 
 
 def _named(written: Written, version: Version) -> Written:
-    """Gives what was written from a piece of the config the hash and the number of jobs of the whole."""
     if not version.hash:
         return written
-    revision = replace(written.revision, config_hash=version.hash)
-    all_jobs = int(version.entries) if version.entries.isdecimal() else written.all_jobs
-    return replace(written, revision=revision, hash=version.hash, all_jobs=all_jobs)
+    return _of_whole(written, version.hash, int(version.entries) if version.entries.isdecimal() else written.all_jobs)
+
+
+def _of_whole(written: Written, config_hash: str, all_jobs: int) -> Written:
+    """Gives what was written from a piece of the config the hash and the number of jobs of the whole."""
+    revision = replace(written.revision, config_hash=config_hash)
+    return replace(written, revision=revision, hash=config_hash, all_jobs=all_jobs)
 
 
 def _reader(content: bytes) -> BufferedReader:

@@ -16,7 +16,7 @@ from cluster.observed import resource_of
 from kube import resources
 from kube.resources import Resource
 from monitoring.common.gzipped import unpacked
-from monitoring.common.parts import FORMAT_KEY, SEALED_PREFIXES, SEALING_KEY, IncompleteError, assemble, files_of
+from monitoring.common.parts import COPIED_KEY_PREFIXES, FORMAT_KEY, SEALING_KEY, IncompleteError, assemble, files_of
 from monitoring.credentials.sealing import unseal
 from monitoring.kinds.crds import definitions
 from monitoring.kinds.registry import resource_types
@@ -131,7 +131,9 @@ class World:
         data = {key: base64.b64decode(value) for key, value in (self.get(COLLECTION) or {}).get("data", {}).items()}
         if sealing_key := data.pop(SEALING_KEY, None):
             files = (each for part in self.parts() for each in files_of(part).items())
-            data |= {key: unseal(sealing_key, key, value) for key, value in files if key.startswith(SEALED_PREFIXES)}
+            data |= {
+                key: unseal(sealing_key, key, value) for key, value in files if key.startswith(COPIED_KEY_PREFIXES)
+            }
         return {key: value.decode() for key, value in data.items()}
 
     def status(self):

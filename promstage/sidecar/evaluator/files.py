@@ -8,6 +8,7 @@ from pathlib import Path
 from monitoring.common.digest import hash_of_pages
 from monitoring.common.gzipped import unpacked
 from monitoring.common.monitor import namespace_of
+from monitoring.common.parts import COPIED_KEY_PREFIXES
 from monitoring.common.shards import ONLY_SHARD, Shard, shard_of
 from monitoring.common.text import inline
 from monitoring.outputs.rules.documents import files_in, key_of_file
@@ -62,10 +63,8 @@ class RuleFolder:
 
     def write(self, view: View, spread: Spread | None) -> None:
         """Only the files that have changed are parsed and written."""
-        config, texts = (
-            self._config(view.folder / CONFIG_KEY),
-            files_in(spread.content.texts) if spread else _texts(view),
-        )
+        config = self._config(view.folder / CONFIG_KEY)
+        texts = files_in(spread.content.texts) if spread else _texts(view)
         known = self._by_digest if config == self.written.config else {}
         digests, files, by_digest, recorded = [], {}, {}, defaultdict[str, set[int]](set)
         self.path.mkdir(parents=True, exist_ok=True)
@@ -121,4 +120,4 @@ def _translated(name: str, text: bytes, config: EvaluatorConfig) -> RuleFile | N
 
 def _is_rule_file(name: str) -> bool:
     """The same volume has the evaluator's config and its secrets, whose names may end in .yaml too."""
-    return name != CONFIG_KEY and not name.startswith(("secret_", "configmap_"))
+    return name != CONFIG_KEY and not name.startswith(COPIED_KEY_PREFIXES)

@@ -44,10 +44,8 @@ async def _run(options: Namespace) -> None:
     connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
     async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session, asyncio.TaskGroup() as tasks:
         registry, limits, store = CollectorRegistry(), _limits(options), _store(session, options)
-        pod, shard = (
-            options.pod if options.data else "",
-            Shard.of_ordinal(options.pod, options.shards, options.replicas),
-        )
+        pod = options.pod if options.data else ""
+        shard = Shard.of_ordinal(options.pod, options.shards, options.replicas)
         parts = options.parts and PartsReader(
             options.service_account, options.parts, options.output.with_name(".parts")
         )

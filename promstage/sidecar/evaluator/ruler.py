@@ -15,7 +15,7 @@ from promstage.sidecar.evaluator.errors import RuleError, UnavailableError
 from promstage.sidecar.evaluator.files import RuleFolder, WrittenRules
 from promstage.sidecar.evaluator.rules import PLACEHOLDER
 from promstage.sidecar.log import LoopProblem, log
-from promstage.sidecar.parts import NotListedError, PartsReader, Spread
+from promstage.sidecar.parts import NotListedError, PartsReader, Spread, read_if_spread
 from promstage.sidecar.volume import View, current_view, is_settled
 from promstage.web.relay import NO_ANSWER, cause_of
 
@@ -53,7 +53,7 @@ class Ruler:
     async def _write(self) -> None:
         try:
             view = current_view(self._source)
-            inputs = view, self._spread(view)
+            inputs = view, read_if_spread(self._parts, is_spread=(view.folder / FORMAT_KEY).exists())
             if inputs != self._inputs and is_settled(self._source, view):
                 await asyncio.to_thread(self._folder.write, *inputs)
                 self._inputs = inputs
@@ -66,15 +66,6 @@ class Ruler:
         except _UNREADABLE as error:
             self._inputs = None
             self.write_problem.set(f"cannot write {self._folder.path} from {self._source}: {error}")
-
-    def _spread(self, view: View) -> Spread | None:
-        if not (view.folder / FORMAT_KEY).exists():
-            if self._parts:
-                self._parts.stop()
-            return None
-        if not self._parts:
-            raise IncompleteError("is in parts, which the sidecar reads only with --parts")
-        return self._parts.read()
 
     async def run(self) -> None:
         while True:
