@@ -8,6 +8,7 @@ import orjson
 
 from kube.resources import Json
 from monitoring.common.text import non_empty
+from monitoring.settings.options import Options
 from status.record import Record
 
 LEASE = "promstage"
@@ -16,17 +17,18 @@ SUMMARY_ANNOTATION = "promstage/status"
 _MAX_BYTES = 32 * 2**10
 
 
-def summary(collector: str, main: Record | None, stored_status: Json) -> str:
+def summary(options: Options, main: Record | None, stored_status: Json) -> str:
     """JSON with `settings` and `status` in the shape that they have in the OperatorConfig."""
+    flags = {"collector": options.collector, "prometheusVersion": options.prometheus_version}
     if main is None:
-        return orjson.dumps({"collector": collector}).decode()
+        return orjson.dumps(flags).decode()
     conditions = {"Ready": {"type": "Ready", "status": str(main.published is not None)}}
     for each in stored_status.get("conditions", []):
         conditions.setdefault(each["type"], {name: each.get(name, "") for name in ("type", "status", "reason")})
     status = {"stage": main.report.stage, "stageStatus": main.report.stage_status, "conditions": [*conditions.values()]}
     settings = _public_settings(orjson.loads(main.config.settings) if main.config else {})
-    whole = orjson.dumps({"collector": collector, "status": status, "settings": settings})
-    return (whole if len(whole) <= _MAX_BYTES else orjson.dumps({"collector": collector, "status": status})).decode()
+    whole = orjson.dumps({**flags, "status": status, "settings": settings})
+    return (whole if len(whole) <= _MAX_BYTES else orjson.dumps({**flags, "status": status})).decode()
 
 
 def _public_settings(settings: Json) -> Json:

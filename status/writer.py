@@ -12,6 +12,7 @@ from kube.backoff import Backoff
 from kube.client import JSON_PATCH, Client, json_patch
 from kube.errors import ApiError
 from kube.resources import Json, ObjectReference
+from monitoring.settings.options import Options
 from status.compose import Records, Reports, compose
 from status.record import Record
 from status.sections import Condition, Section, SectionValues
@@ -81,8 +82,8 @@ class StatusWriter:
         status = (self._observed and self._observed.status) or {}
         return status.get("observedGeneration") == config.generation and status.get("stageStatus") == "success"
 
-    def summary(self, collector: str) -> str:
-        return summary(collector, self._main, self.latest or (self._observed and self._observed.status) or {})
+    def summary(self, options: Options) -> str:
+        return summary(options, self._main, self.latest or (self._observed and self._observed.status) or {})
 
     async def run(self) -> None:
         backoff = Backoff(0.5, 8)

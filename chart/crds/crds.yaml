@@ -4331,6 +4331,20 @@ spec:
                   - object
                   type: object
                 type: array
+              narrowedNamespaces:
+                description: Up to 50 namespaces that are not trusted, and whose rules need the cluster's own series.
+                items:
+                  properties:
+                    namespace:
+                      description: The namespace.
+                      type: string
+                    message:
+                      description: How many of its rules this concerns, and the value to set.
+                      type: string
+                  required:
+                  - namespace
+                  type: object
+                type: array
               failingObjects:
                 description: With target status, up to 50 such objects whose scrapes fail.
                 items:
@@ -4942,6 +4956,20 @@ spec:
                       type: string
                   required:
                   - object
+                  type: object
+                type: array
+              narrowedNamespaces:
+                description: Up to 50 namespaces that are not trusted, and whose rules need the cluster's own series.
+                items:
+                  properties:
+                    namespace:
+                      description: The namespace.
+                      type: string
+                    message:
+                      description: How many of its rules this concerns, and the value to set.
+                      type: string
+                  required:
+                  - namespace
                   type: object
                 type: array
               failingObjects:

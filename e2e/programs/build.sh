@@ -1,11 +1,12 @@
 #!/bin/bash
 # Usage: build.sh [PROGRAM...]
-# Builds these programs of chart/files/versions.yaml, or all of them, unless they are cached. It prints a directory
+# Builds these programs, or all those of chart/files/versions.yaml, unless they are cached. It prints a directory
 # that has a folder for each, such as prometheus3/. The binaries are static, so they also run in an empty image.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 versions=$here/../../chart/files/versions.yaml
+other_versions='target-allocator: 0.165.0' # The tests run this program, and the chart does not install it.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/promstage/programs
 
 export CGO_ENABLED=0 GOWORK=off
@@ -17,7 +18,9 @@ export GOGC=400 # The compiler spends less time collecting its own garbage.
 build_prometheus3() {
   cp "$here"/prometheus3/go.* .
   go mod download github.com/prometheus/prometheus
-  build_prometheus_style "$(go list -m -f '{{.Dir}}' github.com/prometheus/prometheus)/VERSION" tool
+  source=$(go list -m -f '{{.Dir}}' github.com/prometheus/prometheus)
+  build_prometheus_style "$source/VERSION" tool
+  cat "$source"/promql/promqltest/testdata/*.test >"$out/promql.test" # The tests compare the parser on these.
 }
 
 build_otelcol() {
@@ -46,6 +49,24 @@ build_thanos() {
   export GOTOOLCHAIN=go1.27.3
   copy_module "github.com/thanos-io/thanos@$tag"
   build_prometheus_style VERSION -tags netgo,slicelabels -gcflags 'github.com/thanos-io/...=-dwarf=false' ./cmd/thanos
+}
+
+build_kube-state-metrics() {
+  export GOTOOLCHAIN=go1.27.3
+  copy_module "k8s.io/kube-state-metrics/v2@$tag"
+  build_prometheus_style <(awk -F'"' '/^version:/ {print $2}' data.yaml) .
+}
+
+build_node-exporter() {
+  copy_module "github.com/prometheus/node_exporter@$tag"
+  build_prometheus_style VERSION .
+  mv "$out/node_exporter" "$out/node-exporter"
+}
+
+build_target-allocator() {
+  export GOTOOLCHAIN=go1.27.3
+  copy_module "github.com/open-telemetry/opentelemetry-operator@v$tag"
+  go_build -ldflags '-s -w' -o "$out/target-allocator" ./cmd/otel-allocator
 }
 
 # copy_module MODULE@VERSION: as the main module, it is built with its own go.sum and its own replace directives.
@@ -77,16 +98,16 @@ die() {
 inputs=$(cd "$here" && cat build.sh "$versions" ./*/go.mod otelcol/builder.yaml | git hash-object --stdin)
 target=$cache/${inputs:0:12}
 mkdir -p "$target"
-exec 9>"$target/lock"
-if command -v flock >/dev/null; then flock 9; fi # macOS has no flock.
 
 work=$(mktemp -d "$cache/work.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
 for program in "$@"; do
-  [ ! -d "$target/$program" ] || continue
-  tag=$(awk -F': ' -v program="$program" '$1 == program {print $2}' "$versions")
+  tag=$(awk -F': ' -v program="$program" '$1 == program {print $2}' "$versions" - <<<"$other_versions")
   [ -n "$tag" ] || die "chart/files/versions.yaml has no program '$program'"
+  exec 9>"$target/$program.lock"
+  if command -v flock >/dev/null; then flock 9; fi # macOS has no flock.
+  [ ! -d "$target/$program" ] || continue
   command -v go >/dev/null || die "building $program needs Go 1.26.7 or later on PATH"
   echo "Building $program $tag, which takes minutes the first time" >&2
   out=$work/$program/bin

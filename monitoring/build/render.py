@@ -89,6 +89,7 @@ def _rendered(
     is_per_job = monitor.trusted and bool(monitor.services) and subject.namespace == monitor.namespace
     texts, size = {}, 0
     notes.pod_namespaces.clear()
+    notes.sources.clear()
     for name, text in context.texts(monitor, entries, notes):
         texts[name] = text.encode()
         size += len(texts[name])
@@ -103,6 +104,8 @@ def _rendered(
         regex_cost=notes.regex_cost,
         static_targets=notes.static_targets,
         is_local=not names or notes.pod_namespaces <= {subject.namespace} - {""},
+        sources=tuple(notes.sources),
+        rules=tuple(notes.rules),
     )
 
 

@@ -21,3 +21,12 @@ def milliseconds(duration: str, at: Path = ()) -> int:
     if total > LONGEST_MS:
         raise Invalid(at, f"{duration} is longer than Prometheus can count; shorten it")
     return total
+
+
+def duration_text(seconds: float) -> str:
+    """The duration as Prometheus reads it, such as 1m30s."""
+    left, parts = round(seconds * 1000), []
+    for unit in ("d", "h", "m", "s", "ms"):
+        count, left = divmod(left, UNITS[unit])
+        parts.append(f"{count}{unit}" if count else "")
+    return "".join(parts) or "0s"

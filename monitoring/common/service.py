@@ -11,6 +11,8 @@ from monitoring.common.resource_type import ResourceType
 SERVICE = ResourceType(name="Service", group="", plural="services", namespaced=True)
 SERVICE_LEFT_OUT = "ServiceLeftOut"
 """The reason that is reported for a Service which a monitor selects, and which a limit keeps out of the config."""
+NO_SERVICE = "NoService"
+"""The reason of the warning that a monitor selects no Service."""
 
 
 class ServicePort(NamedTuple):

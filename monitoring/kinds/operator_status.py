@@ -47,6 +47,11 @@ class RejectedObject(Model):
     message: str = optional("The field, the cause and the fix.")
 
 
+class NarrowedNamespace(Model):
+    namespace: str = required("The namespace.")
+    message: str = optional("How many of its rules this concerns, and the value to set.")
+
+
 class FailingObject(Model):
     object: str = required("Its kind, namespace and name.")
     active_targets: Int64 = optional("How many targets the collectors have for it.")
@@ -103,6 +108,9 @@ class OperatorStatus(Model):
     outputs: list[OutputStatus] = optional("The further outputs that are in use. Each also has a condition.")
     rejected_objects: list[RejectedObject] = optional(
         "Up to 50 rejected objects that have no status of their own, and Services that a monitor leaves out."
+    )
+    narrowed_namespaces: list[NarrowedNamespace] = optional(
+        "Up to 50 namespaces that are not trusted, and whose rules need the cluster's own series."
     )
     failing_objects: list[FailingObject] = optional("With target status, up to 50 such objects whose scrapes fail.")
     exports: list[ExportAddress] = optional("The exports of the published config.")

@@ -13,6 +13,7 @@ from monitoring.outputs.context import RenderContext
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.spreading import spread
 from monitoring.outputs.stored_config import StoredConfig, compress
+from monitoring.scrape.series import SeriesSource
 from monitoring.settings.exports import Services
 from monitoring.settings.options import Options
 
@@ -81,6 +82,10 @@ class Output(ABC):
     @abstractmethod
     def __init__(self, options: Options, settings: bytes) -> None:
         """`settings` is the JSON of the OperatorConfig's settings."""
+
+    def own_sources(self) -> tuple[SeriesSource, ...]:
+        """What the jobs give that come from the OperatorConfig itself."""
+        return ()
 
     @abstractmethod
     def assemble(self, cache: RenderCache, services: Services, rejected: Rejections) -> RenderedConfig:

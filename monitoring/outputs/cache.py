@@ -36,7 +36,11 @@ class RenderCache:
     @property
     def is_empty(self) -> bool:
         """True when no monitor has text or a rejection, and none waits to be rendered."""
-        return not (self._waiting or self.services.is_waiting or self.jobs or self.invalid or self.noted)
+        return not (self.is_waiting or self.jobs or self.invalid or self.noted)
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting) or self.services.is_waiting
 
     def is_tenant(self, namespace: str) -> bool:
         return not self._context or self._context.is_tenant(namespace)

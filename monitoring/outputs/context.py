@@ -22,6 +22,7 @@ from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.outputs.job_index import pod_namespace
 from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.notes import Notes, field_of
+from monitoring.scrape.series import sources_of
 from monitoring.settings.options import Options
 
 _CERTIFICATE_SECRET = re.compile(r"promstage-(ca|tls-.+)")
@@ -83,7 +84,9 @@ class ScrapeContext(RenderContext):
             at = field_of(job, index)
             text = self.collector.indexed_job_text(job, at, is_tenant=self.limits.is_tenant(monitor.namespace))
             notes.static_targets += sum(len(each["targets"]) for each in job.get("static_configs", ()))
-            notes.pod_namespaces.add(pod_namespace(job))
+            notes.pod_namespaces.add(namespace := pod_namespace(job))
+            is_held = monitor.namespace and not monitor.trusted
+            notes.sources.update(sources_of(job, monitor.namespace if is_held else namespace, may_leave=not is_held))
             notes.warnings += self.collector.job_warnings(job, at)
             if has_variable(text):
                 raise Invalid(("spec",), "its fields join into a $(VARIABLE), which the collectors would expand")

@@ -1,6 +1,7 @@
 """The valid objects of one namespace in one output, with results that hold until one of them changes."""
 
 from collections.abc import Callable, Hashable, Iterable
+from itertools import count
 from typing import Any, TypeVar
 
 from monitoring.limits.fairness import oldest_first
@@ -8,19 +9,27 @@ from monitoring.outputs.rendered import Rendered
 
 T = TypeVar("T")
 _MOST_RESULTS = 16
+_revisions = count(1)
 
 
 class Namespace:
+    """`revision` differs after each change, also from that of an earlier namespace with the same name."""
+
     def __init__(self) -> None:
+        self.revision = 0
         self.rendered: dict[str, Rendered] = {}
         self._results: dict[Hashable, Any] = {}
 
     def put(self, rendered: Rendered) -> None:
         self.rendered[rendered.monitor.key] = rendered
-        self._results.clear()
+        self._changed()
 
     def remove(self, key: str) -> None:
         del self.rendered[key]
+        self._changed()
+
+    def _changed(self) -> None:
+        self.revision = next(_revisions)
         self._results.clear()
 
     def result(self, compute: Callable[..., T], left_out: Iterable[str], *arguments: Hashable) -> T:

@@ -8,6 +8,8 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Problem
 from monitoring.common.service import Service
 from monitoring.credentials.references import SecretUse
+from monitoring.promql.facts import RuleFacts
+from monitoring.scrape.series import SeriesSource
 
 
 class SelectedServices(NamedTuple):
@@ -22,6 +24,7 @@ class Rendered:
     """`jobs` has the sorted names of the entries that `text` holds.
 
     With `is_local`, none of them has a target but the pods of the monitor's namespace on a collector's own node.
+    `sources` tell which series its jobs give, and `rules` which series its rules read and write.
     """
 
     monitor: Monitor
@@ -34,6 +37,8 @@ class Rendered:
     static_targets: int = 0
     selected: SelectedServices | None = None
     is_local: bool = True
+    sources: tuple[SeriesSource, ...] = ()
+    rules: tuple[RuleFacts, ...] = ()
 
     @property
     def is_in_use(self) -> bool:

@@ -14,8 +14,9 @@ from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Invalid, format_bytes
 from monitoring.common.sizes import LABEL_VALUE_BYTES
 from monitoring.limits.sizes import MAX_EXPRESSION_TERMS, MAX_SUBQUERY_POINTS
+from monitoring.promql.functions import LABEL_FUNCTIONS
 from monitoring.promql.syntax import SourceError, Token
-from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Node, Selector, Subquery, Timed, walk
+from monitoring.promql.tree import Aggregation, Binary, Call, Node, Selector, Subquery, Timed, strings_of, walk
 
 _DEFAULT_STEP_MS = 60_000
 # The engine copies a result under @ to every step of a subquery, and cannot be cancelled meanwhile.
@@ -119,12 +120,12 @@ class _Estimate:
         result = self._results[node] = _merged([self._results.pop(each) for each in node.operands], node, steps)
         if isinstance(node, Selector):
             self._select(node, steps, result)
-        elif isinstance(node, Call) and node.function in ("label_replace", "label_join"):
+        elif isinstance(node, Call) and node.function in LABEL_FUNCTIONS:
             self._set_label(node, result)
         elif isinstance(node, Aggregation) and node.operator == "count_values":
             # Each step can have a new value, and so a new series.
             result.series *= steps.number
-            result.labels[_strings(node)[0]] = LABEL_VALUE_BYTES
+            result.labels[strings_of(node)[0]] = LABEL_VALUE_BYTES
         self.operations += steps.number * result.series * (1 + result.label_bytes // _LABEL_BYTES_PER_OPERATION)
         if isinstance(node, Aggregation) and node.operator not in ("count_values", "topk", "bottomk"):
             result.series = result.series if node.labels or node.without else 1
@@ -137,7 +138,7 @@ class _Estimate:
         result.labels = {label: size for label, size in sizes if size > LABEL_VALUE_BYTES}
 
     def _set_label(self, call: Call, result: _Result) -> None:
-        target, text, *sources = _strings(call)
+        target, text, *sources = strings_of(call)
         if call.function == "label_join":
             size = sum(result.size_of(each) + len(text.encode()) for each in sources)
         else:
@@ -169,10 +170,6 @@ def _series(node: Node, steps: _Steps, one: int, other: int) -> int:
     # At each step, group_left or group_right can copy labels from a different series.
     copies_labels = isinstance(node, Binary) and node.matching.included and steps.span_ms
     return one * other if copies_labels else max(one, other)
-
-
-def _strings(node: Node) -> list[str]:
-    return [each.value for each in node.operands if isinstance(each, Literal) and isinstance(each.value, str)]
 
 
 def regex_instructions(regex: str, token: Token, notes: CheckNotes) -> int:

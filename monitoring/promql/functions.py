@@ -1,4 +1,4 @@
-"""The types of PromQL, and its stable functions and aggregations.
+"""The types of PromQL, and its operators, stable functions and aggregations.
 
 Experimental functions are left out, since an evaluator refuses them by default. One of them, `info`, must never be
 added: it reads series that no selector names, so no scope could restrict it.
@@ -7,6 +7,23 @@ added: it reads series that no selector names, so no scope could restrict it.
 from typing import NamedTuple
 
 VECTOR, MATRIX, SCALAR, STRING = "an instant vector", "a range vector", "a scalar", "a string"
+COMPARISONS, SET_OPERATORS = ("==", "!=", "<", "<=", ">", ">="), ("or", "and", "unless")
+ABSENCES = ("absent", "absent_over_time")
+NEED_TWO_SAMPLES = (
+    "changes",
+    "delta",
+    "deriv",
+    "holt_winters",
+    "idelta",
+    "increase",
+    "irate",
+    "predict_linear",
+    "rate",
+    "resets",
+)
+LABEL_FUNCTIONS = ("label_replace", "label_join")
+TRIMS = ("</", ">/")
+"""These operators cut off the observations of a native histogram above or below a value."""
 
 
 class Signature(NamedTuple):

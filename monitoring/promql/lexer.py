@@ -5,7 +5,8 @@ import re
 from monitoring.promql.syntax import END, SourceError, Token
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`"""
-_NUMBER = r"0[xX][0-9a-fA-F]++|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_DIGITS = r"[0-9](?:_?[0-9])*+"
+_NUMBER = rf"0[xX](?:_?[0-9a-fA-F])++|(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?"
 
 
 def _pattern(name: str) -> re.Pattern[str]:
@@ -15,7 +16,7 @@ def _pattern(name: str) -> re.Pattern[str]:
         r"|(?P<duration>(?:[0-9]++(?:ms|[smhdwy]))++)(?!\w)"
         rf"|(?P<number>{_NUMBER})(?![\w.])"
         rf"|(?P<name>{name})"
-        r"|(?P<symbol>=~|!~|[=!<>]=|[-+*/%^<>=,:@(){}\[\]])",
+        r"|(?P<symbol>=~|!~|[=!<>]=|[<>]/|[-+*/%^<>=,:@(){}\[\]])",
         re.ASCII,
     )
 

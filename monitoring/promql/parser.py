@@ -7,36 +7,62 @@ from typing import NamedTuple
 
 from monitoring.common.durations import LONGEST_MS, milliseconds
 from monitoring.common.problems import Invalid
-from monitoring.promql.functions import AGGREGATIONS, FUNCTIONS, MATRIX, SCALAR, STRING, VECTOR, Signature
+from monitoring.promql.functions import (
+    AGGREGATIONS,
+    COMPARISONS,
+    FUNCTIONS,
+    MATRIX,
+    SCALAR,
+    SET_OPERATORS,
+    STRING,
+    TRIMS,
+    VECTOR,
+    Signature,
+)
 from monitoring.promql.lexer import tokenize
 from monitoring.promql.selectors import NEEDS_VERSION_3, parse_label, parse_selector
 from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
-from monitoring.promql.tree import Aggregation, Binary, Call, Literal, Matching, Negation, Node, Subquery, Timed
+from monitoring.promql.tree import (
+    Aggregation,
+    Binary,
+    Call,
+    Literal,
+    Matching,
+    Negation,
+    Node,
+    Selector,
+    Subquery,
+    Timed,
+)
 
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-_SET_OPERATORS = ("or", "and", "unless")
-_LEVELS = (("or",), ("and", "unless"), _COMPARISONS, ("+", "-"), ("*", "/", "%", "atan2"), ("^",))
+_LEVELS = (("or",), ("and", "unless"), (*COMPARISONS, *TRIMS), ("+", "-"), ("*", "/", "%", "atan2"), ("^",))
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _NOT_METRICS = ("bool", "on", "ignoring", "group_left", "group_right", "atan2")
 _NOT_LABELS = ("without", "inf", "nan")
 _LATEST_SECONDS = LONGEST_MS // 1000
+_SHORTEST_STEP = 0.001
 _OCTAL = re.compile("0[0-7]{1,20}")
 
 
 class Expression(NamedTuple):
+    """`label_lists` has the labels after each `by`, `on` or similar word, by the parenthesis that opens them."""
+
     root: Node
     comments: list[Token]
+    label_lists: dict[Token, list[str]]
 
 
 def parse(source: str, version: int = 3) -> Expression:
     """Raises `SourceError`. `version` is the major version of Prometheus whose syntax is allowed."""
     tokens, comments = tokenize(source)
-    return Expression(_Parser(tokens, version).parse(), comments)
+    parser = _Parser(tokens, version)
+    return Expression(parser.parse(), comments, parser.label_lists)
 
 
 class _Parser:
     def __init__(self, tokens: list[Token], version: int) -> None:
         self._cursor, self._version = Cursor(tokens), version
+        self.label_lists: dict[Token, list[str]] = {}
 
     def parse(self) -> Node:
         root = self._expression()
@@ -49,6 +75,8 @@ class _Parser:
             first, left = self._cursor.peek(), self._operand()
             while (level := _PRECEDENCE.get(self._cursor.peek().text.lower(), -1)) >= lowest:
                 operator, returns_bool, matching = self._cursor.take(), bool(self._keyword("bool")), self._matching()
+                if operator.text in TRIMS and self._version < 3:
+                    raise SourceError(operator, f"{operator} {NEEDS_VERSION_3}")
                 operands = [left, self._expression(level if operator.text == "^" else level + 1)]
                 result = SCALAR if operands[0].type == operands[1].type == SCALAR else VECTOR
                 left = Binary(result, first, self._cursor.last, operands, operator.text.lower(), returns_bool, matching)
@@ -68,14 +96,15 @@ class _Parser:
         first = self._cursor.peek()
         if self._cursor.take_if("+", "-"):
             return self._signed(first, self._expression(_PRECEDENCE["^"]))
-        if not self._is_at_selector():
-            return self._subquery(first, self._primary())
-        selector = parse_selector(self._cursor, self._version)
-        if self._cursor.peek().text == "[" and self._cursor.peek(2).text != ":":
-            self._cursor.take()
-            selector.type, selector.range = MATRIX, self._duration()
-            self._cursor.expect("]")
-        return self._subquery(first, self._with_modifiers(selector))
+        node = parse_selector(self._cursor, self._version) if self._is_at_selector() else self._primary()
+        while (token := self._cursor.peek()).text.lower() in ("[", "offset", "@"):
+            timed = node if isinstance(node, Timed) and node.last is self._cursor.last else None
+            if self._cursor.take().text == "[":
+                node = self._with_range(first, token, node, is_bare=timed is not None)
+            else:
+                self._add_modifier(token, timed)
+            node.last = self._cursor.last
+        return node
 
     def _signed(self, sign: Token, operand: Node) -> Node:
         if operand.type not in (SCALAR, VECTOR):
@@ -119,13 +148,13 @@ class _Parser:
         return Aggregation(VECTOR, name, self._cursor.last, arguments, name.text.lower(), keyword == "without", labels)
 
     def _call(self) -> Call:
-        name = self._cursor.take()
+        name, opening = self._cursor.take(), self._cursor.peek()
         if name.text not in FUNCTIONS:
             nearest = get_close_matches(name.text[:40].lower(), [*FUNCTIONS, *AGGREGATIONS], n=1, cutoff=0.8)
             advice = f'did you mean "{nearest[0]}"?' if nearest else "experimental ones are not supported"
             raise SourceError(name, f"{name} is not a stable PromQL function; {advice}")
         arguments = self._arguments(name, FUNCTIONS[name.text])
-        return Call(FUNCTIONS[name.text].result, name, self._cursor.last, arguments, name.text)
+        return Call(FUNCTIONS[name.text].result, name, self._cursor.last, arguments, name.text, opening)
 
     def _arguments(self, name: Token, signature: Signature) -> list[Node]:
         self._cursor.expect("(")
@@ -136,73 +165,81 @@ class _Parser:
         _check_arguments(name, signature, arguments)
         return arguments
 
-    def _subquery(self, first: Token, operand: Node) -> Node:
-        """Return the operand itself if no brackets follow it."""
-        while bracket := self._cursor.take_if("["):
-            seconds, colon = self._duration(), self._cursor.take_if(":")
-            step = self._duration() if colon and self._cursor.peek().text != "]" else 0.0
-            closing = self._cursor.expect("]")
-            if operand.type != VECTOR:
-                raise SourceError(bracket, f"a range cannot follow {operand.type}; remove it")
-            if not colon:
-                raise SourceError(bracket, "a range must come right after a selector; for a subquery write [5m:]")
-            operand = self._with_modifiers(Subquery(MATRIX, first, closing, [operand], step, range=seconds))
-        if (token := self._cursor.peek()).text.lower() in ("offset", "@"):
-            raise SourceError(token, f"{token} may stand once, right after a selector or a subquery; move it")
+    def _with_range(self, first: Token, bracket: Token, operand: Node, *, is_bare: bool) -> Node:
+        """With `is_bare`, the operand is a selector or a subquery that has no parentheses around it."""
+        seconds, colon = self._length(), self._cursor.take_if(":")
+        step = self._length() if colon and self._cursor.peek().text != "]" else 0.0
+        closing = self._cursor.expect("]")
+        if operand.type != VECTOR:
+            raise SourceError(bracket, f"a range cannot follow {operand.type}; remove it")
+        if 0 < step < _SHORTEST_STEP:
+            raise SourceError(bracket, "the step of this subquery is under 1ms, which no store can evaluate; raise it")
+        if colon:
+            return Subquery(MATRIX, first, closing, [operand], step, range=seconds)
+        if not (is_bare and isinstance(operand, Selector)) or operand.offset or isinstance(operand.at, float):
+            raise SourceError(bracket, "a range must come right after a selector; for a subquery write [5m:]")
+        operand.type, operand.range = MATRIX, seconds
         return operand
 
-    def _with_modifiers(self, node: Timed) -> Node:
-        """Read `offset` and `@`, each at most once and in either order."""
-        allowed = ["offset", "@"]
-        while keyword := self._keyword(*allowed):
-            allowed.remove(keyword)
-            if keyword == "@":
-                node.at = self._time()
-            else:
-                node.offset = self._offset()
-        node.last = self._cursor.last
-        return node
-
-    def _offset(self) -> float:
-        is_negative, seconds = self._cursor.take_if("-"), self._duration(may_be_zero=self._version >= 3)
-        return -seconds if is_negative and seconds else seconds
+    def _add_modifier(self, keyword: Token, node: Timed | None) -> None:
+        if not node or (node.at is not None if keyword.text == "@" else node.offset):
+            raise SourceError(keyword, f"{keyword} may stand once, right after a selector or a subquery; move it")
+        if keyword.text == "@":
+            node.at = self._time()
+        else:
+            node.offset = self._duration() if self._version >= 3 else self._sign("-") * self._length()
 
     def _time(self) -> float | str:
         if keyword := self._keyword("start", "end"):
             self._cursor.expect("(")
             self._cursor.expect(")")
             return keyword
-        is_negative, token = self._keyword("+", "-") == "-", self._cursor.peek()
-        seconds = self._number() if token.kind == "number" else math.inf
-        if seconds >= _LATEST_SECONDS:
+        sign, token = self._sign("+", "-"), self._cursor.peek()
+        seconds = self._number() if token.kind in ("number", "duration") else math.inf
+        if seconds >= 2**63:
             raise SourceError(token, "@ takes a Unix time in seconds, start() or end()")
-        return -seconds if is_negative and seconds else seconds
+        return sign * seconds or 0.0
 
-    def _duration(self, *, may_be_zero: bool = False) -> float:
+    def _length(self) -> float:
+        token, seconds = self._cursor.peek(), self._duration()
+        if seconds <= 0:
+            raise SourceError(token, "this duration must be above zero; use one such as 5m")
+        return seconds
+
+    def _duration(self) -> float:
+        sign = 1
+        while self._version >= 3 and self._cursor.peek().text in ("+", "-"):
+            sign *= self._sign("+", "-")
         token = self._cursor.peek()
         if token.kind != "duration" and (token.kind != "number" or self._version < 3):
             raise self._cursor.unexpected("a duration such as 5m")
         seconds = _value(self._cursor.take())
-        if seconds >= _LATEST_SECONDS or (seconds < 0.001 and not may_be_zero):
-            raise SourceError(token, f"the duration {token} is out of range; use one between 1ms and 290y")
-        return seconds
+        if seconds >= _LATEST_SECONDS:
+            raise SourceError(token, f"the duration {token} is out of range; use one of at most 290y")
+        return sign * seconds or 0.0
+
+    def _sign(self, *signs: str) -> int:
+        return -1 if self._keyword(*signs) == "-" else 1
 
     def _number(self) -> float:
         token = self._cursor.take()
         if token.kind == "duration" and self._version < 3:
             raise SourceError(token, f"a duration as a number {NEEDS_VERSION_3}")
+        if "_" in token.text and self._version < 3:
+            raise SourceError(token, f"a number with _ {NEEDS_VERSION_3}")
         return _value(token)
 
     def _labels(self) -> list[str]:
-        self._cursor.expect("(")
-        labels = []
-        while self._cursor.peek().text != ")":
-            if self._cursor.peek().text.lower() in _NOT_LABELS:
+        opening, labels = self._cursor.expect("("), []
+        while (token := self._cursor.peek()).text != ")":
+            if token.text.lower() in _NOT_LABELS or (token.kind == "string" and not unquote(token)):
                 raise self._cursor.unexpected("the name of a label")
-            labels.append(parse_label(self._cursor, self._version))
+            may_have_colon = token.kind == "name" and self._version >= 3
+            labels.append(self._cursor.take().text if may_have_colon else parse_label(self._cursor, self._version))
             if not self._cursor.take_if(","):
                 break
         self._cursor.expect(")")
+        self.label_lists[opening] = labels
         return sorted(labels)
 
     def _keyword(self, *words: str) -> str:
@@ -217,8 +254,9 @@ def _value(token: Token) -> float:
             return milliseconds(token.text) / 1000
         except Invalid as invalid:
             raise SourceError(token, invalid.problem.cause) from None
-    base = 16 if token.text[:2].lower() == "0x" else 8 if _OCTAL.fullmatch(token.text) else 10
-    value = float(token.text) if base == 10 else int(token.text, base)
+    digits = token.text.replace("_", "")
+    base = 16 if digits[:2].lower() == "0x" else 8 if _OCTAL.fullmatch(digits) else 10
+    value = float(digits) if base == 10 else int(digits, base)
     if token.kind == "number" and value >= (math.inf if base == 10 else 2**63):
         raise SourceError(token, f"the number {token} is too large; use a smaller one")
     return float(value)
@@ -240,13 +278,13 @@ def _check_binary(node: Binary, token: Token) -> None:
     types = {operand.type for operand in node.operands}
     if wrong := types - {SCALAR, VECTOR}:
         raise SourceError(token, f"{token} takes scalars and instant vectors, not {min(wrong)}")
-    if node.returns_bool and node.operator not in _COMPARISONS:
+    if node.returns_bool and node.operator not in COMPARISONS:
         raise SourceError(token, "only a comparison takes bool; remove it")
-    if node.operator in _COMPARISONS and node.type == SCALAR and not node.returns_bool:
+    if node.operator in COMPARISONS and node.type == SCALAR and not node.returns_bool:
         raise SourceError(token, f"a comparison of two scalars needs bool; write {node.operator} bool")
     if SCALAR in types and node.matching.labels:
         raise SourceError(token, "a scalar has no labels to match; remove on() or ignoring()")
-    if node.operator in _SET_OPERATORS and SCALAR in types:
+    if node.operator in SET_OPERATORS and SCALAR in types:
         raise SourceError(token, f"{token} takes no scalar; wrap it in vector()")
-    if node.operator in _SET_OPERATORS and node.matching.group:
+    if node.operator in SET_OPERATORS and node.matching.group:
         raise SourceError(token, f"{token} takes no group_left or group_right; remove it")

@@ -37,7 +37,7 @@ def parse_label(cursor: Cursor, version: int) -> str:
     if token.kind == "string" and version < 3:
         raise SourceError(token, f"a name in quotes {NEEDS_VERSION_3}")
     name = unquote(token) if token.kind == "string" else token.text
-    if not (name if token.kind == "string" else LABEL_NAME.fullmatch(name)):
+    if token.kind != "string" and not LABEL_NAME.fullmatch(name):
         raise cursor.unexpected("the name of a label")
     cursor.take()
     return name
@@ -47,10 +47,10 @@ def _matcher(cursor: Cursor, version: int) -> Matcher:
     first = cursor.peek()
     label = parse_label(cursor, version)
     if first.kind == "string" and cursor.peek().text in (",", "}"):
-        return Matcher("__name__", "=", label, first)
+        return Matcher("__name__", "=", label, first, first)
     operator = cursor.take_if("=", "!=", "=~", "!~")
     if not operator:
         raise cursor.unexpected("one of =, !=, =~ and !~")
     if cursor.peek().kind != "string":
         raise cursor.unexpected("a value in quotes")
-    return Matcher(label, operator.text, unquote(cursor.take()), first)
+    return Matcher(label, operator.text, unquote(cursor.take()), first, cursor.last)

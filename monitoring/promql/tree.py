@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from monitoring.common.problems import quote
+from monitoring.common.regexes import matches
 from monitoring.promql.syntax import Token
 
 
@@ -32,10 +34,19 @@ class Timed(Node):
 
 @dataclass(order=True)
 class Matcher:
+    """`last` is the token of its value."""
+
     label: str
     operator: str
     value: str
     first: Token = field(repr=False, compare=False)
+    last: Token = field(repr=False, compare=False)
+
+    def matches(self, value: str) -> bool:
+        return is_match(self.operator, self.value, value)
+
+    def __str__(self) -> str:
+        return f"{self.label}{self.operator}{quote(self.value)}"
 
 
 @dataclass(eq=False)
@@ -46,6 +57,12 @@ class Selector(Timed):
     matchers: list[Matcher]
     tail: Token = field(repr=False)
     closing_brace: Token | None = field(repr=False)
+
+    @property
+    def metric(self) -> str:
+        """The one metric that it selects, or else an empty name."""
+        named = (each.value for each in self.matchers if (each.label, each.operator) == ("__name__", "="))
+        return self.name or next(named, "")
 
 
 @dataclass(eq=False)
@@ -58,6 +75,7 @@ class Subquery(Timed):
 @dataclass(eq=False)
 class Call(Node):
     function: str
+    opening_parenthesis: Token = field(repr=False)
 
 
 @dataclass(eq=False)
@@ -92,6 +110,16 @@ class Binary(Node):
     operator: str
     returns_bool: bool
     matching: Matching
+
+
+def is_match(operator: str, wanted: str, value: str) -> bool:
+    """For a matcher whose regex has been checked."""
+    return (matches(wanted, value) if "~" in operator else wanted == value) != operator.startswith("!")
+
+
+def strings_of(node: Node) -> list[str]:
+    """Its arguments that are strings."""
+    return [each.value for each in node.operands if isinstance(each, Literal) and isinstance(each.value, str)]
 
 
 def walk(root: Node) -> Iterator[Node]:

@@ -7,6 +7,8 @@ from monitoring.common.models import Json
 from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import Path
 from monitoring.credentials.references import SecretUse
+from monitoring.promql.facts import RuleFacts
+from monitoring.scrape.series import SeriesSource
 
 
 @dataclass
@@ -15,6 +17,8 @@ class Notes(CheckNotes):
     static_targets: int = 0
     pod_namespaces: set[str] = field(default_factory=set)
     """The namespace to whose local pods each job is held, or an empty name."""
+    sources: set[SeriesSource] = field(default_factory=set)
+    rules: list[RuleFacts] = field(default_factory=list)
 
 
 class LocatedJob(dict[str, Any]):

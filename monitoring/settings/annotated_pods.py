@@ -12,6 +12,7 @@ from monitoring.common.text import non_empty
 from monitoring.node.budgets import EVERY_NAMESPACE, is_tenant
 from monitoring.node.meta_labels import NAMESPACE, PHASE, POD, POD_IP, POD_NAME, POD_NODE
 from monitoring.relabel.builders import constant, drop, keep, write
+from monitoring.relabel.own_labels import set_aside
 from monitoring.scrape.discovery import LOCAL_PODS
 from monitoring.scrape.limits import TARGETS, Bounds, ScrapeLimits
 from monitoring.scrape.notes import Notes
@@ -55,13 +56,12 @@ class _Scope(NamedTuple):
 def annotated_pod_jobs(sources: Sources, identity: Mapping[str, str], limits: ScrapeLimits) -> Iterator[Json]:
     if not sources.annotations.enabled:
         return
-    identity_rules = [constant(label, value) for label, value in identity.items()]
+    set_back = [rule for each in identity.items() for rule in set_aside(*each)]
     for slow in ("", "-slow"):
         chosen = [keep([_SLOW], "true")] if slow else [keep([_SCRAPE], "true"), drop([_SLOW], "true")]
         interval, timeout = (SLOW_INTERVAL, SLOW_TIMEOUT) if slow else (DEFAULT_INTERVAL, DEFAULT_TIMEOUT)
         for scope in _scopes(sources.trusted_namespaces, limits):
             filters = [*scope.filters, *chosen, drop([PHASE], "Pending|Succeeded|Failed")]
-            labels = [*identity_rules, *_LABELS] if scope.is_trusted else [*_LABELS, *identity_rules]
             yield non_empty(
                 job_name=f"{JOB_PREFIX}{slow}{scope.suffix}",
                 scrape_interval=max(interval, scope.bounds.min_interval or "0", key=lambda each: milliseconds(each)),
@@ -70,7 +70,8 @@ def annotated_pod_jobs(sources: Sources, identity: Mapping[str, str], limits: Sc
                 # Past a limit on targets the whole job fails, and one namespace could so stop all others.
                 **scope.bounds.settings({}, Notes()) | {TARGETS: 0},
                 kubernetes_sd_configs=LOCAL_PODS,
-                relabel_configs=[*filters, *_REQUEST, constant("job", f"kubernetes-pods{slow}"), *labels],
+                relabel_configs=[*filters, *_REQUEST, constant("job", f"kubernetes-pods{slow}"), *_LABELS, *set_back],
+                metric_relabel_configs=scope.is_trusted and set_back,
             )
 
 

@@ -1,6 +1,7 @@
 """The identity labels, and the checks of the OperatorConfig's `collection`."""
 
 from monitoring.common.durations import milliseconds
+from monitoring.common.identity import IDENTITY
 from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import DNS_LABEL, check_keys, check_label_name, check_not_negative, refuse_variables
@@ -17,9 +18,7 @@ IDENTITY_MISSING = "IdentityMissing"
 
 def identity_labels(options: Options, config: OperatorConfig) -> dict[str, str]:
     labels = config.collection.external_labels
-    return non_empty(
-        **{name: labels.get(name) or getattr(options, name) for name in ("project_id", "location", "cluster")}
-    )
+    return non_empty(**{name: labels.get(name) or getattr(options, name) for name in IDENTITY})
 
 
 def check_identity(identity: dict[str, str], needed: tuple[str, ...]) -> None:

@@ -63,7 +63,7 @@ def _plain_selector(text: str, at: Path) -> Selector:
     """Names in quotes are refused, since Google's collector and Prometheus 2 cannot read them."""
     refusal = f'{quote(text)} is not a series selector such as {{job="web"}}'
     try:
-        root, comments = parse(text)
+        root, comments, _ = parse(text)
     except SourceError as error:
         raise Invalid(at, f"{refusal}; {error.located_in(text)}") from None
     if comments or not isinstance(root, Selector) or not _is_all_of(root, text):

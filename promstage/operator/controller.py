@@ -34,7 +34,7 @@ class Controller:
         self._inputs, self._objects = context.inputs.of_output[output.name], context.objects[output.name]
         self._certificates = certificates
         self._readers = [each for each in components if output.name in each.outputs]
-        self._builder, self._damper, self._reporter = Builder(output, context.options), Damper(), context.reporter
+        self.builder, self._damper, self._reporter = Builder(output, context.options), Damper(), context.reporter
         self.referenced = ReferencedObjects(context.client, tasks, self._inputs.trigger.fire)
         self.verdicts = Verdicts(context.client, self._inputs, context.reporter.events, output.name)
         self.loop = PassLoop(self._inputs.trigger)
@@ -51,11 +51,11 @@ class Controller:
         """A standby renders and reads Secrets as the leader does, so that its first pass as the leader is quick."""
         while True:
             await self._new_pass()
-            await self.loop.in_slices(self._builder.read_references())
-            await self.loop.in_slices(self._builder.render_changed())
+            await self.loop.in_slices(self.builder.read_references())
+            await self.loop.in_slices(self.builder.render_changed())
             with suppress(ApiError):
-                await self.referenced.secrets(self._builder.references.request.names)
-            self._builder.cache.forget_deleted()
+                await self.referenced.secrets(self.builder.references.request.names)
+            self.builder.cache.forget_deleted()
             await self.loop.trigger.due(self._until_next_pass(RESYNC_SECONDS))
 
     async def _listed(self) -> None:
@@ -68,10 +68,10 @@ class Controller:
         await self.loop.thread_ended()
         await self._listed()
         snapshot, events = self._inputs.snapshot(), self._reporter.events
-        self._builder.update(snapshot.settings, self._damper.admit(snapshot.changes, monotonic()))
+        self.builder.update(snapshot.settings, self._damper.admit(snapshot.changes, monotonic()))
         return Pass(
             snapshot,
-            self._builder,
+            self.builder,
             self.referenced,
             self._objects,
             self._certificates,

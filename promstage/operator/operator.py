@@ -29,6 +29,7 @@ from status.events import Events
 from status.health_metrics import HealthMetrics
 from status.metrics import Metrics
 from status.reporter import Reporter
+from status.rule_review import RuleReviewSection
 from status.summary import LEASE, SUMMARY_ANNOTATION
 from status.tracing import Tracing
 from status.writer import StatusWriter
@@ -37,7 +38,7 @@ from status.writer import StatusWriter
 class Operator:
     def __init__(self, client: Client, options: Options, settings: RunSettings, tasks: asyncio.TaskGroup) -> None:
         self._client, self._settings, self._namespace = client, settings, options.operator_namespace
-        self._collector, self._is_leading = options.collector, False
+        self._options, self._is_leading = options, False
         self._machine = Machine(STAGES, Backoff(settings.requeue_delay, settings.max_requeue_delay))
         self._metrics = Metrics(STAGE_NAMES, __version__, options.max_config_bytes)
         writer = StatusWriter(client, STAGE_NAMES)
@@ -64,7 +65,8 @@ class Operator:
             Controller(output, self._components, context, certificates, tasks) for output in OUTPUTS.values()
         ]
         accepted = AcceptedSection([each.verdicts for each in self._controllers], self._reporter.events)
-        writer.sections = [*sections_of(self._components), accepted]
+        review = RuleReviewSection([each.builder for each in self._controllers], self._reporter.events, writer)
+        writer.sections = [*sections_of(self._components), accepted, review]
         self._metrics.registry.register(HealthMetrics(writer))
         for watch in (*self._component_watches, LiveSettings(client, self._namespace, settings, self._reporter).watch):
             tasks.create_task(watch.run())
@@ -80,7 +82,7 @@ class Operator:
 
     async def _take_turns(self) -> None:
         lease = Lease(self._client, self._namespace, LEASE, self._settings.lease_seconds)
-        lease.annotations = lambda: {SUMMARY_ANNOTATION: self._reporter.writer.summary(self._collector)}
+        lease.annotations = lambda: {SUMMARY_ANNOTATION: self._reporter.writer.summary(self._options)}
         self._client.may_write = lease.is_held
         try:
             await lease.try_to_hold()

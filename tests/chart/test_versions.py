@@ -41,7 +41,7 @@ def test_the_collector_and_each_of_its_components_have_the_charts_version():
 @pytest.mark.programs
 @pytest.mark.parametrize("program", VERSIONS)
 def test_each_binary_reports_the_charts_version(program):
-    binaries = list(binary(program).parent.iterdir())
+    binaries = [each for each in binary(program).parent.iterdir() if each.suffix != ".test"]
     assert binary(program) in binaries
 
     for each in binaries:

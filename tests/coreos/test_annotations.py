@@ -59,12 +59,13 @@ def test_a_slow_pod_is_scraped_once_by_the_slow_job():
     assert render(ON).labels(slow)["job"] == "kubernetes-pods-slow"
 
 
-@pytest.mark.parametrize(("namespace", "cluster"), [("shop", "prod"), ("infra", "other")])
-def test_only_a_trusted_pod_or_service_keeps_its_own_identity_labels(namespace, cluster):
+@pytest.mark.parametrize("namespace", ["shop", "infra"])
+def test_an_own_cluster_label_is_exported_and_only_trusted_samples_keep_their_labels(namespace):
     claims, port = {"pods": "web", "cluster": "other", "namespace": "bank"}, annotations(port="9102")
     result = render(config(["infra"], annotations=True), service(namespace=namespace, labels=claims, annotations=port))
     targets = result.targets(pod(namespace=namespace, labels=claims, annotations=port))
-    assert [(labels["namespace"], labels["cluster"]) for _, labels in targets] == [(namespace, cluster)] * 2
+    found = [(labels["namespace"], labels["cluster"], labels["exported_cluster"]) for _, labels in targets]
+    assert found == [(namespace, "prod", "other")] * 2
     honoring = {job["job_name"] for job in result.jobs if job.get("honor_labels")}
     assert honoring - {"Service/infra/web/annotations"} == {"Annotations/pods/trusted", "Annotations/pods-slow/trusted"}
 

@@ -51,12 +51,38 @@ def test_an_untrusted_probe_sees_the_ingresses_of_its_own_namespace_alone():
 
 
 @pytest.mark.parametrize("rule", CLAIMS)
-def test_only_a_trusted_monitors_rules_can_claim_other_labels(rule):
+def test_only_a_trusted_monitors_rules_can_claim_another_namespace_and_none_another_cluster(rule):
     monitor = pod_monitor({"port": "metrics", "relabelings": [rule]}, {"port": "none", "metricRelabelings": [rule]})
     sample = {"__name__": "requests", "namespace": "shop", "cluster": "prod", "pod": "web-0"}
-    for result, is_kept in ((render(monitor), True), (render(TRUSTED, monitor), False)):
-        assert (owner(result.labels()) == ("shop", "prod")) == is_kept
-        assert (owner(relabel(sample, result.jobs[1]["metric_relabel_configs"])) == ("shop", "prod")) == is_kept
+    is_about_cluster = "cluster" in str(rule) and "namespace" not in str(rule)
+    for result, is_kept in ((render(monitor), True), (render(TRUSTED, monitor), is_about_cluster)):
+        for namespace, cluster in map(
+            owner, [result.labels(), relabel(sample, result.jobs[1]["metric_relabel_configs"])]
+        ):
+            assert (namespace == "shop", cluster) == (is_kept, "prod")
+
+
+@pytest.mark.parametrize("settings", [config(), TRUSTED])
+def test_a_cluster_label_from_relabeling_or_from_a_sample_is_exported(settings):
+    endpoint = {
+        "port": "metrics",
+        "honorLabels": True,
+        "relabelings": [{"targetLabel": "cluster", "replacement": "ceph"}],
+    }
+    copies = [{"sourceLabels": ["cluster"], "targetLabel": "copy"}]
+    result = render(settings, pod_monitor(endpoint | {"metricRelabelings": copies}))
+    target = result.labels()
+
+    for sample, own in (target, "ceph"), (target | {"cluster": "orders"}, "orders"):
+        stored = relabel(sample, result.job["metric_relabel_configs"])
+        assert (stored["cluster"], stored["exported_cluster"], stored["copy"]) == ("prod", own, own)
+
+
+def test_only_a_trusted_scrape_config_can_name_another_cluster():
+    obj = scrape_config(staticConfigs=[{"targets": ["a.example:1"], "labels": {"cluster": "far"}}])
+    for settings, cluster in (config(), "prod"), (TRUSTED, "far"):
+        rules = render(settings, obj, output="cluster").job["relabel_configs"]
+        assert relabel({"cluster": "far"}, rules)["cluster"] == cluster
 
 
 def test_a_copied_label_cannot_claim_a_namespace():
@@ -68,9 +94,13 @@ def test_honored_labels_are_set_back_and_the_samples_namespace_is_kept_apart():
     result = render(pod_monitor({"honorLabels": True}))
     rules = result.job["metric_relabel_configs"]
     own = {"namespace": "shop", "cluster": "prod"}
-    assert relabel({"namespace": "bank", "cluster": "other"}, rules) == {**own, "exported_namespace": "bank"}
+    assert relabel({"namespace": "bank", "cluster": "other"}, rules) == {
+        **own,
+        "exported_namespace": "bank",
+        "exported_cluster": "other",
+    }
     assert relabel(own, rules) == own
-    assert "honorLabels: namespace, cluster are set back" in result.warnings[0]
+    assert "honorLabels: namespace is set back" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,13 @@ def test_target_status_that_is_off_is_named(cluster):
 
 def test_rules_in_explain_diff_and_status(cluster):
     explanation = as_admin(cluster, "explain", "rules/web", "-n", "shop")
-    assert results(explanation) == {"pipeline": "ok", "monitor": "ok", "evaluator": "broken"}
+    assert results(explanation) == {
+        "pipeline": "ok",
+        "monitor": "ok",
+        "scope": "ok",
+        "checks": "ok",
+        "evaluator": "broken",
+    }
     assert as_admin(cluster, "diff")["changed"] is False
     edited = rules(alert("up == 0", **{"for": "5m"}), alert("up == 1", "Up"))
     changes = answer("diff", "-", kubeconfig=cluster.proxy.kubeconfig, objects=[edited])["rules"]

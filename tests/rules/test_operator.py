@@ -164,7 +164,7 @@ def test_without_rule_objects_nothing_of_the_rules_is_written_or_reported(rough_
 
 
 def test_a_takeover_keeps_what_it_cannot_write_itself(world):
-    odd = rules(alert(annotations={"text": "{{ query $labels.q }}"}), name="odd")
+    odd = rules(alert(annotations={"text": '{{ define "a" }}{{ end }}'}), name="odd")
     world.create(operator_config(), *FROZEN, *workloads(1), rules(), odd)
     mark_evaluator_ready(world)
     world.start()

@@ -37,8 +37,8 @@ METRICS = ("a", "b:c", "sum", "offset")
 ROUNDS = 20 if SOAK else 1
 
 
-def scoper(version, labels=SCOPE):
-    return Scoper(Scope(labels, rejects_conflicts=False), version, Notes())
+def scoper(version, labels=SCOPE, own_labels=None):
+    return Scoper(Scope(labels, rejects_conflicts=False, own_labels=own_labels or {}), version, Notes())
 
 
 def samples(places):
@@ -161,6 +161,7 @@ SEEDS = [
 WORDS = [
     *"( ) [ ] { } , : @ - + ^ == = =~ != ! . # \" ' ` \\ a a:b 1 0 09 1. .5 1e999 0x 5m 0s 1m1h 1.5m 999y".split(),  # noqa: SIM905
     *"by without on ignoring group_left bool offset or and atan2 sum start inf NaN time() [5m] [5m:]".split(),  # noqa: SIM905
+    *("</", "1_0", "offset 0"),
     *('"a"', '""', '"("', r'"\d"', r'"\xff"', r'"\400"', r"'\"'", "\n", "é", "__name__", "limitk", "fill", "step"),
 ]
 
@@ -212,6 +213,7 @@ TEMPLATES = [
     *("{{ $labels.a }} and {{ $value | humanize }}", '{{- printf "%.2f" $value -}}', "{{/* a */}}{{ .Labels.a }}"),
     "{{ if gt $value 1.5 }}a{{ else if not true }}b{{ else }}c{{ end }}",
     '{{ range $i, $e := query "up" }}{{ $e.Labels.a }}{{ break }}{{ end }}',
+    "{{ $labels.cluster | printf `a{b='%s',cluster=%q}` $value | query }}{{ query (print `a{b='` .Labels.a `'}`) }}",
     "{{ with $x := (index $labels `a`) }}{{ $x = 'c' }}{{ (args 1).arg0 }}{{ end }}",
 ]
 TEMPLATE_WORDS = [
@@ -223,7 +225,7 @@ TEMPLATE_WORDS = [
 
 
 def checked_template(text, version):
-    return scoped_template(text, scoper(version), Budget(Options(), Notes(), "Down"), ())
+    return scoped_template(text, scoper(version, own_labels={"cluster": "clu"}), Budget(Options(), Notes(), "Down"), ())
 
 
 def test_prometheus_parses_every_template_that_is_accepted(prometheus_release, tmp_path):

@@ -68,7 +68,7 @@ def test_a_bad_expression_is_rejected_with_its_rule_and_position(expr, message):
     assert rejection(rules(alert(expr))).startswith(AT + message)
 
 
-@pytest.mark.parametrize("expr", ['{"a.b"}', "a > 5m", "rate(a[300])"])
+@pytest.mark.parametrize("expr", ['{"a.b"}', "a > 5m", "rate(a[300])", "a @ 100s", "a </ 1"])
 def test_the_syntax_of_prometheus_3_is_refused_only_for_googles_evaluator(expr):
     assert rejection(rules(alert(expr)), options=GOOGLE).startswith(AT)
     assert rejection(rules(alert(expr))) == ""
@@ -79,11 +79,11 @@ def test_the_syntax_of_prometheus_3_is_refused_only_for_googles_evaluator(expr):
     [
         (rules(alert(labels={"namespace": "bank"})), 'rules[0].labels.namespace: in "Down", this object\'s results'),
         (rules(record(labels={"__name__": "up"})), "rules[0].labels.__name__: "),
-        (rules(alert(labels={"a-b": "c"})), 'rules[0].labels.a-b: in "Down", "a-b" is not a label name'),
+        (rules(alert(labels={"<<": "c"})), 'rules[0].labels.<<: in "Down", "<<" is not a label name'),
         (rules(record(**{"for": "5m"})), 'rules[0].for: in "job:up:sum", only an alert can have this'),
         (rules(alert(**{"for": "1.5m"})), 'rules[0].for: in "Down", "1.5m" is not a duration'),
         (rules({"expr": "a"}), "rules[0]: set either record or alert"),
-        (rules(record(name="a b")), 'rules[0].record: in "a b", this is not a metric name'),
+        (rules(record(name="a{b}")), 'rules[0].record: in "a{b}", this is not a metric name'),
         (rules(alert(anotations={}), kind="PrometheusRule"), "rules[0].anotations: unknown field; did you mean"),
     ],
 )
@@ -159,17 +159,50 @@ def annotated(template, **how):
         (r"{{ '\xc3\xa9' }}", "column 4: single quotes hold one character"),
         ('{{ define "a" }}{{ end }}', "column 4: named templates are not supported"),
         ("{{ query \"a{namespace='bank'}\" }}", 'column 10: in this query, this object reads only namespace="shop"'),
-        ("{{ query $labels.q }}", "column 4: a query that is built at run time cannot be held to this namespace"),
-        ('{{ printf "%s" "up" | query }}', "column 23: a query that is built at run time"),
-        ('{{ $labels.q | printf "%s" | query }}', "column 30: a query that is built at run time"),
-        ('{{ query (print "up") }}', "column 4: a query that is built at run time"),
-        ('{{ "up" | print | query }}', "column 19: a query that is built at run time"),
-        ('{{ call query "up" }}', "column 9: a query that is built at run time"),
     ],
 )
 def test_a_bad_template_is_rejected(template, message):
     at = 'spec.groups[0].rules[0].annotations.summary: in "Down", at line 1, '
     assert rejection(annotated(template)).startswith(at + message)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        *("{{ query $labels.q }}", '{{ printf "%s" "up" | query }}', '{{ $labels.q | printf "%s" | query }}'),
+        *('{{ "up" | print | query }}', '{{ call query "up" }}', '{{ $q := "up" }}{{ query $q }}'),
+        *(
+            f"{{{{ printf `{layout}` $labels.a | query }}}}"
+            for layout in ("a[%s]", "a{%q='b'}", "a # %s", "a", "a{b='%s%s'}")
+        ),
+        "{{ printf `a{b='%[1]s'}` $labels.a | query }}",
+        "{{ printf `a{b='\\%s'}` $labels.a | query }}",
+        "{{ printf `a{b='\ue000'}[%s]` $labels.a | query }}",
+        "{{ printf `a{b='%s'}` $labels.a | reReplaceAll `a` `b` | query }}",
+    ],
+)
+def test_a_template_whose_query_cannot_be_scoped_is_left_out_alone(template):
+    obj = rules(alert(labels={"text": template}, annotations={"text": template, "summary": "kept"}))
+
+    rule = first_rule(obj)
+
+    assert (rule["annotations"], "text" in rule["labels"]) == ({"summary": "kept"}, False)
+    assert ["is left out" in each and "cannot be held to the namespace" in each for each in warnings(obj)] == [True] * 2
+
+
+@pytest.mark.parametrize("entry", [alert(annotations={"a-b": "c"}), alert(labels={"a.b": "c"}), record(name="a.b")])
+def test_the_names_of_prometheus_3_are_refused_only_for_googles_evaluator(entry):
+    assert "is not a" in rejection(rules(entry), options=GOOGLE)
+    assert rejection(rules(entry)) == ""
+
+
+def test_a_prometheus_rules_own_cluster_label_is_exported():
+    obj = rules(alert('a{cluster="orders"}', labels={"cluster": "orders"}), kind="PrometheusRule")
+
+    assert first_rule(obj) == alert(
+        f'a{{exported_cluster="orders",{OWN}}}',
+        labels={"cluster": "clu", "exported_cluster": "orders", "namespace": "shop"},
+    )
 
 
 def test_a_query_in_a_template_is_scoped():

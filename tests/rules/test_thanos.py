@@ -135,14 +135,17 @@ def odd_objects(count):
     def text():
         return "".join(dice.choices(PIECES, k=dice.randint(1, 4)))
 
+    def name():
+        return dice.choice([dice.choice(NAMES), dice.choice(NAMES), dice.choice(PIECES), text()])
+
     def sometimes(**choices):
         return {name: dice.choice(values) for name, values in choices.items() if dice.random() < 0.3}
 
     for index in range(count):
         expr = dice.choice(["", " ", "\n"]).join(["a", "+", dice.choice(["null", "\tb", f"b{{c=`{text()}`}}"])])
         times = sometimes(**{"for": DURATIONS}, keep_firing_for=DURATIONS)
-        first = alert(expr, text(), annotations={dice.choice(NAMES): text()}, **times)
-        second = record(dice.choice(["null", "1", "y"]), dice.choice(NAMES), labels={dice.choice(NAMES): text()})
+        first = alert(expr, text(), annotations={name(): text()}, **times)
+        second = record(dice.choice(["null", "1", "y"]), name(), labels={name(): text()})
         settings = sometimes(interval=DURATIONS, query_offset=DURATIONS, limit=[0, 1, -1, 2**31, 2**63 - 1, 2**63])
         obj = rules(first, second, kind="PrometheusRule", name=f"n{index}", **settings)
         obj["spec"]["groups"][0]["name"] = text()
@@ -150,7 +153,7 @@ def odd_objects(count):
 
 
 def test_odd_names_texts_and_durations_load_unchanged(processes):
-    pairs = loaded(processes, odd_objects(1500))
+    pairs = loaded(processes, odd_objects(3000))
 
     assert len(pairs) > 500
     for written, group in pairs:

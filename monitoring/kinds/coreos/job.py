@@ -19,6 +19,7 @@ from monitoring.node.meta_labels import discovered_name, meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, verbatim, write
 from monitoring.relabel.checks import checked_rules
+from monitoring.relabel.own_labels import bring_back, set_aside
 from monitoring.relabel.rule import LabelsRead, may_change
 from monitoring.relabel.spec import RelabelConfig
 from monitoring.relabel.warnings import metric_rule_warnings
@@ -34,12 +35,20 @@ _ORIGINAL_JOB = "__tmp_prometheus_job_name"
 
 
 class JobMaker:
-    def __init__(self, monitor: Monitor, spec: Spec, context: ScrapeContext, notes: Notes) -> None:
+    """The labels in `protected` and `identity` are set back on its series. Other values of the latter are exported.
+
+    With `may_be_elsewhere`, its targets need not belong to this cluster, so a trusted monitor may name theirs.
+    """
+
+    def __init__(
+        self, monitor: Monitor, spec: Spec, context: ScrapeContext, notes: Notes, *, may_be_elsewhere: bool = False
+    ) -> None:
         self.monitor, self.context, self.notes = monitor, context, notes
         self.http = Http(monitor, context.collector, notes)
         self.bounds = context.limits.of(monitor.namespace)
         self.settings = spec_settings(spec, self.bounds, context.options, notes)
-        self.protected = {} if monitor.trusted else {"namespace": monitor.namespace, **context.identity}
+        self.identity = {} if monitor.trusted and may_be_elsewhere else context.identity
+        self.protected = {} if monitor.trusted else {"namespace": monitor.namespace}
         # The name that prometheus-operator gives the job, which is the default of some kinds' `job` label.
         self.original_name = monitor.key[0].lower() + monitor.key[1:]
 
@@ -47,9 +56,7 @@ class JobMaker:
         check_keys(request.params or (), (*at, "params"))
         warn_about_path(request.path, (*at, _alias(type(request), "path")), self.notes)
         if request.honor_labels and not self.monitor.trusted:
-            cause = (
-                f"{', '.join(self.protected)} are set back on each sample; to keep them, {how_to_trust(self.monitor)}"
-            )
+            cause = f"namespace is set back on each sample; to keep a sample's own, {how_to_trust(self.monitor)}"
             self.notes.warn((*at, "honorLabels"), cause)
         settings = non_empty(
             scheme=choice(request.scheme, ("http", "https"), (*at, "scheme")),
@@ -93,6 +100,7 @@ class JobTemplate:
         self._rules = checked_rules(rules, rules_at, maker.notes)
         self._rendered_rules, self.reads = [rule.rendered() for rule in self._rules], LabelsRead(self._rules)
         self._changes_interval = may_change(self._rules, _INTERVAL)
+        self.changes_address = may_change(self._rules, "__address__")
         warn_of_writes(maker.monitor, self._rules, list(maker.protected), rules_at, maker.notes)
         if maker.bounds.pins_interval:
             for index, rule in enumerate(self._rules):
@@ -122,11 +130,12 @@ class JobTemplate:
         if maker.bounds.pins_interval:
             fixed |= {label: self.settings[setting] for label, setting in _TIMING_LABELS.items()}
         written = {rule["target_label"] for rule in labels if rule is not OWN_NAMESPACE}
-        set_back = [
-            constant(label, value)
-            for label, value in fixed.items()
-            if has_any_labels or label in written or (self._rules and may_change(self._rules, label))
-        ]
+
+        def may_differ(label: str) -> bool:
+            return has_any_labels or label in written or may_change(self._rules, label)
+
+        set_back = [constant(label, value) for label, value in fixed.items() if may_differ(label)]
+        set_back += (rule for each in maker.identity.items() if may_differ(each[0]) for rule in set_aside(*each))
         if maker.bounds.min_interval and _INTERVAL not in fixed and (has_any_labels or self._changes_interval):
             set_back.append(write(_INTERVAL, [_INTERVAL], regex=_UNDER_A_SECOND, replacement=maker.bounds.min_interval))
         rules = [*filters, *identity, *original, *labels, *self._rendered_rules, *set_back]
@@ -145,7 +154,11 @@ class JobTemplate:
             constant(label, value) for label, value in maker.protected.items() if honors or may_change(rules, label)
         ]
         kept = exported_namespace(maker.monitor.namespace) if honors and set_back else []
-        return [*(rule.rendered() for rule in rules), *kept, *set_back]
+        reads = LabelsRead(rules)
+        before = [bring_back(label, value) for label, value in maker.identity.items() if label in reads]
+        for label, value in maker.identity.items():
+            set_back += set_aside(label, value) if honors or label in reads or may_change(rules, label) else ()
+        return [*before, *(rule.rendered() for rule in rules), *kept, *set_back]
 
 
 @cache

@@ -3,7 +3,9 @@
 These models check types alone. The CRDs are another project's, or permissive, so the renderers check every value.
 """
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 from monitoring.common.models import Model
 from monitoring.relabel.spec import RelabelConfig
@@ -118,8 +120,14 @@ class Request(Scrape, Proxy):
     relabelings: tuple[RelabelConfig, ...] = ()
 
 
+def _port_name(value: object) -> object:
+    if isinstance(value, int) and not isinstance(value, bool):
+        raise ValueError(f"takes the name of a port, not {value}; for a container's number, use targetPort")
+    return value
+
+
 class Endpoint(Request):
-    port: str = ""
+    port: Annotated[str, BeforeValidator(_port_name)] = ""
     target_port: int | str = 0
     filter_running: bool = True
 

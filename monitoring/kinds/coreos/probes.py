@@ -7,7 +7,7 @@ from monitoring.common.models import Json, Model
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.text import non_empty
-from monitoring.common.values import check_keys
+from monitoring.common.values import DNS_LABEL, check_keys
 from monitoring.kinds.coreos.discovery import OWN_NAMESPACE, cluster_discovery, scope_rules
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate
 from monitoring.kinds.coreos.models import NamespaceSelector, Proxy, Scrape, Spec
@@ -62,7 +62,8 @@ class ProbeSpec(Spec, Scrape):
 
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     spec = read_spec(ProbeSpec, monitor, notes)
-    maker, static, ingress = JobMaker(monitor, spec, context, notes), spec.targets.static_config, spec.targets.ingress
+    maker = JobMaker(monitor, spec, context, notes, may_be_elsewhere=True)
+    static, ingress = spec.targets.static_config, spec.targets.ingress
     targets = static or ingress
     if not targets:
         raise Invalid(("spec", "targets"), "is empty; set staticConfig or ingress")
@@ -71,7 +72,7 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
     at, name = ("spec", "targets", "staticConfig" if static else "ingress"), f"{monitor.key}/0"
     settings = _prober_settings(spec, maker)
     template = JobTemplate(maker, spec, ("spec",), settings, targets.relabeling_configs, (*at, "relabelingConfigs"))
-    job_label = job_label_rule(maker, name, spec.job_name)
+    job_label = job_label_rule(maker, name, spec.job_name, [static.labels if static else None])
     to_prober = [write("instance", [_TARGET]), constant(_ADDRESS, spec.prober.url)]
     if isinstance(targets, StaticTargets):
         config = static_config(maker, targets.static, {"namespace": monitor.namespace, **(targets.labels or {})}, at)
@@ -89,6 +90,12 @@ def _prober_settings(spec: ProbeSpec, maker: JobMaker) -> Json:
     if not _HOST_AND_PORT.fullmatch(prober.url):
         cause = f"{quote(prober.url)} is not of the form HOST[:PORT]; put the rest in scheme and path"
         raise Invalid((*at, "url"), cause)
+    host, namespace = prober.url.partition(":")[0], maker.monitor.namespace
+    if DNS_LABEL.fullmatch(host) and host != "localhost" and namespace != maker.context.options.operator_namespace:
+        full = prober.url.replace(host, f"{host}.{namespace}.svc", 1)
+        maker.notes.warn(
+            (*at, "url"), f"the collector runs in another namespace, where {host} is looked up; write {full}"
+        )
     params = {each.name: list(each.values) for each in spec.params} | non_empty(module=spec.module and [spec.module])
     check_keys(params, ("spec", "params"))
     return non_empty(

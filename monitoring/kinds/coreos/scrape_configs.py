@@ -14,7 +14,7 @@ from monitoring.kinds.coreos.models import Request, Spec
 from monitoring.kinds.coreos.sd_configs import DnsSd, HttpSd, KubernetesSd, dns_sd, http_sd, kubernetes_sd
 from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.spec_settings import require_version_3
-from monitoring.kinds.coreos.static_targets import job_label_rule, static_config
+from monitoring.kinds.coreos.static_targets import is_address, job_label_rule, static_config
 from monitoring.outputs.context import ScrapeContext
 from monitoring.scrape.notes import Notes
 from monitoring.settings.options import CollectorName, Options
@@ -45,15 +45,28 @@ class ScrapeConfigSpec(Spec, Request):
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
     spec = read_spec(ScrapeConfigSpec, monitor, notes)
     _refuse_other_discovery(orjson.loads(monitor.spec))
-    maker, name = JobMaker(monitor, spec, context, notes), f"{monitor.key}/0"
+    maker, name = JobMaker(monitor, spec, context, notes, may_be_elsewhere=True), f"{monitor.key}/0"
     template = maker.of_request(spec, ("spec",))
     template.settings |= _name_schemes(spec, context.options)
     if not spec.enable_compression:
         template.settings["enable_compression"] = False
+    if not template.changes_address:
+        _check_addresses(spec)
     if discovery := _discovery(spec, maker):
-        yield template.job(name, discovery, [], [job_label_rule(maker, name, spec.job_name)], has_any_labels=True)
+        labels = [each.labels for each in spec.static_configs] if discovery.keys() == {"static_configs"} else []
+        job_label = job_label_rule(maker, name, spec.job_name, labels)
+        yield template.job(name, discovery, [], [job_label], has_any_labels=True)
     else:
         notes.warn(("spec",), f"has no targets; add staticConfigs, or one of {', '.join(_SUPPORTED)}")
+
+
+def _check_addresses(spec: ScrapeConfigSpec) -> None:
+    """A target may be a URL only if relabeling hands it to a prober. The message does not quote a URL's password."""
+    for index, config in enumerate(spec.static_configs):
+        for position, target in enumerate(config.targets):
+            if not is_address(target):
+                cause = "is not of the form host:port; put the rest into spec.scheme and spec.metricsPath"
+                raise Invalid(("spec", "staticConfigs", index, "targets", position), cause)
 
 
 def _refuse_other_discovery(spec: Json) -> None:

@@ -25,6 +25,11 @@ def discovered(labels: Mapping[str, str]) -> dict[str, str]:
     return {discovered_name(key): value for key, value in sorted(labels.items())}
 
 
+def value_of(service: Service, label: str) -> str:
+    """Discovery cannot tell the labels `a.b` and `a-b` apart."""
+    return label and discovered(service.labels).get(discovered_name(label), "")
+
+
 def constants(service: Service, labels: Mapping[str, str], notes: Notes) -> list[Json]:
     """A Service may be another tenant's, so a value that a collector cannot load only causes a warning."""
     loadable = [(name, value) for name, value in labels.items() if is_loadable(value)]

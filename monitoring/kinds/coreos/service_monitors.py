@@ -11,26 +11,32 @@ from itertools import filterfalse, groupby
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
-from monitoring.common.problems import Invalid, quote
+from monitoring.common.problems import Invalid
 from monitoring.common.regexes import matches
 from monitoring.common.service import SERVICE_LEFT_OUT, Service, ServicePort
 from monitoring.kinds.base import EntriesByService
 from monitoring.kinds.coreos import discovery, service_labels, service_ports
 from monitoring.kinds.coreos.job import JobMaker, JobTemplate, label_copies, label_names
 from monitoring.kinds.coreos.models import Endpoint, SelectingSpec
-from monitoring.kinds.coreos.placement import is_annotated, is_on_nodes, reads_node_metadata
+from monitoring.kinds.coreos.placement import is_on_nodes, reads_node_metadata
 from monitoring.kinds.coreos.service_labels import ENDPOINTS, PORT_PREFIX
 from monitoring.kinds.coreos.service_list import over_list_limit
 from monitoring.kinds.coreos.service_ports import TargetSet
+from monitoring.kinds.coreos.service_warnings import (
+    warn_of_job_label,
+    warn_of_no_port,
+    warn_of_services,
+    warn_of_target_port,
+)
 from monitoring.kinds.coreos.spec import choice, read_spec
 from monitoring.kinds.coreos.tenancy import namespaces_of
-from monitoring.node.meta_labels import NAMESPACE, discovered_name, meta_label
+from monitoring.node.meta_labels import NAMESPACE, meta_label
 from monitoring.outputs.context import ScrapeContext
 from monitoring.outputs.nodes.settings import NODES
 from monitoring.relabel.builders import constant, keep, write
 from monitoring.scrape.discovery import LOCAL_PODS, NOT_FINISHED
-from monitoring.scrape.models import Selector
 from monitoring.scrape.notes import Notes
+from monitoring.scrape.series import JobRule
 
 SERVICE_NAME = "__meta_kubernetes_service_name"
 _LOCAL = {"kubernetes_sd_configs": LOCAL_PODS}
@@ -73,7 +79,8 @@ def _endpoints(monitor: Monitor, context: ScrapeContext, notes: Notes) -> list["
     namespaces = namespaces_of(monitor, spec.namespace_selector, ("spec", "namespaceSelector"), notes)
     role = choice(spec.service_discovery_role, ("Endpoints", "EndpointSlice"), ("spec", "serviceDiscoveryRole"))
     maker, endpoints = JobMaker(monitor, spec, context, notes), []
-    _warn_of_services(monitor, spec.selector, namespaces, notes)
+    warn_of_services(monitor, spec.selector, namespaces, notes)
+    warn_of_job_label(monitor.services, spec.job_label, notes)
     if not spec.endpoints:
         notes.warn(("spec", "endpoints"), "is empty, so nothing is scraped; add an endpoint")
     for index, endpoint in enumerate(spec.endpoints):
@@ -103,19 +110,6 @@ def _cluster_jobs(
     return EntriesByService(shared, (), [each for each in services if (each.namespace, each.name) in left_out], refuse)
 
 
-def _warn_of_services(monitor: Monitor, written: Selector, namespaces: list[str] | None, notes: Notes) -> None:
-    if not monitor.services:  # An invalid selector selects no Service, so it is rejected here.
-        selector = str(written.checked(("spec", "selector")))
-        where = ", ".join(namespaces) if namespaces else "any namespace"
-        cause = (
-            f"no Service in {where} has the labels {selector}; it must match the Service's own labels, not its pods'"
-        )
-        notes.warn(("spec", "selector"), cause if selector else f"there is no Service in {where}")
-    if monitor.beside_annotations:
-        twice = next(filter(is_annotated, monitor.services))
-        notes.warn((), f"{twice} is also scraped for its prometheus.io annotations; remove those, or this monitor")
-
-
 @dataclass
 class _EndpointJobs:
     maker: JobMaker
@@ -142,7 +136,9 @@ class _EndpointJobs:
 
     def warn_unless_served(self, services: Sequence[Service]) -> None:
         if services and not any(True for service in services for _ in self._target_sets(service)):
-            self._warn_of_no_port(services[0])
+            warn_of_no_port(services[0], self.endpoint.port, self.template.at, self.maker.notes)
+        elif not self.endpoint.port:
+            warn_of_target_port(services, self.endpoint.target_port, self.template.at, self.maker.notes)
 
     def on_cluster(self, services: Sequence[Service], *, with_nodes: bool) -> Json:
         names = {ns: [each.name for each in group] for ns, group in groupby(services, lambda each: each.namespace)}
@@ -154,9 +150,10 @@ class _EndpointJobs:
         target = [f"{prefix}address_target_kind", f"{prefix}address_target_name"]
         labels = [write("node", target, regex="Node;(.*)"), write("service", [SERVICE_NAME]), *discovery.POD_LABELS]
         labels += label_copies(self._copied, "service", ())
-        labels += [*self._pod_copies, write("job", [SERVICE_NAME])]
+        known = sorted({self._job_of(each) for each in services})
+        labels += [*self._pod_copies, JobRule(write("job", [SERVICE_NAME]), known)]
         if self.spec.job_label:
-            labels.append(write("job", [meta_label("service", self.spec.job_label)], regex="(.+)"))
+            labels.append(JobRule(write("job", [meta_label("service", self.spec.job_label)], regex="(.+)"), known))
         configs = discovery.cluster_discovery(self.role, list(names), with_nodes=with_nodes)
         return self.template.job(self.name, configs, filters, [*labels, *self._endpoint_label])
 
@@ -187,29 +184,16 @@ class _EndpointJobs:
         return not (isinstance(wanted, int) and isinstance(port.target, int)) or wanted == port.target
 
     def _local_job(self, service: Service, targets: TargetSet) -> Json:
-        reads, own = self.template.reads, service_labels.discovered(service.labels) if self._reads_labels else {}
+        reads, own = self.template.reads, service_labels.discovered(service.labels) if self._copied else {}
         filters = [*service_ports.pods_of(service), *self._container_filter, *targets.rules]
         filters += service_labels.service_rules(service, self.role, reads, self.maker.notes)
         filters += service_labels.port_rules(service, targets.port, self.role, reads) if targets.port else []
         labels = [constant("service", service.name), *discovery.POD_LABELS]
         labels += [constant(name, own[name]) for name in self._copied if own.get(name)]
-        job = own.get(discovered_name(self.spec.job_label)) or service.name
-        labels += [*self._pod_copies, constant("job", job), *self._endpoint_label]
+        labels += [*self._pod_copies, constant("job", self._job_of(service)), *self._endpoint_label]
         is_foreign = service.namespace != self.maker.monitor.namespace
         name = f"{self.name}/{service.name}.{service.namespace}" if is_foreign else f"{self.name}/{service.name}"
         return self.template.job(targets.job_name(name), _LOCAL, filters, labels)
 
-    @property
-    def _reads_labels(self) -> bool:
-        return bool(self._copied or self.spec.job_label)
-
-    def _warn_of_no_port(self, service: Service) -> None:
-        if service.is_external_name:
-            cause = f"{service} is an ExternalName, which has no endpoints; use a ScrapeConfig"
-        elif not service.ports:
-            cause = f"{service} has no ports, and so no endpoints; add one"
-        else:
-            names = ", ".join(port.name for port in service.ports if port.name)
-            fix = f"use one of its own: {names}" if names else "give its port that name"
-            cause = f"{service} has no port named {quote(self.endpoint.port)}; {fix}"
-        self.maker.notes.warn((*self.template.at, "port"), cause)
+    def _job_of(self, service: Service) -> str:
+        return service_labels.value_of(service, self.spec.job_label) or service.name

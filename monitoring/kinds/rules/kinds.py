@@ -1,8 +1,5 @@
 """The declarations of the rule kinds, and the scope of each."""
 
-from collections.abc import Callable
-from functools import partial
-
 import orjson
 
 from monitoring.common.containers import without_nulls
@@ -17,9 +14,6 @@ from monitoring.outputs.rules.context import RULES, RuleContext
 from monitoring.promql.cost import Limits
 from monitoring.promql.scoping import Scope, Scoper
 from monitoring.scrape.notes import Notes
-
-ScopeOf = Callable[[Monitor, dict[str, str]], Scope]
-"""Takes an object and the identity labels."""
 
 _REJECTED = "RuleConfigError"
 
@@ -37,14 +31,29 @@ def _global_scope(obj: Monitor, identity: dict[str, str]) -> Scope:
 
 
 def _scope_by_trust(obj: Monitor, identity: dict[str, str]) -> Scope:
-    """Charts often write their own matcher for the namespace, so a conflict does not reject the object."""
+    """Charts often write their own matcher for the namespace, so a conflict does not reject the object.
+
+    Under prometheus-operator no series has an identity label, so a rule that names one means the series' own.
+    """
     if obj.trusted:
-        return Scope(identity, rejects_conflicts=False, way_out="use GlobalRules")
+        return Scope(identity, rejects_conflicts=False, way_out="use GlobalRules", own_labels=identity)
     way_out = f"ask for {obj.namespace} to be added to sources.trustedNamespaces"
-    return Scope(identity | {"namespace": obj.namespace}, rejects_conflicts=False, way_out=way_out)
+    return Scope(identity | {"namespace": obj.namespace}, rejects_conflicts=False, way_out=way_out, own_labels=identity)
 
 
-def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes) -> list[Json]:
+_SCOPES = {
+    "Rules": _namespace_scope,
+    "ClusterRules": _cluster_scope,
+    "GlobalRules": _global_scope,
+    "PrometheusRule": _scope_by_trust,
+}
+
+
+def scope_of(obj: Monitor, identity: dict[str, str]) -> Scope:
+    return _SCOPES[obj.kind](obj, identity)
+
+
+def _groups(obj: Monitor, context: RuleContext, notes: Notes) -> list[Json]:
     # Most installs have no rules, and need not load the template parser.
     from monitoring.kinds.rules.groups import GroupRenderer
 
@@ -56,14 +65,14 @@ def _groups(scope_of: ScopeOf, obj: Monitor, context: RuleContext, notes: Notes)
         # Google's kinds have a subset of PrometheusRule's fields. Some CRDs of that kind prune no misspelt field.
         data = orjson.dumps(without_nulls(orjson.loads(obj.spec))) if b"null" in obj.spec else obj.spec
         spec = parse(PrometheusRuleSpec, data, ("spec",), known_fields_only=True)
-        return list(GroupRenderer(scoper, context).groups(spec.groups))
+        return list(GroupRenderer(scoper, context, notes.rules).groups(spec.groups))
     except Invalid as invalid:
         problem = invalid.problem
         reason = problem.reason if problem.reason == "LimitExceeded" else _REJECTED
         raise Invalid(problem.path, problem.cause, reason) from None
 
 
-def _google_kind(name: str, scope_of: ScopeOf, description: str, *, namespaced: bool = False) -> Kind:
+def _google_kind(name: str, description: str, *, namespaced: bool = False) -> Kind:
     evaluates = {
         "name": "Evaluates",
         "type": "string",
@@ -76,16 +85,16 @@ def _google_kind(name: str, scope_of: ScopeOf, description: str, *, namespaced: 
         namespaced=namespaced,
         versions=("v1", "v1alpha1"),
         model=RulesSpec,
-        renderers=(Renderer(RULES, partial(_groups, scope_of)),),
+        renderers=(Renderer(RULES, _groups),),
         may_be_absent=True,
         crd=Crd(description, "What to record, and when to alert.", RulesStatus, (evaluates,)),
     )
 
 
 RULE_KINDS = (
-    _google_kind("Rules", _namespace_scope, "Rules over the series of its own namespace.", namespaced=True),
-    _google_kind("ClusterRules", _cluster_scope, "Rules over the series of this cluster."),
-    _google_kind("GlobalRules", _global_scope, "Rules over every series in the store."),
+    _google_kind("Rules", "Rules over the series of its own namespace.", namespaced=True),
+    _google_kind("ClusterRules", "Rules over the series of this cluster."),
+    _google_kind("GlobalRules", "Rules over every series in the store."),
     Kind(
         name="PrometheusRule",
         group="monitoring.coreos.com",
@@ -94,7 +103,7 @@ RULE_KINDS = (
         counterpart="Rules",
         namespaced=True,
         model=PrometheusRuleSpec,
-        renderers=(Renderer(RULES, partial(_groups, _scope_by_trust)),),
+        renderers=(Renderer(RULES, _groups),),
         verdict="event",
         may_be_absent=True,
         source="prometheusOperator",

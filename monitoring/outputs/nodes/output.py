@@ -1,8 +1,9 @@
 """The output `nodes`: its declaration, and the scrape config that it assembles."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from monitoring.common.problems import Problem
+from monitoring.common.problems import Invalid, Problem
 from monitoring.credentials.references import COLLECTION
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.base import Nouns, ObjectNames, Output
@@ -12,6 +13,7 @@ from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES, ScrapeSettings, read_settings
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.rendered_config import Counts, RenderedConfig
+from monitoring.scrape.series import SeriesSource, sources_of_settings
 from monitoring.settings.collection import budgets_of
 from monitoring.settings.exports import Services
 from monitoring.settings.kubelet import kubelet_warnings
@@ -79,6 +81,11 @@ class NodesOutput(Output):
         self.context = self.settings.context
         self.own_secrets = self.settings.secrets
         self.services = frozenset(self.settings.services.values())
+
+    def own_sources(self) -> tuple[SeriesSource, ...]:
+        with suppress(Invalid):
+            return sources_of_settings(self.settings.own_jobs())
+        return ()
 
     def assemble(self, cache: RenderCache, services: Services, rejected: Rejections) -> RenderedConfig:
         return assemble(cache, self.settings, services, rejected)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from monitoring.common.models import Json
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, Problem
 from monitoring.common.text import non_empty
@@ -55,9 +56,13 @@ class ScrapeSettings:
             destinations[index] = with_mutual_tls(destinations[index], self.context.options)
         refuse_duplicates(destinations)
         labels = non_empty(**{**collection.external_labels, **self.context.identity})
-        jobs = kubelet_jobs(collection.kubelet_scraping) if collection.kubelet_scraping else []
-        jobs += annotated_pod_jobs(self.config.sources, self.context.identity, self.context.limits)
-        return GlobalSettings(self.config, dict(sorted(labels.items())), destinations, jobs)
+        return GlobalSettings(self.config, dict(sorted(labels.items())), destinations, self.own_jobs())
+
+    def own_jobs(self) -> list[Json]:
+        """Raises `Invalid`."""
+        kubelet = self.config.collection.kubelet_scraping
+        annotated = annotated_pod_jobs(self.config.sources, self.context.identity, self.context.limits)
+        return [*(kubelet_jobs(kubelet) if kubelet else ()), *annotated]
 
 
 def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:

@@ -16,7 +16,7 @@ from monitoring.settings.options import CollectorName
 RULES = "rules"
 GROUP_START = "- name: "
 _INTERVAL = re.compile(r'\n  interval: "(\w+)"')
-_DEFAULT_INTERVAL = "1m"
+DEFAULT_INTERVAL = "1m"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def evaluations_per_second(text: bytes) -> float:
     rate = 0.0
     for group in f"\n{text.decode()}".split(f"\n{GROUP_START}")[1:]:
         interval = _INTERVAL.search(group)
-        rate += 1000 * group.count("\n  - ") / milliseconds(interval[1] if interval else _DEFAULT_INTERVAL)
+        rate += 1000 * group.count("\n  - ") / milliseconds(interval[1] if interval else DEFAULT_INTERVAL)
     return rate
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from monitoring.common.identity import IDENTITY
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, Problem
 from monitoring.common.text import non_empty
@@ -14,8 +15,6 @@ from monitoring.outputs.rules.context import RULES, RuleContext
 from monitoring.settings.collection import check_identity, identity_labels
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.options import CollectorName, Options
-
-_IDENTITY = ("project_id", "location", "cluster")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def read_settings(options: Options, data: bytes) -> RuleSettings:
         refuse_variables(orjson.loads(data).get("rules"), ("rules",))
     except Invalid as invalid:
         problem = invalid.problem
-    labels = {name: value for name, value in config.rules.external_labels.items() if value and name not in _IDENTITY}
+    labels = {name: value for name, value in config.rules.external_labels.items() if value and name not in IDENTITY}
     trusted = frozenset(config.sources.trusted_namespaces)
     context = RuleContext(RULES, options, _identity(options, config), {} if is_google else labels, trusted=trusted)
     return RuleSettings(config, context, alertmanagers, credentials, problem)
@@ -59,8 +58,8 @@ def _identity(options: Options, config: OperatorConfig) -> dict[str, str]:
     """Google's operator scopes rules by the flags even where `collection.externalLabels` differs from them."""
     identity = identity_labels(options, config)
     if options.collector == CollectorName.GOOGLE:
-        identity |= non_empty(**{name: getattr(options, name) for name in _IDENTITY})
-    return identity | non_empty(**{name: config.rules.external_labels.get(name) for name in _IDENTITY})
+        identity |= non_empty(**{name: getattr(options, name) for name in IDENTITY})
+    return identity | non_empty(**{name: config.rules.external_labels.get(name) for name in IDENTITY})
 
 
 def _check_labels(labels: dict[str, str]) -> None:

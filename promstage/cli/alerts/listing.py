@@ -67,7 +67,7 @@ async def read_alerts(gateway: Gateway, matchers: Sequence[Matcher]) -> Alerts:
     """One of Alertmanager and the evaluator is enough for an answer, which then says what is missing."""
     found, unseen = list[Alert](), list[str]()
     try:
-        found += map(_received, await gateway.get(ALERTS))
+        found += await received_alerts(gateway)
     except GatewayError as error:
         if error.status in (0, 401, 403):
             raise
@@ -83,6 +83,10 @@ async def read_alerts(gateway: Gateway, matchers: Sequence[Matcher]) -> Alerts:
     chosen = sorted((each for each in found if all_match(matchers, each.labels)), key=_order)
     when_empty = f"No alert {'matches ' if matchers else ''}{gateway.scope}."
     return Alerts(chosen, gateway.namespace, when_empty, unseen)
+
+
+async def received_alerts(gateway: Gateway) -> list[Alert]:
+    return list(map(_received, await gateway.get(ALERTS)))
 
 
 def _received(alert: Json) -> Alert:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from monitoring.common.service import NO_SERVICE
 from monitoring.node.discovery import Candidate
 from monitoring.outputs.alertmanager.entries import Entry
 from monitoring.scrape.targets import Target
@@ -57,8 +58,10 @@ def _monitor_link(monitor: MonitorState) -> Link:
         entries = counted(len(monitor.jobs) + len(monitor.cluster_jobs), "job")
     else:
         return Link("monitor", "broken", f"has no job: {monitor.warning}", fix="correct or delete the monitor")
-    message = f"accepted, with {entries}"
-    return Link("monitor", "warning", message, [monitor.warning]) if monitor.warning else Link("monitor", "ok", message)
+    # The links `service` and `checks` report the other warnings.
+    own = () if monitor.holds_rules else (each for each in monitor.warnings if each.reason != NO_SERVICE)
+    details = list(map(str, own))
+    return Link("monitor", "warning" if details else "ok", f"accepted, with {entries}", details)
 
 
 def _follow_jobs(chain: Chain, monitor: MonitorState, seen: Observations) -> None:

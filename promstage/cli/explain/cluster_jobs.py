@@ -1,8 +1,10 @@
 """The links for the jobs of the cluster collector. Their targets are known only from that collector itself."""
 
+from collections.abc import Iterator
+
 from monitoring.outputs.cluster.output import CLUSTER
 from promstage.cli.explain.exports import check_exports
-from promstage.cli.explain.links import Chain, Link, LinkResult
+from promstage.cli.explain.links import Chain, Finding, Link, LinkResult, warning_of
 from promstage.cli.explain.observations import CollectorStates, Observations
 from promstage.cli.explain.scrape_errors import fix_for_error
 from promstage.cli.explain.scrapes import reported_failure
@@ -14,12 +16,23 @@ from status.wording import counted
 
 def follow_cluster_jobs(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
     collectors = seen.cluster_collectors
+    chain.add(warning_of("targets", _short_names(monitor, seen)))
     if not seen.installation:
         chain.add(Link("collector", "unknown", f"needs {reader_of(CLUSTER).workload}, which finds its targets"))
     elif chain.add(check_cluster_collector(collectors, "broken")):
         link, chain.has_other_target_up = _scrape_link(monitor, collectors, seen)
         if chain.add(link):
             chain.add(check_exports(seen.installation.operator))
+
+
+def _short_names(monitor: MonitorState, seen: Observations) -> Iterator[Finding]:
+    """A name with no dot may be a host of the nodes' network, so it is a mistake only if a Service has it."""
+    names = {each.name for each in seen.services or () if each.namespace == monitor.namespace}
+    lists = (each for job in monitor.cluster_jobs for each in job.fields.get("static_configs", ()))
+    for target in (target for each in lists for target in each["targets"]):
+        if (host := target.partition(":")[0]) in names and "prober" not in monitor.obj.get("spec", {}):
+            fix = f"write {target.replace(host, f'{host}.{monitor.namespace}.svc', 1)}"
+            yield Finding("a Service's short name is looked up in the collector's namespace", target, fix)
 
 
 def check_cluster_collector(collectors: CollectorStates | None, when_missing: LinkResult) -> Link:

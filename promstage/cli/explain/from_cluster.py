@@ -14,13 +14,14 @@ from monitoring.common.problems import Invalid
 from monitoring.common.service import Service
 from monitoring.kinds.registry import KINDS
 from monitoring.node.discovery import Candidate
-from monitoring.outputs.rules.context import RULES
 from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.collector_reader import CollectorReader
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.links import Chain
 from promstage.cli.explain.observations import Observations
-from promstage.cli.explain.routes_reader import observe_routes, with_routes
+from promstage.cli.explain.routes_reader import observe_routes
+from promstage.cli.explain.rules import check_rule_name
+from promstage.cli.explain.rules_reader import observe_rules
 from promstage.cli.explain.store import follow_to_store
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.gateway import Gateway
@@ -32,13 +33,11 @@ from promstage.cli.installation.monitors import MonitorState, key_of_object, lis
 from promstage.cli.installation.reader import Reader
 from promstage.cli.terminal.arguments import KindAndName
 from promstage.cli.terminal.errors import CommandError
-from status.components.registry import reader_of
 from status.findings import COLLECTION_FAILED, COLLECTION_RECOVERED
 from status.targets.failures import TARGETS_FAILING, TARGETS_RECOVERED
 
 Follow = Callable[[Observations], list[Chain]]
 _STORE_SECONDS = 15
-_EVALUATION_EVENTS = ("EvaluationFailed", "EvaluationRecovered")
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class ClusterExplainer:
     namespace: str
     flags: Mapping[str, Any]
     collector_urls: Sequence[str]
+    rule: str = ""
 
     async def explain(self, subject: KindAndName) -> Explanation:
         installation, chains = await (self._monitor(subject) if subject.is_monitor else self._candidates(subject))
@@ -68,8 +68,9 @@ class ClusterExplainer:
         monitors = await live_monitors(self.reader, installation, objects, services or [])
         monitors += _unlisted(installation, monitors, namespace)
         monitor = monitors[0]
+        check_rule_name(self.rule, monitor)
         if monitor.holds_rules:
-            seen = await with_routes(self.reader, installation, monitor, await self._evaluation(installation, monitor))
+            seen = await observe_rules(self.reader, installation, monitor, self._gateways(installation), self.rule)
             return installation, [explain_monitor(monitor, seen)]
         if monitor.holds_routes:
             return installation, [explain_monitor(monitor, await observe_routes(self.reader, installation, monitor))]
@@ -105,9 +106,12 @@ class ClusterExplainer:
         chains = await self._with_collectors(installation, seen, lambda now: explain_candidates(candidates, now))
         return installation, await self._with_store(installation, seen, chains)
 
-    async def _with_store(self, installation: Installation, seen: Observations, chains: list[Chain]) -> list[Chain]:
+    def _gateways(self, installation: Installation) -> Callable[[str], Gateway]:
         places = installation.options.operator_namespace, self.flags.get("operator_namespace")
-        gateway_for = cache(partial(Gateway, self.reader.client, *places, seconds=_STORE_SECONDS))
+        return cache(partial(Gateway, self.reader.client, *places, seconds=_STORE_SECONDS))
+
+    async def _with_store(self, installation: Installation, seen: Observations, chains: list[Chain]) -> list[Chain]:
+        gateway_for = self._gateways(installation)
         monitors = {each.key: each for each in seen.monitors}
         for chain in (each for each in chains if each.monitor):
             await follow_to_store(chain, monitors[chain.monitor], installation, gateway_for)
@@ -127,15 +131,6 @@ class ClusterExplainer:
             jobs, [each for chain in working for each, health in chain.targets if health.state != "down"]
         )
         return follow(seen)
-
-    async def _evaluation(self, installation: Installation, monitor: MonitorState) -> Observations:
-        namespace = installation.options.operator_namespace
-        workload = reader_of(RULES).workload_with(installation.options)
-        evaluator = await self.reader.get(WORKLOADS[workload.kind], namespace, workload.name)
-        has_events = monitor.kind and monitor.kind.verdict == "event"
-        event = await self.reader.lasting_failure(monitor.obj, *_EVALUATION_EVENTS) if has_events else None
-        failure = f"{event.get('message')} (at {event.get('lastTimestamp')})" if event else ""
-        return Observations(installation, None, evaluator=evaluator, failed_evaluation=failure)
 
     async def _named(self, resource: Resource, subject: KindAndName) -> Json:
         namespace, key = self.namespace if resource.namespaced else "", subject.key(self.namespace)

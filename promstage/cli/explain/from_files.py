@@ -14,6 +14,8 @@ from promstage.cli.explain.chain import explain_candidates, explain_monitor
 from promstage.cli.explain.explanation import Explanation
 from promstage.cli.explain.observations import Observations
 from promstage.cli.explain.routes_reader import admin_config_among
+from promstage.cli.explain.rule_checks import review_rules
+from promstage.cli.explain.rules import check_rule_name
 from promstage.cli.explain.unknowns import Unknowns
 from promstage.cli.explain.workloads import candidate_of
 from promstage.cli.installation.candidate_index import CandidateIndex
@@ -27,7 +29,7 @@ _DEFAULT_NAMESPACE = "default"
 
 
 def explain_files(
-    paths: list[Path], subject: KindAndName | None, namespace: str | None, options: Options
+    paths: list[Path], subject: KindAndName | None, namespace: str | None, options: Options, rule: str = ""
 ) -> Explanation:
     """`namespace` is None when the user gave none."""
     bundle = read_bundle(paths, namespace or _DEFAULT_NAMESPACE, options.public_namespace)
@@ -38,13 +40,16 @@ def explain_files(
     warnings += (bundle.manifests[key].remark("warning", Problem((), cause)) for key, cause in unread.items())
     monitors |= _with_sources_on(bundle, unread, options)
     unknowns = Unknowns.of(bundle.others, candidates, () if namespace else _without_namespace(bundle))
+    index = CandidateIndex(candidates)
     seen = Observations(
         None,
-        CandidateIndex(candidates),
+        index,
         list(monitors.values()),
         list(ServiceManifests.among(bundle.others).services()),
         unknowns,
         admin_config=admin_config_among(bundle, options),
+        rule=rule,
+        rule_warnings=review_rules(list(monitors.values()), index),
     )
     if subject and not subject.is_monitor:
         key = _find(subject, namespace or _DEFAULT_NAMESPACE, [str(each) for each in candidates])
@@ -60,6 +65,7 @@ def explain_files(
     roles = {each.role for each in candidates} | ({"pod"} if unknowns.custom_objects else set())
     without_candidates = replace(seen, candidates=None)
     chosen = [monitors[key]] if key else written
+    check_rule_name(rule, chosen[0])
     chains = [explain_monitor(each, seen if each.role in roles else without_candidates) for each in chosen]
     return Explanation(key, chains, "files", [], warnings)
 
@@ -102,9 +108,7 @@ def _with_sources_on(bundle: Bundle, unread: dict[str, str], options: Options) -
     )
     monitors = render_monitors(replace(bundle, manifests=manifests), options)
     assumed = "explained as if its source were on and its namespace trusted, since the files have no OperatorConfig"
-    return {
-        key: replace(monitors[key], warning="; ".join(filter(None, [assumed, monitors[key].warning]))) for key in unread
-    }
+    return {key: replace(monitors[key], warnings=(Problem((), assumed), *monitors[key].warnings)) for key in unread}
 
 
 def _without_namespace(bundle: Bundle) -> Iterator[str]:

@@ -17,6 +17,7 @@ Conclusion = Literal[
     "not scraped",
     "evaluated",
     "not evaluated",
+    "cannot work",
     "routed",
     "not routed",
     "unknown",
@@ -79,6 +80,8 @@ class Chain:
         if self.monitor.startswith(f"{ROUTES_KIND}/"):
             is_routed = any(link.name == "notifier" and link.result == "ok" for link in self.links)
             return "not routed" if self.broken else "routed" if is_routed else "unknown"
+        if self.broken and self.broken.name == "series":
+            return "cannot work"
         if not self.is_scrape:
             is_evaluated = any(link.name == "evaluation" and link.result == "ok" for link in self.links)
             return "not evaluated" if self.broken else "evaluated" if is_evaluated else "unknown"
@@ -110,6 +113,7 @@ def best_conclusion(chains: Iterable[Chain]) -> Conclusion:
         "routed",
         "unknown",
         "not evaluated",
+        "cannot work",
         "not routed",
     )
     return next((each for each in order if each in found), "not scraped")

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from monitoring.common.containers import grouped
 from monitoring.common.models import Json
+from monitoring.common.problems import Problem
 from monitoring.common.service import Service
 from monitoring.node.discovery import Candidate
 from monitoring.scrape.targets import Target
-from promstage.cli.explain.links import TargetHealth
+from promstage.cli.explain.links import Link, TargetHealth
 from promstage.cli.explain.unknowns import Unknowns
 from promstage.cli.installation.candidate_index import CandidateIndex
 from promstage.cli.installation.installation import Installation
@@ -70,8 +71,11 @@ class Observations:
 
     `monitors` are all that may scrape the same pods. `samples` has a few of the targets. `evaluator` is the
     rule evaluator's workload. `failed_evaluation` and `failed_scrapes` come from the Events of the object that is
-    explained, unless it has recovered since, and so do `failed_collection` and `failed_delivery`. `alertmanager` is
+    explained, unless it has recovered since, as do `failed_collection` and `failed_deliveries`. `alertmanager` is
     that workload. `admin_config` is the administrator's config of Alertmanager, and is empty when there is none.
+
+    `rule` names the one rule to follow, if any. `rule_warnings` come from comparing rules with the other objects.
+    `store_links` are the links of the rule object that the gateway has answered.
     """
 
     installation: Installation | None
@@ -88,8 +92,11 @@ class Observations:
     failed_scrapes: Json | None = None
     failed_collection: Json | None = None
     alertmanager: Json | None = None
-    failed_delivery: str = ""
+    failed_deliveries: Mapping[str, str] = field(default_factory=dict)
     admin_config: bytes | None = None
+    rule: str = ""
+    rule_warnings: Mapping[str, Sequence[Problem]] = field(default_factory=dict)
+    store_links: Sequence[Link] = ()
 
     @property
     def limits(self) -> Json | None:

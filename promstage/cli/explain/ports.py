@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from monitoring.common.problems import quote
 from monitoring.node.discovery import Candidate
+from monitoring.node.meta_labels import PORT_NUMBER
 from monitoring.scrape.targets import ScrapeJob
 from promstage.cli.explain.links import Finding, Link, Pair, warning_of
 from promstage.cli.explain.observations import Observations
@@ -22,7 +23,7 @@ def check_ports(pairs: list[Pair], monitor: MonitorState, seen: Observations) ->
     for job, pod in pairs:
         (lost if job.failed_filters(pod, "port") else kept).append((job, pod))
     if kept:  # A ServiceMonitor that names no port has a job for "any other port", which a pod need not have.
-        lost = [(job, pod) for job, pod in lost if _port_name(job) not in ("", ".+")]
+        lost = [(job, pod) for job, pod in lost if _port_name(job) not in ("", ".+") and not pod.absence]
     if lost:
         return _with_pod_monitor_fields(_missing(kept, lost, monitor, seen), monitor), kept
     ok = Link("port", "ok", "; ".join(first_few(_declared(job) for job in dict(pairs))))
@@ -43,16 +44,26 @@ def _port_name(job: ScrapeJob) -> str:
     return next((rule.regex for rule in job.filters("port") if rule.action == "keep"), "")
 
 
+def _is_number(job: ScrapeJob) -> bool:
+    return next((rule.source_labels for rule in job.filters("port") if rule.action == "keep"), ()) == (PORT_NUMBER,)
+
+
+def _wanted(job: ScrapeJob) -> str:
+    return f"numbered {_port_name(job)}" if _is_number(job) else f"named {quote(_port_name(job))}"
+
+
 def _declared(job: ScrapeJob) -> str:
     return f"{quote(_port_name(job))} is declared" if _port_name(job) else "a number needs no declaration"
 
 
 def _missing(kept: list[Pair], lost: list[Pair], monitor: MonitorState, seen: Observations) -> Link:
-    names = " or ".join(first_few(quote(_port_name(job)) for job in dict(lost)))
-    message = f"{'not every' if kept else 'no'} selected pod has a port named {names}"
-    details = first_few(f"{pod} has no port {quote(_port_name(job))}, {_ports_of(pod)}" for job, pod in lost)
-    of_service = "make the Service's targetPort and the name of the container's port agree"
-    fix = of_service if monitor.uses_services else _fix(*lost[0], kept, seen)
+    names = " or ".join(first_few(map(_wanted, dict(lost))))
+    message = f"{'not every' if kept else 'no'} selected pod has a port {names}"
+    details = first_few(
+        f"{pod} has no port {_port_name(job) if _is_number(job) else quote(_port_name(job))}, {_ports_of(pod)}"
+        for job, pod in lost
+    )
+    fix = _service_fix(*lost[0], monitor) if monitor.uses_services else _fix(*lost[0], kept, seen)
     link = Link("port", "warning" if kept else "broken", message, details, fix)
     injected = [(pod, seen.unknowns.injection(pod, _port_name(job))) for job, pod in lost]
     if kept or not any(cause for _, cause in injected):
@@ -66,11 +77,29 @@ def _ports_of(pod: Candidate) -> str:
     return f"but {ports}" if ports else "and declares none"
 
 
+def _service_fix(job: ScrapeJob, pod: Candidate, monitor: MonitorState) -> str:
+    name = _port_name(job)
+    for port in (each for service in monitor.services for each in service.ports):
+        if name in (str(port.port), port.name) and name != str(port.target) and (real := _number(port.target, pod)):
+            by_name = f"port: {port.name}, or " if port.name else ""
+            return f"{name} is the Service's port; write {by_name}targetPort: {real}"
+    if _is_number(job):
+        return "declare that port on the container, or write port: with the name of the Service's port"
+    return "make the Service's targetPort and the name of the container's port agree"
+
+
 def _fix(job: ScrapeJob, pod: Candidate, kept: list[Pair], seen: Observations) -> str:
     name = _port_name(job)
     if any(other is job for other, _ in kept):
         narrow = f"if {pod} serves no metrics, narrow spec.selector or ignore this"
         return f"keep the port, which other pods have; {narrow}; otherwise name its metrics port {quote(name)}"
+    for service in seen.services_of(pod):
+        for target in (each.target for each in service.ports if str(each.port) == name != str(each.target)):
+            real = _number(target, pod)
+            if declared := next((each.name for each in pod.ports if each.number == real), "") or real:
+                return f"{name} is the port of the {service}, and pods are scraped directly; write port: {declared}"
+    if _is_number(job):
+        return f"declare the port {name} on the container, or give the number of one that it declares"
     if name.isdecimal():
         return f"{quote(name)} in quotes is a name; write port: {name} without them"
     scraped = {target.port for other, each in kept if each is pod for target in other.targets(pod)}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
+from monitoring.common.models import Json
 from monitoring.common.problems import Invalid
 from monitoring.common.text import inline
 from monitoring.outputs.alertmanager.entries import KIND, Entry
@@ -20,6 +21,9 @@ from promstage.cli.terminal.printing import first_few
 from status.components.alertmanager import Alertmanager
 from status.wording import counted
 
+_REPAIR_RECEIVER = "correct the receiver, or repair its server"
+_ASK_ADMINISTRATOR = "ask the cluster's administrator to run promstage status"
+
 
 class _Alert(NamedTuple):
     name: str
@@ -28,7 +32,7 @@ class _Alert(NamedTuple):
 
 def rule_routing(monitor: MonitorState, seen: Observations) -> Link | None:
     """None for an object with no alert, and when nothing is known of any route."""
-    alerts, admin = list(_alerts(monitor)), _admin_route(seen.admin_config)
+    alerts, admin = _chosen_alerts(monitor, seen), _admin_route(seen.admin_config)
     routes = [*filter(None, [admin, *(_own_route(each) for each in seen.monitors if each.holds_routes)])]
     has_alertmanager = seen.installation and seen.installation.operator.condition(Alertmanager.condition)
     if not alerts or not (routes or has_alertmanager):
@@ -46,12 +50,27 @@ def rule_routing(monitor: MonitorState, seen: Observations) -> Link | None:
     return Link("routing", "warning" if is_complete else "unknown", message, details, fix)
 
 
+def rule_delivery(monitor: MonitorState, seen: Observations) -> Link | None:
+    """None unless an Alertmanager is in use, and the object has alerts."""
+    alerts = _chosen_alerts(monitor, seen)
+    condition = seen.installation.operator.condition(Alertmanager.condition) if seen.installation else None
+    if not (alerts and condition):
+        return None
+    routes = {each.key: _own_route(each) for each in seen.monitors if each.key in seen.failed_deliveries}
+    reached = (key for key, route in routes.items() if route and any(route.reaches(each.labels) for each in alerts))
+    if failures := [f"{key}: {seen.failed_deliveries[key]}" for key in reached]:
+        return Link("delivery", "warning", "a receiver fails", first_few(failures), _REPAIR_RECEIVER)
+    if condition["status"] != "True":
+        return Link("delivery", "warning", _condition_text(condition), fix=_ASK_ADMINISTRATOR)
+    return Link("delivery", "ok", "no failure is reported")
+
+
 def follow_routes(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
     if seen.installation and not chain.add(_alertmanager_link(seen.installation, seen)):
         return
     chain.add(_own_routing(monitor, seen))
-    if seen.failed_delivery:
-        chain.add(Link("delivery", "broken", seen.failed_delivery, fix="correct the receiver, or repair its server"))
+    if failure := seen.failed_deliveries.get(monitor.key):
+        chain.add(Link("delivery", "broken", failure, fix=_REPAIR_RECEIVER))
     elif seen.installation:
         chain.add(Link("delivery", "ok", "no Event reports a failure"))
 
@@ -66,10 +85,11 @@ def _alertmanager_link(installation: Installation, seen: Observations) -> Link:
         return Link("notifier", "unknown", f"nothing has been reported about {workload}")
     if condition["status"] == "True":
         return Link("notifier", "ok", f"{workload} is ready")
-    message = (
-        f"{Alertmanager.condition} is {condition['status']}: {condition.get('message') or condition.get('reason')}"
-    )
-    return Link("notifier", "warning", message, fix="ask the cluster's administrator to run promstage status")
+    return Link("notifier", "warning", _condition_text(condition), fix=_ASK_ADMINISTRATOR)
+
+
+def _condition_text(condition: Json) -> str:
+    return f"{condition['type']} is {condition['status']}: {condition.get('message') or condition.get('reason')}"
 
 
 def _own_routing(monitor: MonitorState, seen: Observations) -> Link | None:
@@ -89,6 +109,10 @@ def _own_routing(monitor: MonitorState, seen: Observations) -> Link | None:
 
 def _described(alert: _Alert, reached: list[Reach]) -> str:
     return f"{alert.name} -> {'; '.join(first_few(dict.fromkeys(map(str, reached)))) or 'no receiver'}"
+
+
+def _chosen_alerts(monitor: MonitorState, seen: Observations) -> list[_Alert]:
+    return [each for each in _alerts(monitor) if seen.rule in ("", each.name)]
 
 
 def _alerts(monitor: MonitorState) -> Iterator[_Alert]:

@@ -40,28 +40,45 @@ async def with_routes(
     secret = await reader.quiet().get(SECRETS, installation.options.operator_namespace, ALERTMANAGER)
     config = b64decode(secret["data"].get(CONFIG_KEY, "")) if secret and secret.get("data") else None
     routes = await _neighbours(reader, installation, rules.namespace, ALERTMANAGER)
-    return replace(seen, monitors=routes, admin_config=b"" if config == DISCARD_ALL else config)
+    failures = await _failed_deliveries(reader.quiet(), [each for each in routes if each.namespace == rules.namespace])
+    admin_config = b"" if config == DISCARD_ALL else config
+    return replace(seen, monitors=routes, admin_config=admin_config, failed_deliveries=failures)
 
 
 async def observe_routes(reader: Reader, installation: Installation, routes: MonitorState) -> Observations:
     workload, namespace = Alertmanager.workload, installation.options.operator_namespace
-    event = await reader.lasting_failure(routes.obj, DELIVERY_FAILED, DELIVERY_RECOVERED)
     return Observations(
         installation,
         None,
         await _neighbours(reader, installation, routes.namespace, RULES),
         alertmanager=await reader.quiet().get(WORKLOADS[workload.kind], namespace, workload.name),
-        failed_delivery=f"{event.get('message')} (at {event.get('lastTimestamp')})" if event else "",
+        failed_deliveries=await _failed_deliveries(reader, [routes]),
     )
 
 
+async def _failed_deliveries(reader: Reader, routes: list[MonitorState]) -> dict[str, str]:
+    events = {
+        each.key: await reader.lasting_failure(each.obj, DELIVERY_FAILED, DELIVERY_RECOVERED)
+        for each in routes
+        if each.obj
+    }
+    return {key: f"{event.get('message')} (at {event.get('lastTimestamp')})" for key, event in events.items() if event}
+
+
 async def _neighbours(reader: Reader, installation: Installation, namespace: str, output: str) -> list[MonitorState]:
-    """The output's objects that can have to do with `namespace`, as far as the user may list them."""
-    quiet, objects = reader.quiet(), list[Json]()
-    for kind in (each for each in installation.kinds_in_use() if each.renderer(output)):
+    quiet = reader.quiet()
+    return await live_monitors(quiet, installation, await neighbour_objects(quiet, installation, namespace, [output]))
+
+
+async def neighbour_objects(
+    quiet: Reader, installation: Installation, namespace: str, outputs: list[str]
+) -> list[Json]:
+    """The outputs' objects that can have to do with `namespace`, as far as the user may list them."""
+    objects = list[Json]()
+    for kind in (each for each in installation.kinds_in_use() if any(map(each.renderer, outputs))):
         found = await quiet.objects(kind, "")
         objects += (await quiet.objects(kind, namespace) or []) if found is None else found
     trusted: Collection[str] = (installation.operator.settings or {}).get("sources", {}).get("trustedNamespaces", ())
     if is_tenant(namespace, trusted):
         objects = [each for each in objects if each["metadata"].get("namespace", "") in ("", namespace, *trusted)]
-    return await live_monitors(quiet, installation, objects)
+    return objects

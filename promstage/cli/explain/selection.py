@@ -28,7 +28,8 @@ from promstage.cli.terminal.printing import first_few
 from status.wording import counted
 
 _LABEL = re.compile(r"__meta_kubernetes_[a-z]+_label(present)?_(.*)")
-_NEAREST = 3
+_SERVICE_SUFFIX = re.compile(r"-(metrics|headless|hl|svc|service)$")
+_NEAREST, _NEAR_MISS = 3, 0.5
 _MOST_COMPARED = 500
 
 
@@ -98,7 +99,8 @@ def _no_candidate(monitor: MonitorState, candidates: CandidateIndex, seen: Obser
     elsewhere = list(islice(candidates.with_labels(job, role), _MOST_COMPARED))
     if link := _namespace_left_out(monitor, elsewhere, seen):
         return link
-    place = f" in {monitor.namespace}" if monitor.namespace else ""
+    namespace = job.only_namespace or monitor.namespace
+    place = f" in {namespace}" if namespace else ""
     message = f"{_terms(monitor, job)} matches no {role}{place}" if within else f"there is no {role}{place}"
     details, fix = _nearest((str(each), _miss(monitor, job, each)) for each in chain(within, elsewhere))
     if makers := seen.unknowns.pod_makers(job):
@@ -106,9 +108,21 @@ def _no_candidate(monitor: MonitorState, candidates: CandidateIndex, seen: Obser
         return Link("selector", "unknown", f"{message} in the files", [*unread, *details])
     if seen.unknowns.selects_injected_label(job):
         return Link("selector", "unknown", f"{message} in the files; a service mesh may add that label", details)
+    if seen.unknowns.is_offline and role == "pod" and not _has_meant_workload(monitor, within, elsewhere):
+        return Link("selector", "unknown", f"{message} in the files; the cluster may have such pods", details)
     if seen.is_partial:
         return Link("selector", "unknown", f"{message} that could be seen", details, fix)
     return Link("selector", "broken", message, details, fix or _usual_fix(monitor, any_near=bool(within)))
+
+
+def _has_meant_workload(monitor: MonitorState, within: list[Candidate], elsewhere: list[Candidate]) -> bool:
+    """Whether the files have the workload that the selector is meant for. Charts often have Services of other pods."""
+    if not monitor.services:
+        return bool(within or elsewhere)
+    names = {name for each in monitor.services for name in (each.name, _SERVICE_SUFFIX.sub("", each.name))}
+    misses = (_miss(monitor, monitor.jobs[0], each) for each in within)
+    is_near = any(each and each.distance < _NEAR_MISS for each in misses)
+    return is_near or any(each.name in names for each in (*within, *elsewhere))
 
 
 def _namespace_left_out(monitor: MonitorState, pods: Iterable[Candidate], seen: Observations) -> Link | None:

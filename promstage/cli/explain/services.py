@@ -1,9 +1,11 @@
 """The links `service` and `port`, for a monitor that finds its pods through Services."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from monitoring.common.problems import quote
 from monitoring.common.service import Service, ServiceQuery
+from monitoring.kinds.coreos.service_warnings import why_no_port
 from monitoring.node.discovery import Candidate
 from promstage.cli.explain.links import Finding, Link
 from promstage.cli.explain.observations import Observations
@@ -16,7 +18,8 @@ def check_services(monitor: MonitorState, seen: Observations) -> Link:
     if monitor.services:
         return Link("service", "ok", f"selects {', '.join(first_few(map(str, monitor.services)))}")
     kind = monitor.kind
-    query = kind.services(kind.object_of(monitor.obj)) if kind and kind.services and monitor.obj else None
+    obj = replace(kind.object_of(monitor.obj), trusted=monitor.trusted) if kind and monitor.obj else None
+    query = kind.services(obj) if kind and kind.services and obj else None
     if query is None or seen.services is None or (seen.unknowns.is_offline and not seen.services):
         return Link("service", "unknown", "the Services could not be seen")
     matching = [each for each in seen.services if query.selector.matches(each.labels)]
@@ -35,13 +38,16 @@ def check_services(monitor: MonitorState, seen: Observations) -> Link:
     nearby = first_few(f"{each} has {_labels(each)}" for each in seen.services if each.namespace == monitor.namespace)
     if makers := seen.unknowns.custom_objects.get(monitor.namespace):
         return Link("service", "unknown", message, [f"{makers[0]} may create Services", *nearby])
+    if seen.unknowns.is_offline and not (nearby and monitor.namespace in (query.namespaces or [monitor.namespace])):
+        return Link("service", "unknown", f"{message} among the files; the cluster may have one")
     return Link("service", "broken", message, nearby, "make spec.selector and the Service's metadata.labels agree")
 
 
 def no_service_port(monitor: MonitorState, seen: Observations) -> Link:
     """For a monitor that selects Services, and yet has no job."""
     endpoints = monitor.obj.get("spec", {}).get("endpoints", [])
-    for name in filter(None, (each.get("port") for each in endpoints)):
+    names = [each.get("port") or "" for each in endpoints]
+    for name in filter(None, names):
         for service in monitor.services:
             for pod in _pods_behind(service, seen):
                 for port in (each for each in pod.ports if each.name == name):
@@ -53,12 +59,14 @@ def no_service_port(monitor: MonitorState, seen: Observations) -> Link:
                     )
                     message = f"{quote(name)} is the name of the container's port, not of the Service's"
                     return Link("port", "broken", message, [_ports(service)], fix)
-    details = first_few(map(_ports, monitor.services))
-    return Link("port", "broken", "no selected Service has the port", details, "give the name of a port of the Service")
+    cause, fix = why_no_port(monitor.services[0], names[0] if names else "")
+    return Link("port", "broken", cause, first_few(map(_ports, monitor.services)), fix)
 
 
 def _labels_of_pods(monitor: MonitorState, query: ServiceQuery, seen: Observations) -> Iterator[Finding]:
-    for service in (each for each in seen.services or () if each.namespace == monitor.namespace):
+    for service in (
+        each for each in seen.services or () if each.namespace in (query.namespaces or [monitor.namespace])
+    ):
         pods = (pod for pod in _pods_behind(service, seen) if query.selector.matches(pod.labels))
         if query.selector.matches(service.selector) or any(pods):
             fix = "a ServiceMonitor selects the Service's own labels; add them to its metadata.labels, or select those"

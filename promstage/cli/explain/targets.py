@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from monitoring.common.containers import grouped
-from monitoring.node.meta_labels import CONTROLLER_KIND, META
+from monitoring.common.problems import quote
+from monitoring.node.meta_labels import CONTROLLER_KIND, META, meta_label
 from monitoring.node.pods import FINISHED
 from monitoring.scrape.targets import ScrapeJob, Target
 from promstage.cli.explain.links import Finding, Link, warning_of
@@ -17,11 +18,18 @@ _JOB_KINDS = ("Job", "CronJob")
 _CLUSTER_WIDE_EXPORTER = re.compile(
     r"kube-state-metrics|dcgm-exporter|ingress-nginx|cert-manager|external-secrets|opencost|trivy-operator"
 )
+# kube-state-metrics serves the metrics of its own process on a second port.
+_OWN_METRICS_PORT, _TELEMETRY_PORT = re.compile("self|telemetry"), 8081
 
 
 def check_targets(targets: list[Target], monitor: MonitorState, seen: Observations) -> Link | None:
     jobs = {job.name: job for job in monitor.jobs}
-    findings = [*_collisions(targets), *_repeats(targets, monitor, seen), *_one_off_jobs(targets)]
+    findings = [
+        *_collisions(targets),
+        *_repeats(targets, monitor, seen),
+        *_one_off_jobs(targets),
+        *_missing_job_label(targets, monitor),
+    ]
     for target in targets:
         findings += _absences(target)
         findings += _renamed_namespace(target, jobs[target.job], monitor, seen)
@@ -82,6 +90,16 @@ def _one_off_jobs(targets: list[Target]) -> Iterator[Finding]:
         yield Finding("the pod of a Job is selected too, and it will end", str(pod), fix)
 
 
+def _missing_job_label(targets: list[Target], monitor: MonitorState) -> Iterator[Finding]:
+    """The operator sees no pods, so it cannot warn of this for a PodMonitor."""
+    label = "" if monitor.uses_services else monitor.obj.get("spec", {}).get("jobLabel")
+    if label and not any(meta_label("pod", label) in each.candidate.meta_labels for each in targets):
+        message = f"jobLabel names a label of the pod, and none has one called {quote(label)}"
+        yield Finding(
+            message, f"job is {quote(targets[0].labels['job'])}", "name one of their labels, or remove jobLabel"
+        )
+
+
 def _absences(target: Target) -> Iterator[Finding]:
     pod = target.candidate
     ports = [port for port in pod.ports if port.number == target.port]
@@ -108,7 +126,9 @@ def _renamed_namespace(target: Target, job: ScrapeJob, monitor: MonitorState, se
         return
     images = (variant.get(f"{META}pod_container_image", "") for variant in pod.variants)
     names = " ".join([pod.labels.get("app.kubernetes.io/name", ""), pod.labels.get("app", ""), *images])
-    if (counts and "namespace" in counts.renamed) or _CLUSTER_WIDE_EXPORTER.search(names):
+    is_about_itself = any(_OWN_METRICS_PORT.search(each.name) for each in pod.ports if each.number == target.port)
+    is_about_itself |= "kube-state-metrics" in names and target.port == _TELEMETRY_PORT
+    if "namespace" in counts.renamed if counts else _CLUSTER_WIDE_EXPORTER.search(names) and not is_about_itself:
         message = "the target's own label namespace is renamed to exported_namespace"
         yield Finding(message, f'the series of {pod} all get namespace="{target.labels["namespace"]}"', _keep(monitor))
 

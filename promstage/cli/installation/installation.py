@@ -10,6 +10,7 @@ import orjson
 
 from cluster.outputs.config_maps import HASH_ANNOTATION, OPTIONS_ANNOTATION
 from kube.resources import CONFIG_MAPS, DEPLOYMENTS, Json
+from monitoring.common.identity import IDENTITY
 from monitoring.common.parts import files_of
 from monitoring.common.sizes import byte_size
 from monitoring.kinds.base import Kind
@@ -26,7 +27,6 @@ from promstage.cli.installation.parsed_config import ParsedConfig, read_config, 
 from promstage.cli.installation.reader import Reader
 from promstage.cli.installation.stored_output import read_output
 
-_IDENTITY = ("project_id", "location", "cluster")
 _OPERATOR_LABELS = {"labelSelector": "app.kubernetes.io/name=promstage"}
 _DEFAULTS = asdict(Options())
 
@@ -84,6 +84,7 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
     operator = await read_operator(reader, Options(**flags))
     if operator.collector in COLLECTORS:
         flags.setdefault("collector", operator.collector)
+        flags.setdefault("prometheus_version", 2 if operator.summary.get("prometheusVersion") == 2 else 3)
     if stored is None:
         reader.note(f"ConfigMap {namespace}/{COLLECTOR}: you may not get it")
         return Installation(Options(**flags), operator, {})
@@ -95,7 +96,7 @@ async def read_installation(reader: Reader, given: Mapping[str, Any]) -> Install
         return Installation(Options(**flags), operator, {})
     is_ours = HASH_ANNOTATION in annotations
     # Google's operator takes these from the cloud's metadata, so that only its config shows them.
-    identity = {name: str(value) for name, value in config.external_labels.items() if name in _IDENTITY}
+    identity = {name: str(value) for name, value in config.external_labels.items() if name in IDENTITY}
     options = replace(Options(**identity), **flags)  # type: ignore[arg-type]
     configs = {NODES: config} | await _other_configs(reader, options)
     return Installation(options, operator, configs, is_ours)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from kube.resources import Json
+from monitoring.common.problems import Problem
 from monitoring.common.service import SERVICE_LEFT_OUT
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
@@ -49,7 +50,8 @@ async def _as_reported(reader: Reader, installation: Installation, local: Monito
     if condition := current_condition(local.obj):
         message = condition.get("message", "")
         if condition["status"] == "True":
-            return replace(monitor, rejection="", warning=message.removeprefix("warning: "))
+            warnings = (Problem((), message.removeprefix("warning: ")),) if message else ()
+            return replace(monitor, rejection="", warnings=warnings)
         return replace(monitor, rejection=message or condition.get("reason") or "no cause is given")
     operator = installation.operator
     if installation.configs and monitor.jobs and operator.is_ready and operator.status.get("stage") == "status patch":

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from monitoring.build.render import entries_of
 from monitoring.build.selection import why_passed_over
+from monitoring.common.containers import grouped
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor, key_of
+from monitoring.common.problems import Problem
 from monitoring.common.service import Service
 from monitoring.credentials.references import ALERTMANAGER
 from monitoring.kinds.base import Kind, Renderer
@@ -25,6 +27,7 @@ from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.outputs.rules.context import RULES
 from monitoring.scrape.notes import Notes
+from monitoring.scrape.series import SeriesSource, sources_of_settings
 from monitoring.scrape.targets import ScrapeJob
 from monitoring.settings.operator_config import CONFIG_NAME, OPERATOR_CONFIG, settings_of
 from monitoring.settings.options import Options
@@ -41,7 +44,8 @@ class MonitorState:
 
     `obj` is empty when only its jobs were seen. `outputs` has the names of its entries in each output.
     `lag` says how the operator is behind with it. `passed_over` says why no source of the OperatorConfig takes it.
-    `text` is what an object with rules or routes renders to.
+    `text` is what an object with rules or routes renders to. `sources` tell which series its jobs give.
+    `rendered_rules` is an object with rules as it was rendered here.
     """
 
     key: str
@@ -51,10 +55,17 @@ class MonitorState:
     cluster_jobs: list[ScrapeJob] = field(default_factory=list)
     services: tuple[Service, ...] = ()
     rejection: str = ""
-    warning: str = ""
+    warnings: tuple[Problem, ...] = ()
     lag: str = ""
     passed_over: str = ""
     text: bytes = b""
+    sources: tuple[SeriesSource, ...] = ()
+    rendered_rules: Rendered | None = None
+    trusted: bool = False
+
+    @property
+    def warning(self) -> str:
+        return "; ".join(map(str, self.warnings))
 
     @property
     def kind(self) -> Kind | None:
@@ -126,8 +137,9 @@ def render_monitors(bundle: Bundle, options: Options) -> dict[str, MonitorState]
             earlier = monitors.get(key) or MonitorState(key, [], manifest.obj if manifest else {})
             monitors[key] = _with_output(earlier, config, context)
         if isinstance(config, ScrapeConfig):
-            for job in (_scrape_job(each, options) for each in config.settings.jobs):
-                monitors.setdefault(monitor_of(job.name), MonitorState(monitor_of(job.name), [])).jobs.append(job)
+            for key, jobs in grouped(config.settings.jobs, lambda each: monitor_of(each["job_name"])).items():
+                scraped = [_scrape_job(each, options) for each in jobs]
+                monitors[key] = MonitorState(key, scraped, sources=sources_of_settings(jobs))
     sources = read_sources(settings)
     for key, obj in bundle.monitors.items():
         if key not in monitors:
@@ -192,14 +204,19 @@ def _with_output(monitor: MonitorState, config: RenderedConfig, context: RenderC
     jobs = [_scrape_job(each, context.options) for each in entries]
     if jobs:
         monitor = replace(monitor, jobs=jobs) if context.output == NODES else replace(monitor, cluster_jobs=jobs)
-    warnings = dict.fromkeys(filter(None, [monitor.warning, "; ".join(map(str, config.warnings_of(monitor.key)))]))
     return replace(
         monitor,
         outputs=monitor.outputs | {context.output: names},
         services=rendered.monitor.services,
         text=b"" if monitor.is_scrape else rendered.text,
+        sources=(
+            *monitor.sources,
+            *(source for each in (rendered, *config.cache.services.of(monitor.key)) for source in each.sources),
+        ),
+        trusted=rendered.monitor.trusted,
+        rendered_rules=rendered if monitor.holds_rules else None,
         rejection=monitor.rejection or str(config.rejection(monitor.key) or ""),
-        warning="; ".join(warnings),
+        warnings=tuple(dict.fromkeys((*monitor.warnings, *config.warnings_of(monitor.key)))),
     )
 
 

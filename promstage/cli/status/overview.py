@@ -96,6 +96,8 @@ class Overview:
             yield from ("", *table(totals))
         if self.hints:
             yield from ("", "Not read:", *(f"  {each}" for each in self.hints))
+        if narrowed := self.operator.status.get("narrowedNamespaces"):
+            yield from ("", "Not trusted:", *_object_lines([(each["namespace"], each["message"]) for each in narrowed]))
         if failing := self.operator.status.get("failingObjects"):
             yield from ("", "Failed scrapes:", *_object_lines(list(map(_failure, failing))))
         if self.rejected:

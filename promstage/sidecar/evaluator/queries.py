@@ -118,7 +118,7 @@ class QueryApi:
         return data
 
     async def _of_template(self, query: str, time: str) -> Json:
-        """Only a cluster-scoped or trusted rule can have a query with no tag, which is one built at run time."""
+        """Only a cluster-scoped or trusted rule can have a query with no tag, which is one that it could not scope."""
         expr, tag, rule_id = query.rpartition(RULE_TAG)
         rule = self._folder.rule(rule_id)
         if tag and not rule:

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 
+import orjson
 import yaml
 
 from monitoring.common.durations import milliseconds
@@ -21,7 +22,7 @@ from promstage.sidecar.evaluator.templates import adapted, changes_over_time
 
 PLACEHOLDER = re.compile(r'promstage_rule\{id="(\w+)"\}')
 _METRIC_NAME = re.compile(r"[a-zA-Z_:][\w:]*")
-_RECORD, _ALERT = re.compile(rb'\n  [- ] record: "([^"\n]*)"'), re.compile(rb"\n  [- ] alert: ")
+_RECORD, _ALERT = re.compile(rb'\n  [- ] record: (".*")'), re.compile(rb"\n  [- ] alert: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,12 @@ def metrics_named_in(expr: str) -> set[str]:
 def metrics_written_by(text: bytes) -> set[str]:
     """`text` is a rule file of the operator, in which each field of a rule has one line."""
     alerts = {"ALERTS", "ALERTS_FOR_STATE"} if _ALERT.search(text) else set()
-    return {name.decode() for name in _RECORD.findall(text)} | alerts
+    return {_longest_word(orjson.loads(name)) for name in _RECORD.findall(text)} | alerts
+
+
+def _longest_word(metric: str) -> str:
+    """A name such as `http.requests` stands in quotes in an expression, and is found there by one of its words."""
+    return max(_METRIC_NAME.findall(metric), key=len, default="")
 
 
 def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
@@ -85,7 +91,7 @@ def translated(text: bytes, config: EvaluatorConfig) -> RuleFile:
             rules[rule_id] = Rule(
                 rule_id, entry["expr"], tenant, interval, reads, depth, series_key, labels_change, *cost
             )
-            recorded[entry.get("record", "ALERTS")] = rule_id
+            recorded[_longest_word(entry.get("record", "ALERTS"))] = rule_id
             _adapt(entry, rules[rule_id], config)
     return RuleFile(key, inline({"groups": groups}).encode(), rules)
 

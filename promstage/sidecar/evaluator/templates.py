@@ -25,7 +25,7 @@ def adapted(template: str, rule_id: str, labels: Mapping[str, str], url: str) ->
     tokens = tokenize(template)
     parser = Parser(tokens, FUNCTIONS)
     parser.parse()
-    literals = (each.literal for each in parser.queries if each.literal)
+    literals = filter(None, (each.literal or (each.built and each.built.format) for each in parser.queries))
     tagged = (Edit(each.start, each.end, inline(unquote(each) + RULE_TAG + rule_id)) for each in literals)
     return edited(template, [*tagged, *_external_values(tokens, labels, url)])
 

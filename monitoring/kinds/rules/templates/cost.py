@@ -14,9 +14,7 @@ from monitoring.common.notes import CheckNotes
 from monitoring.common.problems import format_bytes
 from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.rules.templates import values
-from monitoring.kinds.rules.templates.functions import FUNCTIONS
-from monitoring.kinds.rules.templates.lexer import tokenize
-from monitoring.kinds.rules.templates.parser import CONSTANTS, Parser
+from monitoring.kinds.rules.templates.parser import CONSTANTS, parse_template
 from monitoring.kinds.rules.templates.tree import Action, Block, Command, Operand, Pipeline
 from monitoring.kinds.rules.templates.values import Kind, Value
 from monitoring.promql.cost import TooCostly
@@ -80,7 +78,7 @@ def _spent(rule: Json) -> Budget:
     for name, text in (*rule.get("labels", {}).items(), *rule.get("annotations", {}).items()):
         budget.add_text(name, text)
         if "alert" in rule and "{{" in text:
-            budget.add_actions(Parser(tokenize(text), FUNCTIONS).parse())
+            budget.add_actions(parse_template(text))
     return budget
 
 

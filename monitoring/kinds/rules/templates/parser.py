@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import NamedTuple
 
-from monitoring.kinds.rules.templates.tree import Action, Block, Command, Operand, Pipeline
+from monitoring.kinds.rules.templates.functions import FUNCTIONS
+from monitoring.kinds.rules.templates.lexer import tokenize
+from monitoring.kinds.rules.templates.tree import Action, Block, BuiltQuery, Command, Operand, Pipeline, Query
 from monitoring.promql.syntax import END, Cursor, SourceError, Token, unquote
 
 CONSTANTS = ("true", "false", "nil")
@@ -15,11 +16,9 @@ _NAMED_TEMPLATES = ("define", "block", "template")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,15}|0[0-7]{0,20}|[1-9][0-9]{0,17})")
 
 
-class Query(NamedTuple):
-    """A call of `query`. `literal` is its argument, or None when that is not one string literal."""
-
-    call: Token
-    literal: Token | None
+def parse_template(template: str) -> list[Action]:
+    """Raises `SourceError`."""
+    return Parser(tokenize(template), FUNCTIONS).parse()
 
 
 class Parser:
@@ -101,7 +100,7 @@ class Parser:
                 raise SourceError(first, f"{first} is not a function, so nothing can be piped to it")
         for index, command in enumerate(commands):
             calls = (each.first for each in command if each.first.text == "query")
-            self.queries += (Query(call, _literal(commands, index, call)) for call in calls)
+            self.queries += (_query(call, commands[max(0, index - 2) : index], command) for call in calls)
         return Pipeline(variables, assigns, commands)
 
     def _declarations(self, most: int) -> list[Token]:
@@ -132,7 +131,7 @@ class Parser:
             fields.append(self._cursor.take())
             if first.kind in _LITERALS or first.text in CONSTANTS:
                 raise SourceError(fields[-1], f"{first} has no fields; remove {fields[-1]}")
-        return Operand(first, fields, parenthesized)
+        return Operand(first, fields, parenthesized, self._cursor.last.end)
 
     def _term(self) -> Pipeline | None:
         """Returns the pipeline of a term in parentheses."""
@@ -153,13 +152,19 @@ class Parser:
         return None
 
 
-def _literal(commands: list[Command], index: int, call: Token) -> Token | None:
-    """Knows the forms `query "..."` and `"..." | query`, at the start of a pipeline."""
-    command = commands[index]
-    if command[0].first != call or index > 1:
-        return None
-    arguments = [each.first for each in command[1:] + (commands[0] if index else [])]
-    return arguments[0] if len(arguments) == 1 and arguments[0].kind == "string" else None
+def _query(call: Token, before: list[Command], command: Command) -> Query:
+    """`before` are the last two commands whose result is piped to `command`."""
+    if command[0].first != call or len(command) != (1 if before else 2):
+        return Query(call)
+    source = before or [command[1:]]
+    while len(source) == len(source[0]) == 1 and source[0][0].parenthesized and not source[0][0].fields:
+        source = source[0][0].parenthesized.commands
+    (head, *arguments), piped = source[-1], source[-2][-1] if source[1:] else None
+    if head.first.kind == "string" and not arguments:
+        return Query(call, literal=head.first)
+    has_format = head.first.text == "printf" and arguments and arguments[0].first.kind == "string"
+    is_built = (has_format or head.first.text == "print") and not head.fields
+    return Query(call, built=BuiltQuery(head.first, arguments, piped) if is_built else None)
 
 
 def _check_literal(token: Token) -> None:
