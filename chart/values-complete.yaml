@@ -16,6 +16,12 @@ clusterMetrics:
   # The kubelets of kind and kubeadm are self-signed. Set this to false if the cluster's CA signs yours.
   kubeletInsecureSkipVerify: true
 
+# Switch these two off if the cluster has its own.
+nodeExporter:
+  enabled: auto
+kubeStateMetrics:
+  enabled: true
+
 prometheusOperatorCrds:
   create: true
 
@@ -32,4 +38,11 @@ alertmanager:
   enabled: true
 
 ownAlerts:
+  enabled: true
+
+clusterAlerts:
+  enabled: true
+
+# Set grafana.namespace to Grafana's.
+grafana:
   enabled: true

@@ -14,7 +14,7 @@ namespaces:
 
 # The image of the operator and of the sidecar.
 image:
-  repository: promstage
+  repository: docker.io/library/promstage
   tag: ""  # the chart's appVersion
   pullPolicy: IfNotPresent
 imagePullSecrets: []
@@ -44,6 +44,53 @@ clusterMetrics:
   apiServer: true  # needs clusterCollector and operatorConfig.sources.prometheusOperator
   coreDns: true
   promstage: true
+  # For each of the rest, `auto` asks the cluster whether it has the component, and whether a pod can reach it.
+  kubeDns: auto  # it takes the place of CoreDNS
+  scheduler: auto  # this and the next three need operatorConfig.sources.prometheusOperator
+  controllerManager: auto
+  etcd: auto
+  kubeProxy: auto
+
+# Prometheus's node exporter on every node. It needs operatorConfig.sources.prometheusOperator.
+nodeExporter:
+  enabled: false  # `auto` installs it, unless the namespace's Pod Security level or OpenShift forbids host paths
+  port: 19100  # of the node itself
+  image:
+    repository: quay.io/prometheus/node-exporter
+    tag: ""  # node-exporter of files/versions.yaml
+    pullPolicy: IfNotPresent
+  extraArgs: []
+  resources:
+    requests: {cpu: 10m, memory: 24Mi}
+    limits: {memory: 256Mi}
+  # It runs on the nodes that daemonSet's nodeSelector, tolerations and affinity choose.
+
+# kube-state-metrics, for the state of Kubernetes's objects. It needs operatorConfig.sources.prometheusOperator.
+kubeStateMetrics:
+  enabled: false
+  image:
+    repository: registry.k8s.io/kube-state-metrics/kube-state-metrics
+    tag: ""  # kube-state-metrics of files/versions.yaml
+    pullPolicy: IfNotPresent
+  extraArgs: []
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: []
+  affinity: {}
+
+# The alerts of files/cluster-alerts.yaml, for nodes, workloads and the control plane, as a ClusterRules object.
+clusterAlerts:
+  enabled: false
+
+# A data source and a dashboard, labelled for the sidecar of Grafana's chart. The chart does not install Grafana.
+grafana:
+  enabled: false
+  namespace: ""  # Grafana's, by default the operator's. Whoever may read its Secrets may read all metrics.
 
 # The alerts of docs/signals/alerts.yaml as a ClusterRules object, and the scrape of the operator that they need.
 ownAlerts:
@@ -133,7 +180,7 @@ prometheus:
   # that of image.tag, and 3 if no tag is set. Version 3 writes le="1" as le="1.0", and likewise quantile.
   version: ""
   image:
-    repository: prom/prometheus
+    repository: docker.io/prom/prometheus
     tag: ""  # prometheus2 or prometheus3 of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
@@ -144,7 +191,7 @@ prometheus:
 
 otel:
   image:
-    repository: otel/opentelemetry-collector-contrib
+    repository: docker.io/otel/opentelemetry-collector-contrib
     tag: ""  # otelcol of files/versions.yaml
     pullPolicy: IfNotPresent
   extraArgs: []
@@ -291,6 +338,14 @@ alertmanager:
 # with Alertmanager. See docs/gateway.md.
 gateway:
   replicas: 2
+  # Where people reach it, which begins the links in alerts. By default https://HOST of the Ingress, and without one
+  # http://localhost:9090, for `kubectl port-forward`.
+  externalUrl: ""
+  ingress:
+    host: ""  # with a host, the chart makes an Ingress
+    className: ""
+    tlsSecret: ""  # a Secret of the operator's namespace with the host's certificate
+    annotations: {}
   limits:  # for each namespace, on each replica
     timeout: 1m
     concurrentQueries: 4  # up to 100 more wait their turn

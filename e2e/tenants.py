@@ -22,6 +22,8 @@ def complete_values(images: Images) -> Object:
         "store": {"image": image_value(images.thanos)},
         "evaluator": {"image": image_value(images.thanos), "queryOffset": "1s"},
         "alertmanager": {"image": image_value(images.alertmanager), "config": ALERTMANAGER_CONFIG},
+        "nodeExporter": {"image": image_value(images.node_exporter)},
+        "kubeStateMetrics": {"image": image_value(images.kube_state_metrics)},
     }
 
 

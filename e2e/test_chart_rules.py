@@ -61,7 +61,7 @@ def test_the_links_of_alerts_leave_out_the_password_of_the_query_url() -> None:
 def test_the_links_of_alerts_lead_to_the_gateway_by_default() -> None:
     sidecar = containers(render(ALL)["StatefulSet/rule-evaluator"])["sidecar"]
 
-    assert "--external-url=https://promstage-gateway.gmp-system.svc:9443" in sidecar["args"]
+    assert "--external-url=http://localhost:9090" in sidecar["args"]
 
 
 def test_a_flag_in_extra_args_takes_the_place_of_the_charts() -> None:

@@ -10,7 +10,11 @@ from tests.support.programs import VERSIONS
 
 
 def test_each_image_reports_the_charts_version(cluster: Cluster, shop: Shop, images: Images) -> None:
-    containers = [{"name": name, "image": getattr(images, name), "args": ["--version"]} for name in VERSIONS]
+    asks = {"kube-state-metrics": "version"}
+    containers = [
+        {"name": name, "image": getattr(images, name.replace("-", "_")), "args": [asks.get(name, "--version")]}
+        for name in VERSIONS
+    ]
     metadata = {"namespace": NAMESPACE, "name": "versions"}
     spec = {"restartPolicy": "Never", "containers": containers}
     cluster.apply({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})

@@ -1,5 +1,7 @@
 """Tells each monitor's owner whether it is accepted, in the way that its kind declares."""
 
+from collections.abc import Mapping
+
 from cluster.inputs import OutputInputs
 from cluster.observed import Verdict, reference_to
 from kube.client import Client
@@ -27,6 +29,7 @@ class Verdicts:
         self._monitors, self._events, self._output = inputs.monitors, events, output
         self._trigger, inputs.on_status_change = inputs.trigger, self._repair
         self._left_out: Rejections = {}
+        self._replaced: Mapping[str, str] = {}
         self._absence = ""
         self.has_judged = False
 
@@ -48,6 +51,8 @@ class Verdicts:
         """
         rendered = config.cache.rendered
         moved = [key for key, _ in config.left_out.items() ^ self._left_out.items()]
+        moved += (key for key, _ in config.replaced.monitors.items() ^ self._replaced.items())
+        self._replaced = config.replaced.monitors
         services = [each.monitor.key for key in moved for each in config.cache.services.of(key)]
         moved += filter(None, [*services, *(rendered[key].monitor.selected_by for key in moved if key in rendered)])
         if absence and not self._absence:

@@ -3843,6 +3843,259 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                     description: Reads only the objects with these labels. When empty, it reads all.
+                  scrapeClasses:
+                    description: Settings that monitors share.
+                    items:
+                      properties:
+                        name:
+                          description: What a monitor's `scrapeClass` names.
+                          type: string
+                        default:
+                          type: boolean
+                          description: Applies it to the monitors that name no class.
+                        tlsConfig:
+                          properties:
+                            ca:
+                              properties:
+                                secret:
+                                  properties:
+                                    name:
+                                      default: ''
+                                      description: Name of the object, in the OperatorConfig's namespace.
+                                      type: string
+                                    key:
+                                      description: The key in it whose value is used.
+                                      type: string
+                                    optional:
+                                      description: 'Has no effect: the key must exist.'
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  description: A key of a Secret.
+                                  x-kubernetes-map-type: atomic
+                                  x-kubernetes-validations:
+                                  - message: name the Secret
+                                    rule: has(self.name) && size(self.name) > 0
+                                configMap:
+                                  properties:
+                                    name:
+                                      default: ''
+                                      description: Name of the object, in the OperatorConfig's namespace.
+                                      type: string
+                                    key:
+                                      description: The key in it whose value is used.
+                                      type: string
+                                    optional:
+                                      description: 'Has no effect: the key must exist.'
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  description: A key of a ConfigMap.
+                                  x-kubernetes-map-type: atomic
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set secret or configMap, not both
+                                rule: '!has(self.secret) || !has(self.configMap)'
+                              description: The authorities to trust.
+                            cert:
+                              properties:
+                                secret:
+                                  properties:
+                                    name:
+                                      default: ''
+                                      description: Name of the object, in the OperatorConfig's namespace.
+                                      type: string
+                                    key:
+                                      description: The key in it whose value is used.
+                                      type: string
+                                    optional:
+                                      description: 'Has no effect: the key must exist.'
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  description: A key of a Secret.
+                                  x-kubernetes-map-type: atomic
+                                  x-kubernetes-validations:
+                                  - message: name the Secret
+                                    rule: has(self.name) && size(self.name) > 0
+                                configMap:
+                                  properties:
+                                    name:
+                                      default: ''
+                                      description: Name of the object, in the OperatorConfig's namespace.
+                                      type: string
+                                    key:
+                                      description: The key in it whose value is used.
+                                      type: string
+                                    optional:
+                                      description: 'Has no effect: the key must exist.'
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  description: A key of a ConfigMap.
+                                  x-kubernetes-map-type: atomic
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set secret or configMap, not both
+                                rule: '!has(self.secret) || !has(self.configMap)'
+                              description: The client certificate.
+                            keySecret:
+                              properties:
+                                name:
+                                  default: ''
+                                  description: Name of the object, in the OperatorConfig's namespace.
+                                  type: string
+                                key:
+                                  description: The key in it whose value is used.
+                                  type: string
+                                optional:
+                                  description: 'Has no effect: the key must exist.'
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              description: The client's private key.
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: name the Secret
+                                rule: has(self.name) && size(self.name) > 0
+                            serverName:
+                              description: The name that the server's certificate must have.
+                              type: string
+                            insecureSkipVerify:
+                              description: Accept any server certificate.
+                              type: boolean
+                            minVersion:
+                              description: The oldest TLS version to accept.
+                              type: string
+                            maxVersion:
+                              description: The newest TLS version to accept.
+                              type: string
+                            caFile:
+                              description: 'In place of `ca`: the path of the service account''s `ca.crt`.'
+                              type: string
+                          type: object
+                          description: TLS settings. A monitor with its own gets only the keys that it lacks.
+                        authorization:
+                          properties:
+                            type:
+                              description: The scheme that begins the header.
+                              type: string
+                            credentials:
+                              properties:
+                                name:
+                                  default: ''
+                                  description: Name of the object, in the OperatorConfig's namespace.
+                                  type: string
+                                key:
+                                  description: The key in it whose value is used.
+                                  type: string
+                                optional:
+                                  description: 'Has no effect: the key must exist.'
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              description: The token.
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: name the Secret
+                                rule: has(self.name) && size(self.name) > 0
+                            credentialsFile:
+                              description: 'In place of `credentials`: the path of the service account''s `token`.'
+                              type: string
+                          type: object
+                          description: A token, for a monitor that sends no credentials of its own.
+                        allowTenants:
+                          description: Gives the token and the client certificate to monitors outside the trusted namespaces
+                            too. Their authors can then read the token.
+                          type: boolean
+                        relabelings:
+                          description: Rules for targets, which run before the monitor's.
+                          items:
+                            properties:
+                              action:
+                                description: What the rule does; `replace` when left out.
+                                type: string
+                              sourceLabels:
+                                description: Labels whose joined values are tested.
+                                items:
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                                  type: string
+                                maxItems: 100
+                                type: array
+                              separator:
+                                description: What joins the values; `;` when left out.
+                                type: string
+                              regex:
+                                description: An RE2 expression that must match the whole value; `(.*)` when left out.
+                                maxLength: 10000
+                                type: string
+                              targetLabel:
+                                description: The label that is written or, for the equal actions, compared.
+                                type: string
+                              replacement:
+                                description: What `replace` writes, with `$1` for a group; `$1` when left out.
+                                type: string
+                              modulus:
+                                description: The number of buckets for `hashmod`.
+                                format: int64
+                                type: integer
+                            type: object
+                            x-kubernetes-validations:
+                            - message: labeldrop needs a regex
+                              rule: has(self.regex) || !has(self.action) || self.action != 'labeldrop'
+                          maxItems: 100
+                          type: array
+                        metricRelabelings:
+                          description: Rules for samples, which run before the monitor's.
+                          items:
+                            properties:
+                              action:
+                                description: What the rule does; `replace` when left out.
+                                type: string
+                              sourceLabels:
+                                description: Labels whose joined values are tested.
+                                items:
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                                  type: string
+                                maxItems: 100
+                                type: array
+                              separator:
+                                description: What joins the values; `;` when left out.
+                                type: string
+                              regex:
+                                description: An RE2 expression that must match the whole value; `(.*)` when left out.
+                                maxLength: 10000
+                                type: string
+                              targetLabel:
+                                description: The label that is written or, for the equal actions, compared.
+                                type: string
+                              replacement:
+                                description: What `replace` writes, with `$1` for a group; `$1` when left out.
+                                type: string
+                              modulus:
+                                description: The number of buckets for `hashmod`.
+                                format: int64
+                                type: integer
+                            type: object
+                            x-kubernetes-validations:
+                            - message: labeldrop needs a regex
+                              rule: has(self.regex) || !has(self.action) || self.action != 'labeldrop'
+                          maxItems: 100
+                          type: array
+                        fallbackScrapeProtocol:
+                          description: For a monitor that sets none.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
                 type: object
                 description: The kinds of prometheus-operator.
               annotations:

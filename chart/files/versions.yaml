@@ -5,3 +5,5 @@ prometheus3: v3.13.5
 otelcol: 0.166.0
 thanos: v0.42.5
 alertmanager: v0.35.0
+node-exporter: v1.13.1
+kube-state-metrics: v2.21.0

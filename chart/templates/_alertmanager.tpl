@@ -57,7 +57,7 @@ name: alertmanager
   A dead peer's address may soon belong to another pod, so it is not tried for long.
   */}}
   {{- $defaults := dict "data.maintenance-interval" "10s" "cluster.pushpull-interval" "5s" "cluster.reconnect-timeout" "5m" }}
-  {{- $url := print (include "promstage.gatewayUrl" .) "/alertmanager" }}
+  {{- $url := print (include "promstage.gatewayExternalUrl" .) "/alertmanager" }}
   {{- $_ := set $defaults "web.external-url" ((.Values.operatorConfig.managedAlertmanager).externalURL | default $url) }}
   {{- range $flag, $value := $defaults }}
   {{- if not (include "promstage.alertmanagerExtraArg" (list $ $flag)) }}

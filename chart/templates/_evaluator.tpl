@@ -23,7 +23,7 @@
 {{- end }}
 
 {{- define "promstage.alertLinkBase" -}}
-{{- $store := .Values.evaluator.queryUrl | default (include "promstage.gatewayUrl" .) }}
+{{- $store := .Values.evaluator.queryUrl | default (include "promstage.gatewayExternalUrl" .) }}
 {{- regexReplaceAll "//[^/]*@" $store "//" | trimSuffix "/" }}
 {{- end }}
 

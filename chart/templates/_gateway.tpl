@@ -2,7 +2,10 @@
 {{- if or .Values.store.enabled .Values.alertmanager.enabled }}true{{ end }}
 {{- end }}
 
-{{- define "promstage.gatewayUrl" }}https://promstage-gateway.{{ .Values.namespaces.operator }}.svc:9443{{ end }}
+{{- define "promstage.gatewayExternalUrl" -}}
+{{- $host := ((.Values.gateway).ingress).host }}
+{{- (.Values.gateway).externalUrl | default (and $host (print "https://" $host)) | default "http://localhost:9090" | trimSuffix "/" }}
+{{- end }}
 
 {{/* Thanos Query, which answers from Receive, the store gateway and the evaluators' results. Only the gateway reaches it. */}}
 {{- define "promstage.gatewayQuery" -}}

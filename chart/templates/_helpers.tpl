@@ -33,6 +33,18 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- if and .Values.daemonSet.create (ne .Values.collector "google") }}true{{ end }}
 {{- end }}
 
+{{/* Pod Security's levels baseline and restricted forbid host paths, and so does OpenShift. */}}
+{{- define "promstage.allowsHostPaths" -}}
+{{- $namespace := lookup "v1" "Namespace" "" .Values.namespaces.operator }}
+{{- $level := dig "metadata" "labels" "pod-security.kubernetes.io/enforce" "privileged" $namespace }}
+{{- if and (eq $level "privileged") (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}true{{ end }}
+{{- end }}
+
+{{/* `helm template` has no cluster, and there every `lookup` finds nothing. */}}
+{{- define "promstage.hasCluster" -}}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}true{{ end }}
+{{- end }}
+
 {{- define "promstage.lockedDown" -}}
 securityContext:
   allowPrivilegeEscalation: false

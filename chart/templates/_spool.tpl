@@ -2,21 +2,13 @@
 
 {{- define "promstage.spoolFolder" }}/var/lib/spool{{ end }}
 
-{{/*
-The folder on the nodes, or nothing where a pod may have no host path. Pod Security's levels baseline and restricted
-forbid one, and so does OpenShift. After `helm upgrade --reuse-values` the values have no `spool`.
-*/}}
+{{/* The folder on the nodes, or nothing. After `helm upgrade --reuse-values` the values may have no `spool`. */}}
 {{- define "promstage.spoolHostPath" -}}
 {{- $path := dig "hostPath" "auto" (.Values.spool | default dict) -}}
 {{- if ne $path "auto" -}}
 {{- $path -}}
-{{- else -}}
-{{- $namespace := lookup "v1" "Namespace" "" .Values.namespaces.operator -}}
-{{- $level := dig "metadata" "labels" "pod-security.kubernetes.io/enforce" "privileged" $namespace -}}
-{{- $isOpenShift := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
-{{- if and (eq $level "privileged") (not $isOpenShift) (.Values.podSecurityContext).runAsUser -}}
+{{- else if and (include "promstage.allowsHostPaths" .) (.Values.podSecurityContext).runAsUser -}}
 /var/lib/promstage
-{{- end -}}
 {{- end -}}
 {{- end }}
 

@@ -50,12 +50,18 @@ spec:
 {{- end }}
 {{- end }}
 {{- end }}
-{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.coreDns }}
+{{- if .Values.clusterMetrics.enabled }}
+{{- /* The pods of CoreDNS and of kube-dns have the same label, and different ports. */}}
+{{- $hasKubeDns := dig "kubeDns" "auto" .Values.clusterMetrics }}
+{{- if eq (toString $hasKubeDns) "auto" }}
+{{- $hasKubeDns = and .Values.clusterMetrics.coreDns (lookup "apps/v1" "Deployment" "kube-system" "kube-dns") (not (lookup "apps/v1" "Deployment" "kube-system" "coredns")) }}
+{{- end }}
+{{- if or $hasKubeDns .Values.clusterMetrics.coreDns }}
 ---
 apiVersion: monitoring.googleapis.com/v1
 kind: PodMonitoring
 metadata:
-  name: coredns
+  name: {{ $hasKubeDns | not | ternary "coredns" "kube-dns" }}
   namespace: kube-system
   labels: {{- $labels | nindent 4 }}
 spec:
@@ -63,5 +69,8 @@ spec:
     matchLabels:
       k8s-app: kube-dns
   endpoints:
-    - {port: 9153, interval: {{ $interval }}}
+    {{- range $hasKubeDns | not | ternary (list 9153) (list 10054 10055) }}
+    - {port: {{ . }}, interval: {{ $interval }}}
+    {{- end }}
+{{- end }}
 {{- end }}

@@ -18,6 +18,7 @@ user's own. Each other port lists its callers by their label app.kubernetes.io/n
   "collector-cluster" (dict "installed" .Values.clusterCollector.enabled "open" $collectorPorts)
   "promstage-gateway" (dict "installed" (include "promstage.installsGateway" .) "open" (list 9090 9443 19091)
     "callers" (dict "19095" (list "promstage")))
+  "promstage-kube-state-metrics" (dict "installed" (.Values.kubeStateMetrics).enabled "open" (list 8080 8081))
   "promstage-store" (dict "installed" $hasStore "open" (list 10902 19091) "callers" (dict "9090" list))
   "promstage-receive" (dict "installed" $hasStore "open" (list 10902)
     "callers" (dict "10901" (append $queries "promstage-store") "19291" (list "promstage-store")))

@@ -17,8 +17,12 @@ metadata:
 {{- $_ = set $collection "kubeletScraping" (mergeOverwrite $kubelet ($collection.kubeletScraping | default dict)) }}
 {{- $_ = set $settings "collection" $collection }}
 {{- end }}
-{{- /* The API server's ServiceMonitor needs a trusted namespace, to send the service account's token. */}}
-{{- if and .Values.clusterMetrics.enabled .Values.clusterMetrics.apiServer }}
+{{- /* The chart's monitors need a trusted namespace, to send the service account's token and to look in kube-system. */}}
+{{- $hasMonitors := or (include "promstage.installsNodeExporter" .) (.Values.kubeStateMetrics).enabled }}
+{{- range include "promstage.controlPlane" . | fromYaml }}
+{{- $hasMonitors = or $hasMonitors .isScraped }}
+{{- end }}
+{{- if or $hasMonitors (and .Values.clusterMetrics.enabled .Values.clusterMetrics.apiServer) }}
 {{- $sources := $settings.sources | default dict }}
 {{- $_ := set $sources "trustedNamespaces" (append ($sources.trustedNamespaces | default list) .Values.namespaces.operator | uniq) }}
 {{- $_ = set $settings "sources" $sources }}

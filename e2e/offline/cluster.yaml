@@ -14,9 +14,12 @@ kubeadmConfigPatches:
     kind: ClusterConfiguration
     imageRepository: localhost
     dns: {imageTag: e2e}
-    etcd: {local: {imageTag: 3.4.16, extraArgs: {unsafe-no-fsync: "true"}}}
-    controllerManager: {extraArgs: {leader-elect: "false"}}
-    scheduler: {extraArgs: {leader-elect: "false"}}
+    etcd: {local: {imageTag: 3.4.16, extraArgs: {unsafe-no-fsync: "true", listen-metrics-urls: "http://0.0.0.0:2381"}}}
+    controllerManager: {extraArgs: {leader-elect: "false", bind-address: 0.0.0.0}}
+    scheduler: {extraArgs: {leader-elect: "false", bind-address: 0.0.0.0}}
+  - |
+    kind: KubeProxyConfiguration
+    metricsBindAddress: 0.0.0.0:10249
   - |
     kind: InitConfiguration
     patches: {directory: /kind/patches}

@@ -52,7 +52,7 @@ save_system_images() {
   add_programs "$tree" kube-{apiserver,controller-manager,scheduler,proxy} etcd coredns
   for name in ip{,6}tables{,-save,-restore}; do ln -s xtables-nft-multi "$tree/usr/sbin/$name"; done
   # CoreDNS 1.8 cannot read kubeadm's Corefile. Only its pods use the image's entrypoint, which names this one.
-  printf '.:53 {\n errors\n health\n ready\n kubernetes cluster.local in-addr.arpa\n}\n' >"$tree/Corefile"
+  printf '.:53 {\n errors\n health\n ready\n prometheus :9153\n kubernetes cluster.local in-addr.arpa\n}\n' >"$tree/Corefile"
   import_tree "$tree" localhost/coredns:e2e 'ENTRYPOINT ["sh", "-c", "exec coredns -conf /Corefile"]'
   for name in "${names[@]}"; do docker tag localhost/coredns:e2e "$name"; done
   add_programs "$scratch/pause" catatonit

@@ -57,7 +57,7 @@ def _render(monitor: Monitor, context: RenderContext) -> Rendered:
     entries = renderer.by_service(monitor, context, notes)
     _rendered(monitor, monitor, entries.samples, context, notes)
     render_service = _ServiceRenderer(renderer.by_service, monitor, context)
-    selected = SelectedServices(entries.services, render_service) if entries.services else None
+    selected = SelectedServices(entries.services, render_service, entries.are_linked) if entries.services else None
     return replace(_rendered(monitor, monitor, entries.shared, context, notes), selected=selected)
 
 

@@ -12,6 +12,7 @@ from operator import attrgetter
 from monitoring.build.service_index import ServiceIndex
 from monitoring.common.monitor import Monitor
 from monitoring.common.service import SERVICE, Service
+from monitoring.kinds.coreos.kubelets import with_kubelets
 from monitoring.kinds.registry import KINDS
 from monitoring.settings.annotated_pods import PREFIX
 from monitoring.settings.sources import EnabledSources
@@ -53,7 +54,8 @@ class Selection:
         for key in of_old | of_new:
             before, after = old if key in of_old else None, new if key in of_new else None
             monitor = self.monitors[key]
-            if not (before and after) or KINDS[monitor.kind].is_affected(monitor, before, after):
+            may_read_all = self.sources.has_class_relabelings
+            if not (before and after) or may_read_all or KINDS[monitor.kind].is_affected(monitor, before, after):
                 services = _replaced(self._new_services.get(key, monitor.services), before, after)
                 self._new_services[key] = services
         self.replace_object(_as_object(old), _as_object(new))
@@ -96,6 +98,8 @@ class Selection:
         return self._with_services(monitor, self._services.follow(obj.key, query)) if query else monitor
 
     def _with_services(self, monitor: Monitor, services: tuple[Service, ...]) -> Monitor:
+        if query := self._services.query_of(monitor.key):
+            services = with_kubelets(monitor, query, services)
         is_twice = self.sources.is_on(_SERVICE_KIND.source) and any(map(_is_object, services))
         return replace(monitor, services=services, beside_annotations=is_twice)
 

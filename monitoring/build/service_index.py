@@ -37,6 +37,9 @@ class ServiceIndex:
         searched = (self._namespaces[name] for name in sorted(names) if name in self._namespaces)
         return tuple(service for namespace in searched for service in namespace.find(query.selector))
 
+    def query_of(self, key: str) -> ServiceQuery | None:
+        return self._queries.get(key)
+
     def forget(self, key: str) -> None:
         if query := self._queries.pop(key, None):
             for slot in _slots(query):

@@ -19,13 +19,15 @@ class EntriesByService:
     """An object's entries in a form in which one Service can be rendered, or left out, alone.
 
     `shared` are published as the object's own. `samples` are only checked: they have what all Services' entries share.
-    `of_service` takes each of `services`, and raises `Invalid` to leave it out.
+    `of_service` takes each of `services`, and raises `Invalid` to leave it out. With `are_linked`, the entries of
+    one Service depend on the others of its namespace.
     """
 
     shared: Sequence[Json]
     samples: Sequence[Json]
     services: Sequence[Service]
     of_service: Callable[[Service, Notes], Iterable[Json]]
+    are_linked: bool = False
 
 
 @dataclass(frozen=True)

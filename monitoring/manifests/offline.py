@@ -64,7 +64,9 @@ def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iter
     for key, rendered in config.cache.rendered.items():
         if rendered.monitor.selected_by:
             if message := config.message_for_service(rendered.monitor):
-                yield manifests[rendered.monitor.object_key].remark("error", Problem((), message))
+                # The kubelets' Service need not exist.
+                about = manifests.get(rendered.monitor.object_key) or manifests[rendered.monitor.selected_by]
+                yield about.remark("error", Problem((), message))
         elif rejection := config.rejection(key):
             yield manifests[key].remark("error", rejection)
         else:

@@ -16,6 +16,9 @@ ANNOTATION_PREFIX = "prometheus_io_"
 CLIENT_ID_COMMENT = "#client-id-from-file"
 """Before a job, this says that its OAuth2 `client_id` names a file, whose content the sidecar puts there."""
 
+HEADER_NAME, HEADER_VALUE = r"[-\w]{1,128}", r"\w[ -~]{0,8191}"
+"""The entries of `proxy_connect_header` that the sidecar fills in. The OpenTelemetry Collector exits on some others."""
+
 LONGEST_VALUE = 512
 """No listed rule compares with a longer text, so the sidecar need not keep the whole of a long annotation."""
 

@@ -29,12 +29,14 @@ class Pod(NamedTuple):
 
     `labels` has every value that a discovery label can take for this pod, on any port and until it finishes.
     It is None for a pod with too many to keep. Such a pod may have any labels, in its namespace.
+    `terminating_uid` is its UID, once it has been terminating for a while.
     """
 
     namespace: str
     name: str
     labels: tuple[tuple[str, str], ...] | None
     ports: tuple[Port, ...]
+    terminating_uid: str = ""
 
     @property
     def size(self) -> int:

@@ -10,9 +10,9 @@ from math import prod
 from typing import NamedTuple
 
 from monitoring.common.digest import PAGE_BREAK
-from monitoring.node.declared_ports import declared_port_rules, placeholder_number
 from monitoring.node.index import INDEX_COMMENT, is_known_label, literals, starts_job
 from monitoring.node.meta_labels import NAMESPACE
+from monitoring.node.placeholders import replacement_of
 from monitoring.node.pods import Pod
 
 _INDEX_LINE = re.compile(INDEX_COMMENT.encode() + rb"((?: \d+)*)\n")
@@ -92,14 +92,14 @@ def select(lines: Iterable[bytes], pods: PodIndex, summary: JobSummary) -> Itera
         filters = _filters(entry, positions)
         _record(summary, filters)
         if passing := pods.passing(filters):
-            yield from _with_declared_ports(entry, passing)
+            yield from _with_placeholders_replaced(entry, passing)
 
 
-def _with_declared_ports(job: list[bytes], pods: list[Pod]) -> Iterator[bytes]:
+def _with_placeholders_replaced(job: list[bytes], pods: list[Pod]) -> Iterator[bytes]:
     for line in job:
         start = len(line) - len(line.lstrip(b" -"))
-        if number := placeholder_number(line[start:]):
-            for rule in declared_port_rules(number, {(pod.namespace, pod.name): pod.ports for pod in pods}):
+        if (rules := replacement_of(line[start:], pods)) is not None:
+            for rule in rules:
                 yield line[:start] + json.dumps(rule, separators=(",", ":")).encode() + b"\n"
         else:
             yield line

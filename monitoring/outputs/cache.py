@@ -8,6 +8,7 @@ from monitoring.outputs.context import RenderContext
 from monitoring.outputs.namespaces import Namespace
 from monitoring.outputs.pages import Pages
 from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.replaced import scrapes_component
 from monitoring.outputs.selected_services import ServiceCache
 
 
@@ -15,12 +16,14 @@ class RenderCache:
     """`rendered` also has the Services that are rendered one by one. `noted` has those with a rejection or warnings.
 
     `namespace_jobs` lacks the jobs that other namespaces' monitors have for a namespace's Services.
+    `of_components` has those that may scrape one of Kubernetes's own components.
     """
 
     def __init__(self, render_monitor: Callable[[Monitor, RenderContext], Rendered]) -> None:
         self._render_monitor = render_monitor
         self.rendered: dict[str, Rendered] = {}
         self.with_secrets: dict[str, Rendered] = {}
+        self.of_components: dict[str, Rendered] = {}
         self.noted: dict[str, dict[str, Rendered]] = {}
         self.namespaces: dict[str, Namespace] = {}
         self.namespace_jobs: Counter[str] = Counter()
@@ -101,6 +104,8 @@ class RenderCache:
             self.namespaces[monitor.namespace].put(rendered)
         if rendered.text:
             self.pages.put(rendered)
+        if rendered.text and scrapes_component(rendered):
+            self.of_components[monitor.key] = rendered
         if rendered.secrets:
             self.with_secrets[monitor.key] = rendered
         if monitor.selected_by and (rendered.rejection or rendered.warnings):
@@ -116,6 +121,7 @@ class RenderCache:
                 del self.namespaces[monitor.namespace]
         if rendered.text:
             self.pages.remove(rendered)
+        self.of_components.pop(monitor.key, None)
         self.with_secrets.pop(monitor.key, None)
         if self.noted.get(monitor.selected_by, {}).pop(monitor.key, None) and not self.noted[monitor.selected_by]:
             del self.noted[monitor.selected_by]

@@ -24,9 +24,12 @@ from monitoring.scrape.limits import ScrapeLimits
 from monitoring.scrape.notes import Notes, field_of
 from monitoring.scrape.series import sources_of
 from monitoring.settings.options import Options
+from monitoring.settings.scrape_classes import ScrapeClass
 
 _CERTIFICATE_SECRET = re.compile(r"promstage-(ca|tls-.+)")
 RESERVED = "belongs to the OperatorConfig"
+OF_CLASS = ("spec", "scrapeClass")
+"""The path at which a monitor's scrape class is reported. The keys below it are named by the OperatorConfig."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class RenderContext(ABC):
 
     def check_access(self, monitor: Monitor, uses: Iterable[SecretUse]) -> None:
         """Refuses the Secrets that the operator can read but that are not this monitor's to use."""
-        for use in (each for each in uses if each.ref.kind == "Secret"):
+        for use in (each for each in uses if each.ref.kind == "Secret" and each.path[:2] != OF_CLASS):
             if cause := self._why_forbidden(monitor, use.ref.secret):
                 raise Invalid(use.path, f"Secret {use.ref.secret} {cause}; use your own", "SecretForbidden")
 
@@ -74,6 +77,7 @@ class ScrapeContext(RenderContext):
     scrapes_kubelet: bool
     reserved_secrets: frozenset[ObjectName]
     utf8_names: bool
+    scrape_classes: tuple[ScrapeClass, ...] = ()
 
     @property
     def copies_secrets(self) -> bool:

@@ -17,6 +17,7 @@ class SelectedServices(NamedTuple):
 
     services: Sequence[Service]
     render: Callable[[Service], "Rendered"]
+    are_linked: bool = False
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)

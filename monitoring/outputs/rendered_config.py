@@ -18,6 +18,7 @@ from monitoring.outputs.formats.base import ConfigTemplate
 from monitoring.outputs.pages import Page
 from monitoring.outputs.parts import NamespacePart, own_text, part_of
 from monitoring.outputs.rendered import Rendered
+from monitoring.outputs.replaced import Replacements, replaced_by, replacements
 from monitoring.settings.exports import Destination, Services
 from monitoring.settings.options import Options
 
@@ -104,6 +105,16 @@ class RenderedConfig:
 
     @cached_property
     def hidden(self) -> set[str]:
+        """The keys whose text it lacks."""
+        return self._refused | self.replaced.monitors.keys()
+
+    @cached_property
+    def replaced(self) -> Replacements:
+        cache = self.cache
+        return replacements(cache.of_components, cache.rendered, self._refused, self.options.operator_namespace)
+
+    @cached_property
+    def _refused(self) -> set[str]:
         """The keys of `left_out`, and those of the Services that its monitors select."""
         return {*self.left_out, *(each.monitor.key for key in self.left_out for each in self.cache.services.of(key))}
 
@@ -148,6 +159,8 @@ class RenderedConfig:
             warnings.insert(0, Problem((), f"{which} left out: {self._why_left_out(first.key)}"))
         elif unnamed:
             warnings.insert(0, Problem((), f"{unnamed} Services are left out, as their namespace is past its limits"))
+        if other := self.replaced.monitors.get(key):
+            warnings.insert(0, replaced_by(other))
         return tuple(dict.fromkeys(warnings))
 
     def message_for_service(self, service: Monitor) -> str:
@@ -162,7 +175,8 @@ class RenderedConfig:
     def jobs_of(self, key: str) -> tuple[str, ...]:
         """The sorted names of a monitor's entries, with those of the Services that are not left out."""
         services = (each for each in self.cache.services.of(key) if each.monitor.key not in self.left_out)
-        return tuple(sorted([*self.cache.rendered[key].jobs, *(name for each in services for name in each.jobs)]))
+        own = () if key in self.replaced.monitors else self.cache.rendered[key].jobs
+        return tuple(sorted([*own, *(name for each in services for name in each.jobs)]))
 
     def of_namespace(self, name: str, compute: Callable[..., T], *arguments: Hashable) -> T:
         """What `compute` gives for a namespace's accepted objects, oldest first. It is cached while they stay."""

@@ -130,7 +130,8 @@ class ServiceCache:
             share = selector.shares.get(namespace) or selector.shares.setdefault(namespace, _Share())
             if is_outdated or services != share.listed:
                 share.listed, share.services = services, sorted(services, key=attrgetter("created"))
-                share.is_outdated, share.usage = share.is_outdated or is_outdated, None
+                share.is_outdated |= is_outdated or selector.selected.are_linked
+                share.usage = None
                 account = _account(selector, namespace)
                 self._accounts.setdefault(account, {})[key] = selector
                 self._waiting.add(account)

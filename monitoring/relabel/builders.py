@@ -6,6 +6,7 @@ from monitoring.common.models import Json
 from monitoring.common.regexes import loadable
 
 _DOLLAR = re.compile(r"\$(?!\(NODE_NAME\))")
+_SPECIAL = re.compile(r"(?<=\$)(?=[({])|\A(?=[?~])|(?<=\Anull)\Z")
 
 
 def verbatim(text: str) -> str:
@@ -23,6 +24,12 @@ def drop(sources: list[str], regex: str) -> Json:
 
 def constant(label: str, value: str) -> Json:
     return {"target_label": label, "replacement": verbatim(value)}
+
+
+def any_text(label: str, value: str) -> Json:
+    """Like `constant`, for a value in which nothing is a variable or YAML's syntax. `$9` expands to nothing."""
+    text = _SPECIAL.sub("$9", value.replace("$", "$$"))
+    return {"target_label": label, "replacement": text}
 
 
 def write(label: str, sources: list[str], **regex_and_replacement: str) -> Json:

@@ -58,6 +58,12 @@ class RelabelRule(NamedTuple):
         prefix, dollar, _ = (self.replacement if self.action == "labelmap" else self.target_label).partition("$")
         return label.startswith(prefix) if dollar else label == prefix
 
+    def erases(self, label: str) -> bool:
+        """Whether it removes or overwrites the label on every target."""
+        if self.action in REMOVING:
+            return NODE_NAME not in self.regex and self.may_change(label)
+        return self.action in WRITING and self.target_label == label and self.regex in ("(.*)", ".*")
+
     def apply(self, labels: Labels) -> bool:
         """Change `labels` in place. Return False if the rule drops them."""
         text = self.separator.join([labels.get(name, "") for name in self.source_labels])

@@ -8,6 +8,7 @@ from monitoring.node.pods import FINISHED
 from monitoring.relabel.builders import constant, drop, verbatim, write
 
 LOCAL_PODS = [{"role": "pod", "selectors": [{"role": "pod", "field": f"spec.nodeName={NODE_NAME}"}]}]
+LOCAL_NODE = [{"role": "node", "selectors": [{"role": "node", "field": f"metadata.name={NODE_NAME}"}]}]
 NOT_FINISHED = drop([PHASE], "|".join(FINISHED))
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _NODE = "__meta_kubernetes_node_name"
@@ -24,9 +25,7 @@ def kubelet_access(*, skip_verify: bool) -> Json:
         "tls_config": non_empty(ca_file=f"{SERVICE_ACCOUNT}/ca.crt", insecure_skip_verify=skip_verify),
         "follow_redirects": False,
         "honor_timestamps": False,
-        "kubernetes_sd_configs": [
-            {"role": "node", "selectors": [{"role": "node", "field": f"metadata.name={NODE_NAME}"}]}
-        ],
+        "kubernetes_sd_configs": LOCAL_NODE,
     }
 
 

@@ -10,7 +10,6 @@ from monitoring.scrape.limits import SAMPLES, Bounds
 from monitoring.scrape.models import Endpoint, Limits
 from monitoring.scrape.notes import Notes
 
-DEFAULT_PATH = "/metrics"
 _PROMETHEUS_DEFAULT_INTERVAL_MS = 60_000
 _LIMITS = {
     SAMPLES: "samples",

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from monitoring.common.durations import milliseconds
 from monitoring.common.models import Json
 from monitoring.node.meta_labels import NAMESPACE
+
+DEFAULT_PATH = "/metrics"
 
 
 class JobRule(dict[str, object]):
@@ -36,6 +39,7 @@ class SeriesSource(NamedTuple):
     is_open: bool = False
     name_filters: tuple[NameFilter, ...] = ()
     targets: tuple[Mapping[str, str], ...] = ()
+    path: str = DEFAULT_PATH
 
 
 def sources_of(job: Json, namespace: str, *, may_leave: bool) -> Iterator[SeriesSource]:
@@ -45,8 +49,9 @@ def sources_of(job: Json, namespace: str, *, may_leave: bool) -> Iterator[Series
     if may_leave and (honors or any(map(_moves_namespace, (*rules, *metric_rules)))):
         namespace = ""
     interval = _seconds(job.get("scrape_interval", "1m"))
+    filters, path = tuple(_name_filters(metric_rules)), intern(job.get("metrics_path") or DEFAULT_PATH)
     for name in [""] if jobs is None else jobs:
-        yield SeriesSource(name, namespace, interval, honors or jobs is None, tuple(_name_filters(metric_rules)))
+        yield SeriesSource(name, namespace, interval, honors or jobs is None, filters, path=path)
 
 
 def sources_of_settings(jobs: Sequence[Json]) -> tuple[SeriesSource, ...]:

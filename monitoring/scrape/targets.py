@@ -10,11 +10,12 @@ import orjson
 
 from monitoring.common.models import Json
 from monitoring.common.values import DNS_LABEL, NODE_NAME
-from monitoring.node.declared_ports import PORT_DECLARED, declared_port_rules, placeholder_number
 from monitoring.node.discovery import Candidate
 from monitoring.node.meta_labels import ADDRESS, META, NAMESPACE, PHASE, PORT_NAME, PORT_NUMBER, Labels
+from monitoring.node.placeholders import PLACEHOLDER_LABELS, replacement_of
+from monitoring.node.pods import Pod
 from monitoring.relabel.rule import FILTERING, RelabelRule
-from monitoring.scrape.endpoint import DEFAULT_PATH
+from monitoring.scrape.series import DEFAULT_PATH
 
 _PARAM = "__param_"
 _WITHOUT_PORT = re.compile(r"[^:]*|\[.*\]")
@@ -42,7 +43,7 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class ScrapeJob:
-    """With `has_sidecar`, the placeholder for a port is replaced as the sidecar replaces it."""
+    """With `has_sidecar`, placeholders are replaced as the sidecar replaces them."""
 
     fields: Json
     has_sidecar: bool = False
@@ -168,11 +169,12 @@ class ScrapeJob:
                 targets[tuple(kept)] = Target(self.name, candidate, _url(labels, params), shown)
         return list(targets.values())
 
-    def _rules_for(self, pod: Candidate) -> Iterator[RelabelRule]:
+    def _rules_for(self, candidate: Candidate) -> Iterator[RelabelRule]:
+        pod = Pod(candidate.namespace, candidate.name, None, candidate.ports)
         for rule, fields in zip(self._applied_rules, self.fields.get("relabel_configs") or [], strict=True):
-            may_be_placeholder = self.has_sidecar and rule.target_label == PORT_DECLARED
-            if may_be_placeholder and (number := placeholder_number(orjson.dumps(fields))):
-                yield from map(RelabelRule.read, declared_port_rules(number, {(pod.namespace, pod.name): pod.ports}))
+            may_be_placeholder = self.has_sidecar and rule.target_label in PLACEHOLDER_LABELS
+            if may_be_placeholder and (rules := replacement_of(orjson.dumps(fields), [pod])) is not None:
+                yield from map(RelabelRule.read, rules)
             else:
                 yield rule
 

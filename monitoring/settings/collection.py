@@ -12,6 +12,7 @@ from monitoring.scrape.notes import Notes
 from monitoring.settings.filters import selectors
 from monitoring.settings.models import Collection, OperatorConfig
 from monitoring.settings.options import Options
+from monitoring.settings.scrape_classes import secrets_of
 
 IDENTITY_MISSING = "IdentityMissing"
 
@@ -67,5 +68,6 @@ def reserved_secrets(options: Options, config: OperatorConfig, notes: Notes) -> 
         if tls := manager.tls:
             keys += [tls.key_secret, *(source.secret for source in (tls.ca, tls.cert) if source)]
     names = {ALERTMANAGER, *(key.name for key in keys if key)}
+    names.update(secrets_of(config.sources.prometheus_operator.scrape_classes))
     named = {ObjectName(options.public_namespace, name) for name in names}
     return frozenset(named | {use.ref.secret for use in notes.secrets})

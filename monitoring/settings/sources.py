@@ -1,18 +1,19 @@
 """The OperatorConfig's `sources`: which objects they take besides Google's kinds, and which namespaces they trust."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import orjson
 
 from monitoring.common.labels import LabelSelector
-from monitoring.common.models import Model, optional
+from monitoring.common.models import Model, at_most, optional
 from monitoring.common.monitor import compact
 from monitoring.common.parse import parse
 from monitoring.common.problems import Invalid, quote
 from monitoring.common.values import DNS_LABEL
 from monitoring.node.budgets import EVERY_NAMESPACE
 from monitoring.scrape.models import Selector
+from monitoring.settings.scrape_classes import ScrapeClass
 
 SourceName = Literal["prometheusOperator", "annotations"]
 
@@ -22,6 +23,7 @@ class PrometheusOperator(Model):
         "Reads ServiceMonitors, PodMonitors, Probes, ScrapeConfigs, PrometheusRules and AlertmanagerConfigs.", False
     )
     selector: Selector = optional("Reads only the objects with these labels. When empty, it reads all.", Selector)
+    scrape_classes: Annotated[list[ScrapeClass], at_most(64)] = optional("Settings that monitors share.", list)
 
 
 class Annotations(Model):
@@ -42,6 +44,7 @@ class EnabledSources:
 
     selectors: dict[SourceName, LabelSelector] = field(default_factory=dict)
     trusted: frozenset[str] = frozenset()
+    has_class_relabelings: bool = False
 
     def is_on(self, source: SourceName | None) -> bool:
         """None stands for Google's kinds, which are always read."""
@@ -67,4 +70,5 @@ def read_sources(settings: bytes) -> EnabledSources:
         selectors["prometheusOperator"] = LabelSelector.of(selector, ("sources", "prometheusOperator", "selector"))
     if sources.annotations.enabled:
         selectors["annotations"] = LabelSelector()
-    return EnabledSources(selectors, frozenset(sources.trusted_namespaces))
+    has_relabelings = any(each.relabelings for each in sources.prometheus_operator.scrape_classes)
+    return EnabledSources(selectors, frozenset(sources.trusted_namespaces), has_relabelings)

@@ -3,20 +3,23 @@
 A tenant's request is built anew from the parameters that are named here, so that no other one reaches Thanos.
 """
 
+from dataclasses import replace
 from functools import partial
 from math import inf
 from time import time
 from urllib.parse import quote
 
-from aiohttp import web
+from aiohttp import ClientResponse, web
 from multidict import MultiDict
 
 from monitoring.promql.cost import Limits
+from promstage.gateway import graph
 from promstage.gateway.call import Call, Parameters
 from promstage.gateway.errors import Refusal
 from promstage.gateway.expressions import check_query, scoped_query, scoped_selectors
 from promstage.gateway.sizes import LimitedQueries, Reading
-from promstage.gateway.store import Store
+from promstage.gateway.store import Deliver, Store
+from promstage.web.relay import relay
 
 _MOST_STEPS = 11_000
 _LOOKBACK_DELTA_SECONDS = 300
@@ -51,6 +54,23 @@ class Queries:
             call, "query_range", parameters, {"start": start, "end": end, "step": step}, steps + 1
         )
 
+    async def graph(self, call: Call) -> web.StreamResponse:
+        expression, end = (await call.parameters()).get(graph.EXPRESSION, ""), round(time(), 3)
+        page = partial(graph.page, call.namespace, expression)
+        if not expression:
+            return page("")
+
+        async def deliver(_: web.Request, reply: ClientResponse) -> web.StreamResponse:
+            return page(await graph.results(reply, end))
+
+        times = {"start": end - graph.SECONDS, "end": end, "step": graph.STEP_SECONDS}
+        steps = graph.SECONDS // graph.STEP_SECONDS + 1
+        uncompressed = replace(call, request=call.request.clone(headers={}))
+        try:
+            return await self._scoped(uncompressed, "query_range", Parameters(query=expression), times, steps, deliver)
+        except Refusal as refusal:
+            return page(graph.paragraph(str(refusal)), refusal.status)
+
     async def series(self, call: Call) -> web.StreamResponse:
         return await self._store.ask(call.request, "series", await self._matching(call))
 
@@ -83,7 +103,13 @@ class Queries:
         return await self.anything(call)
 
     async def _scoped(
-        self, call: Call, api: str, parameters: Parameters, times: dict[str, float], steps: int
+        self,
+        call: Call,
+        api: str,
+        parameters: Parameters,
+        times: dict[str, float],
+        steps: int,
+        deliver: Deliver = relay,
     ) -> web.StreamResponse:
         start, end = (times.get(name, times.get("time", 0)) for name in ("start", "end"))
         if "lookback_delta" in parameters:
@@ -97,7 +123,7 @@ class Queries:
         earliest = start - query.lookback - times.get("lookback_delta", _LOOKBACK_DELTA_SECONDS)
         earliest, latest = _ALL_TIME if query.is_shifted else (earliest, end)
         reading = Reading(query.selectors, earliest, latest, max(steps, query.points), not query.is_shifted)
-        return await self._limited.run(call, reading, partial(self._store.send, call.request, api, form))
+        return await self._limited.run(call, reading, partial(self._store.send, call.request, api, form), deliver)
 
     async def _matching(self, call: Call) -> MultiDict[str]:
         parameters = await call.parameters()

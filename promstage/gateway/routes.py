@@ -45,6 +45,7 @@ def store_routes(queries: Queries, writes: Writes, rules: Rules, targets: Target
     yield Route(_READ, f"{prefix}/label/{{label}}/values", _METRICS, queries.label_values)
     yield Route(_READ, f"{prefix}/query_exemplars", _METRICS, queries.exemplars)
     yield Route(_READ, f"{prefix}/status/buildinfo", _METRICS, queries.build_info)
+    yield Route(_GET, f"{_NAMESPACE}/graph", _METRICS, queries.graph)
     yield Route(_POST, "/api/v1/write", Permission("create", "metrics"), writes.write)
     yield Route(_READ, f"/{_ANY_PAGE}", _METRICS, queries.anything)
 

@@ -16,7 +16,7 @@ from aiohttp import web
 from promstage.gateway.cache import Cache
 from promstage.gateway.call import Call
 from promstage.gateway.errors import Refusal
-from promstage.gateway.store import Store
+from promstage.gateway.store import Deliver, Store
 
 # Listing series costs as much as a query, so queries whose times differ by less than this share one list.
 _COUNT_SECONDS = 300
@@ -43,26 +43,26 @@ class LimitedQueries:
         self._has_more = Cache[bool](lambda has_more: 60 if has_more else _COUNT_SECONDS)
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
 
-    async def run(self, call: Call, reading: Reading, send: Send) -> web.StreamResponse:
+    async def run(self, call: Call, reading: Reading, send: Send, deliver: Deliver) -> web.StreamResponse:
         """Most queries are small, so one starts while its series are counted, and is cancelled if it is not."""
         sending = asyncio.ensure_future(send()) if reading.may_start_unchecked else None
         try:
             if not await self._exceeds(reading, self._most_series(reading, self._points // _LARGE)):
-                return await self._store.answer(call.request, await (sending or send()))
+                return await self._store.answer(call.request, await (sending or send()), deliver)
         finally:
             if sending:
                 sending.cancel()
                 sending.add_done_callback(_close)
         await self._refuse_too_large(reading)
-        return await self._in_turn(call, send)
+        return await self._in_turn(call, send, deliver)
 
-    async def _in_turn(self, call: Call, send: Send) -> web.StreamResponse:
+    async def _in_turn(self, call: Call, send: Send, deliver: Deliver) -> web.StreamResponse:
         """The turn lasts until Thanos has finished, even if the caller has left."""
         turn = self._turns.setdefault(call.namespace, asyncio.Lock())
         await turn.acquire()
         sending = asyncio.ensure_future(send())
         try:
-            return await self._store.answer(call.request, await asyncio.shield(sending))
+            return await self._store.answer(call.request, await asyncio.shield(sending), deliver)
         finally:
             sending.add_done_callback(_close)
             sending.add_done_callback(lambda _: turn.release())

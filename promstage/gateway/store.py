@@ -16,6 +16,7 @@ from promstage.store.series import is_truncated, series_form
 from promstage.web.relay import NO_ANSWER, cause_of, pick, relay
 
 T = TypeVar("T")
+Deliver = Callable[[web.Request, aiohttp.ClientResponse], Awaitable[web.StreamResponse]]
 # No other header passes, because some choose a tenant of Thanos, and one holds the caller's token.
 _HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "Origin", "X-Forwarded-Prefix")
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -49,13 +50,15 @@ class Store:
             return await self._send("GET", URL(f"{url}?{encoded}", encoded=True), b"", headers)
         return await self._send("POST", URL(url, encoded=True), encoded.encode(), headers | _FORM)
 
-    async def answer(self, request: web.Request, reply: aiohttp.ClientResponse) -> web.StreamResponse:
+    async def answer(
+        self, request: web.Request, reply: aiohttp.ClientResponse, deliver: Deliver = relay
+    ) -> web.StreamResponse:
         async with reply:
             # Query sets this header when one of its endpoints has failed.
             if reply.status == 200 and reply.headers.get("Cache-Control") == "no-store":
                 await self._guarded(self._require_enough_replicas)
             try:  # Query holds the whole answer in its memory until the caller has read it.
-                return await self.memory.until_full(partial(relay, request, reply))
+                return await self.memory.until_full(partial(deliver, request, reply))
             except TimeoutError:
                 raise Refusal(503, "Thanos Query is short of memory; try again") from None
 

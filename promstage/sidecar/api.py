@@ -2,7 +2,6 @@
 
 import json
 import os
-import ssl
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
@@ -11,6 +10,7 @@ from urllib.parse import urlencode
 
 from kube.errors import ApiError, parse_retry_after
 from kube.resources import Json
+from promstage.sidecar.trust import trusting
 
 CONNECT_SECONDS = 10
 # The API server usually sends a bookmark once a minute, so a watch that is silent for longer may be dead.
@@ -34,7 +34,7 @@ def create(account: Path, path: str, obj: Json) -> Json:
 def _request(account: Path, method: str, path: str, body: str | None, read_seconds: float) -> Iterator[HTTPResponse]:
     """The token and the CA are read for each request, since the kubelet rotates them."""
     token = (account / "token").read_text().strip()
-    tls = ssl.create_default_context(cafile=account / "ca.crt")
+    tls = trusting(account / "ca.crt")
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], int(os.environ.get("KUBERNETES_SERVICE_PORT", "443"))
     headers = {"Authorization": f"Bearer {token}", **_HEADERS}
     with closing(HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=tls)) as connection:

@@ -15,6 +15,8 @@ MOST_REMEMBERED = 500
 # The sizes are of `Pod.size`. An ordinary pod has about 50. Past them, a pod's labels are not kept.
 _LARGEST_NAMESPACE, _LARGEST_NODE, _LARGEST_REMEMBERED = 15_000, 30_000, 15_000
 _FEW_PORTS = 8
+TERMINATING_AFTER = 5
+"""Most pods are gone within this many seconds of their deletion, and then cause no reload."""
 
 
 class NodePods:
@@ -26,6 +28,7 @@ class NodePods:
         self._keep_seconds = keep_seconds
         self._live: dict[str, Pod] = {}
         self._expires_at: dict[Pod, float] = {}
+        self._terminating_from: dict[str, float] = {}
         self._sizes, self._remembered_size = Counter[str](), 0
         self._lock = Lock()
 
@@ -33,7 +36,10 @@ class NodePods:
         """Return the pods that are gone first, so that a live pod of the same name overrides them."""
         with self._lock:
             self._forget()
-            return (*self._expires_at, *self._live.values())
+            now = time.monotonic()
+            due = [uid for uid, start in self._terminating_from.items() if start <= now]
+            live = self._live | {uid: self._live[uid]._replace(terminating_uid=uid) for uid in due}
+            return (*self._expires_at, *live.values())
 
     def replace(self, objects: Iterable[Json]) -> None:
         gone = set(self._live)
@@ -44,7 +50,10 @@ class NodePods:
             self._set(uid, None)
 
     def put(self, obj: Json) -> None:
-        self._set(obj["metadata"]["uid"], Pod.of(obj))
+        self._set(uid := obj["metadata"]["uid"], Pod.of(obj))
+        if "deletionTimestamp" in obj["metadata"]:
+            with self._lock:
+                self._terminating_from.setdefault(uid, time.monotonic() + TERMINATING_AFTER)
 
     def delete(self, obj: Json) -> None:
         self._set(obj["metadata"]["uid"], None)
@@ -52,6 +61,8 @@ class NodePods:
     def _set(self, uid: str, pod: Pod | None) -> None:
         with self._lock:
             old = self._live.get(uid)
+            if not pod:
+                self._terminating_from.pop(uid, None)
             if old == pod:
                 return
             if old:
@@ -87,6 +98,6 @@ def load_pods(file: Path) -> tuple[Pod, ...]:
     with suppress(OSError, ValueError, TypeError):
         return tuple(
             Pod(namespace, name, labels and tuple((key, value) for key, value in labels), tuple(map(Port._make, ports)))
-            for namespace, name, labels, ports in json.loads(file.read_bytes())
+            for namespace, name, labels, ports, *_ in json.loads(file.read_bytes())
         )
     return ()

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from monitoring.node.index import CLIENT_ID_COMMENT
+from monitoring.node.index import CLIENT_ID_COMMENT, HEADER_NAME, HEADER_VALUE
 from promstage.sidecar.collectors import CollectorProgram
 from promstage.sidecar.scrape_token import ScrapeToken
 
@@ -18,6 +18,11 @@ _CLIENT_ID_LINE = f"{CLIENT_ID_COMMENT}\n".encode()
 _CLIENT_ID = re.compile(rb'( *oauth2: \{"client_id":)"%b"' % _PATH)
 # The OpenTelemetry Collector exits on some other texts, so only an ID of this form is filled in.
 _SAFE_ID = re.compile(rb"\w[!-~]{0,1023}")
+# No text of a tenant can match this: a quote in it is escaped, and none may begin with the volume's path.
+_FILES = rb'"%b":\[(?:"%b",?)++\],?' % (HEADER_NAME.encode(), _PATH)
+_CONNECT_HEADERS = re.compile(rb'proxy_connect_header(?:: |":)\{(?:%b)+\}' % _FILES)
+_QUOTED_PATH = re.compile(rb'"%b"' % _PATH)
+_SAFE_HEADER = re.compile(HEADER_VALUE.encode())
 
 
 class MissingFileError(Exception):
@@ -49,16 +54,20 @@ class SecretFiles:
         if starts_line or self._collector.exits_on_a_missing_file:
             for name in SECRET_FILE.findall(_FREE_FORM.sub(b"", piece)):
                 self._existing(name)
+        piece = _CONNECT_HEADERS.sub(lambda headers: _QUOTED_PATH.sub(self._header, headers[0]), piece)
         match = _CLIENT_ID.match(piece) if self._awaits_client_id and starts_line else None
         if not match:
             return piece
         self._awaits_client_id = False
-        client_id = self._client_id(match[2])
+        client_id = self._content(match[2], _SAFE_ID)
         return match[1] + client_id + piece[match.end() :] if client_id else piece
 
-    def _client_id(self, name: bytes) -> bytes | None:
+    def _header(self, path: re.Match[bytes]) -> bytes:
+        return self._content(path[1], _SAFE_HEADER) or path[0]
+
+    def _content(self, name: bytes, safe: re.Pattern[bytes]) -> bytes | None:
         content = self._existing(name).read_bytes().strip()
-        if not _SAFE_ID.fullmatch(content):
+        if not safe.fullmatch(content):
             return None
         return json.dumps(content.decode().replace("$", self._collector.literal_dollar)).encode()
 

@@ -157,7 +157,7 @@ class NodeCollector(_Collector):
     def follow(self, record: Record) -> None:
         super().follow(record)
         if record.published:
-            self._kubelet.follow(record.output.context)
+            self._kubelet.follow(record.published.config)
 
 
 class ClusterCollector(_Collector):

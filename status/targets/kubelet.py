@@ -6,7 +6,8 @@ from collections.abc import Callable
 from cluster.workloads.watcher import WorkloadWatcher
 from kube.resources import Json
 from monitoring.common.text import non_empty
-from monitoring.outputs.context import RenderContext, ScrapeContext
+from monitoring.outputs.nodes.output import ScrapeConfig
+from monitoring.outputs.rendered_config import RenderedConfig
 from monitoring.settings.kubelet import KUBELET_JOBS
 from status.sections import Condition, Section, SectionValues
 from status.targets.poll import poll
@@ -39,11 +40,12 @@ class KubeletSection(Section):
     def current(self) -> SectionValues | None:
         return self._values
 
-    def follow(self, context: RenderContext) -> None:
-        """`context` is that of the published config."""
-        if not (isinstance(context, ScrapeContext) and context.scrapes_kubelet):
+    def follow(self, config: RenderedConfig) -> None:
+        """`config` is the published one. A monitor that replaces one of these jobs reports its own failures."""
+        jobs = {job["job_name"] for job in config.own_jobs} if isinstance(config, ScrapeConfig) else set()
+        if not (isinstance(config, ScrapeConfig) and jobs.issuperset(KUBELET_JOBS)):
             self._polls, self._values = False, SectionValues({}, [])
-        elif not context.collector.serves_targets:
+        elif not config.collector.serves_targets:
             message = 'this collector does not report its targets; query up{job="kubelet"} in your store'
             self._polls, self._values = False, _values([], "Unknown", "NotReported", message)
         elif not self._polls:

@@ -105,4 +105,4 @@ class TargetWriter:
 
 def _published_jobs(config: RenderedConfig, key: str) -> tuple[str, ...]:
     rendered = config.cache.rendered.get(key)
-    return rendered.jobs if rendered and key not in config.left_out else ()
+    return rendered.jobs if rendered and key not in config.hidden else ()

@@ -15,8 +15,8 @@ from tests.support.programs import PROMETHEUS_2, PROMETHEUS_3, otelcol
 
 NODE = "010"  # YAML would read this name as a number.
 _DISCOVERY = re.compile(rb"^( +kubernetes_sd_configs: \[\{)", re.MULTILINE)
-# The sidecar, not the collector, reads a client ID, and it knows where the volume is.
-_FILE_OF_COLLECTOR = re.compile(rb'(?<!"client_id":")/etc/secrets/')
+# The sidecar, not the collector, reads a client ID and a proxy's headers, and it knows where the volume is.
+_FILE_OF_COLLECTOR = re.compile(rb'(?<!"client_id":")(?<!":\[")/etc/secrets/')
 
 
 class Store:

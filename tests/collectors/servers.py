@@ -34,6 +34,9 @@ def serving(answer, status=200, tls=None):
         def do_POST(self):
             self.do_GET()
 
+        def do_CONNECT(self):
+            self.do_GET()
+
         def log_message(self, *_):
             pass
 

@@ -57,3 +57,15 @@ def test_a_native_histogram_arrives(cluster, store, program):
 
     found = until(lambda: store.query(f'{name}{{cluster="{node.cluster}",handler="/-/ready"}}'))
     assert float(found[0]["histogram"][1]["count"]) >= 1
+
+
+@pytest.mark.parametrize("program", [PROM2, PROM3, OTEL], ids=str)
+def test_a_proxy_gets_its_headers_from_a_secret(cluster, store, program):
+    proxy, node = cluster.server(fixed(""), 403), cluster.node(program)
+    headers = {"Proxy-Authorization": [{"name": "proxy", "key": "login"}]}
+    spec = {"scheme": "HTTPS", "staticConfigs": [{"targets": ["db.example:443"]}], "proxyUrl": proxy.url}
+    publish(node, store, {"secret_shop_proxy_login": b'Basic a"$b\n'}, proxyConnectHeader=headers, **spec)
+
+    request = until(lambda: proxy.requests)[0]
+
+    assert (request.path, request.headers["Proxy-Authorization"]) == ("db.example:443", 'Basic a"$b')

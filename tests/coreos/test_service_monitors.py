@@ -105,13 +105,13 @@ def test_labels_are_copied_from_the_service_and_the_pod():
     assert "no" not in labels
 
 
-def test_a_services_annotation_that_no_collector_could_load_rejects_nobody():
+def test_a_services_annotation_that_is_too_long_rejects_nobody():
     mapped = {"port": "prom", "relabelings": [{"action": "labelmap", "regex": f"{META}service_annotation_(.+)"}]}
     hostile = service(namespace="bank", annotations={"a": "$(HOME)", "b": "x" * 200_000, "c": "1\n2", "d": "$1"})
     result = render(config(["shop"]), service_monitor(mapped, namespaceSelector={"any": True}), hostile)
     labels = result.labels(pod(namespace="bank"))
-    assert [labels.get(name) for name in "abcd"] == [None, None, None, "$1"]
-    assert "Service bank/web gives no __meta_kubernetes_service_annotation_a" in result.warnings[0]
+    assert [labels.get(name) for name in "abcd"] == ["$(HOME)", None, "1\n2", "$1"]
+    assert "Service bank/web gives no __meta_kubernetes_service_annotation_b" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

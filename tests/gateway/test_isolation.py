@@ -216,3 +216,17 @@ def test_bad_input_gets_a_message_that_names_it(gateway, api, parameters, messag
     status, answer = gateway.member("shop", "view").send("POST", f"/api/v1/{api}", parameters, FORM)
     assert (status, answer["errorType"]) == (400, "bad_data")
     assert message in answer["error"]
+
+
+def test_the_page_of_an_alerts_link_shows_only_the_tenants_series(gateway):
+    def shown(expression):
+        return gateway.admin.get("/namespaces/shop/graph", **{"g0.expr": expression})
+
+    status, text = shown('label_replace(orders, "note", "<script>", "", "")')
+
+    assert (status, text.count("<svg"), text.count("h2v2h-2z") > 2) == (200, 2, True)
+    assert SECRET not in text
+    assert "<script>" not in text
+    assert "no result" in shown("missing")[1]
+    assert shown("orders{")[0] == 400
+    assert Caller(gateway.admin.url, "nobody").get("/namespaces/shop/graph")[0] == 401

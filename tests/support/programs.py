@@ -11,14 +11,14 @@ import yaml
 from monitoring.settings.options import Options
 
 ROOT = Path(__file__).parents[2]
+_BUILD = ROOT / "e2e/programs/build.sh"
 VERSIONS = yaml.safe_load((ROOT / "chart/files/versions.yaml").read_text())
 
 
 @cache
 def built_programs():
     """The directory with a folder for each of VERSIONS. They are built unless PROGRAMS_BIN names such a directory."""
-    build = ROOT / "e2e/programs/build.sh"
-    return Path(os.environ.get("PROGRAMS_BIN") or subprocess.check_output([build], text=True).strip())
+    return Path(os.environ.get("PROGRAMS_BIN") or subprocess.check_output([_BUILD], text=True).strip())
 
 
 def binary(program):
@@ -28,6 +28,12 @@ def binary(program):
 
 def otelcol():
     return binary("otelcol")
+
+
+def target_allocator():
+    """The chart does not install it, so it is built only when a test asks."""
+    folder = os.environ.get("PROGRAMS_BIN") or subprocess.check_output([_BUILD, "target-allocator"], text=True).strip()
+    return Path(folder) / "target-allocator/target-allocator"
 
 
 @dataclass(frozen=True)

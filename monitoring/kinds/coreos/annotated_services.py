@@ -10,7 +10,7 @@ from monitoring.kinds.coreos import service_labels, service_ports
 from monitoring.kinds.coreos.discovery import cluster_discovery
 from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.models import Request, Spec
-from monitoring.kinds.coreos.service_monitors import SERVICE_NAME
+from monitoring.kinds.coreos.service_endpoints import SERVICE_NAME
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice
 from monitoring.node.meta_labels import POD_NODE, discovered_name
@@ -21,6 +21,7 @@ from monitoring.scrape.notes import Notes
 from monitoring.settings.annotated_pods import PREFIX, SCRAPE_SLOW, SLOW_INTERVAL, SLOW_TIMEOUT
 
 _JOB = "kubernetes-service-endpoints"
+_LONGEST_VALUE = 1024
 
 
 def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Json]:
@@ -28,7 +29,8 @@ def jobs(monitor: Monitor, context: ScrapeContext, notes: Notes) -> Iterator[Jso
     is_slow, port = service.annotations.get(SCRAPE_SLOW) == "true", _port(service)
     template = JobMaker(monitor, Spec(), context, notes).of_request(_request(monitor, is_slow=is_slow), ("metadata",))
     copied = {k: v for k, v in service_labels.discovered(service.labels).items() if LABEL_NAME.fullmatch(k)}
-    labels = [constant("job", f"{_JOB}-slow" if is_slow else _JOB), *service_labels.constants(service, copied, notes)]
+    labels = [constant("job", f"{_JOB}-slow" if is_slow else _JOB)]
+    labels += service_labels.constants(service, copied, context, notes)
     labels += [constant("namespace", service.namespace), constant("service", service.name), write("node", [POD_NODE])]
     if service.is_external_name or not service.ports:
         notes.warn(("spec",), "this Service has no endpoints, so its prometheus.io annotations have no effect")
@@ -80,7 +82,7 @@ def _port(service: Service) -> int:
 
 def _value(service: Service, name: str) -> str:
     value = service.annotations.get(PREFIX + name, "")
-    if not service_labels.is_loadable(value):
+    if len(value) > _LONGEST_VALUE or not value.isprintable() or "$(" in value or "${" in value or value[:1] == "?":
         raise Invalid(_at(name), f"{quote(value)} is too long, or is not plain text; change it")
     return value
 

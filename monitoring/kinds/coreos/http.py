@@ -1,16 +1,20 @@
 """Authentication, TLS and proxy settings of prometheus-operator's kinds, in Prometheus's format."""
 
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
-from monitoring.common.problems import Invalid, Path
+from monitoring.common.problems import Invalid, Path, quote
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_url
 from monitoring.credentials.references import Content, SecretRef, SecretUse
 from monitoring.kinds.coreos import models
 from monitoring.kinds.coreos.spec import choice
 from monitoring.kinds.coreos.tenancy import require_trust
+from monitoring.node.index import HEADER_NAME, HEADER_VALUE
 from monitoring.outputs.formats.base import CollectorFormat
 from monitoring.outputs.formats.otel.formats import OtelWithAllocator
 from monitoring.outputs.job_index import ClientIdFile
@@ -49,9 +53,8 @@ class Http:
 
     def proxy(self, proxy: models.Proxy, at: Path) -> Json:
         url = proxy.proxy_url
-        if proxy.proxy_connect_header:
-            cause = "Prometheus takes these values only in its config, which may hold no secret; remove it"
-            raise Invalid((*at, "proxyConnectHeader"), cause)
+        if proxy.proxy_connect_header and not (url or proxy.proxy_from_environment):
+            raise Invalid((*at, "proxyConnectHeader"), "has no effect without proxyUrl; set both, or neither")
         if proxy.proxy_from_environment:
             require_trust(self.monitor, (*at, "proxyFromEnvironment"))
             if url or proxy.no_proxy:
@@ -62,7 +65,26 @@ class Http:
             proxy_url=checked_proxy_url(url, at),
             no_proxy=proxy.no_proxy,
             proxy_from_environment=proxy.proxy_from_environment,
+            proxy_connect_header=self._connect_headers(proxy.proxy_connect_header or {}, (*at, "proxyConnectHeader")),
         )
+
+    def _connect_headers(self, headers: Mapping[str, Sequence[models.KeySelector]], at: Path) -> Json:
+        """Prometheus cannot read these values from files, so the sidecar replaces each path by the content."""
+        if headers and not self._has_own_sidecar:
+            raise Invalid(at, "this cluster's collectors cannot read it from a key; remove it", "Unsupported")
+        files = defaultdict(list)
+        for name, keys in headers.items():
+            if not re.fullmatch(HEADER_NAME, name, re.ASCII):
+                raise Invalid(at, f"{quote(name)} is not a header's name; use letters, digits, - and _")
+            for index, key in enumerate(keys):
+                ref = SecretRef(self.monitor.namespace, key.name, key.key).checked((*at, name, index))
+                self.notes.secrets.append(SecretUse(ref, (*at, name, index), fault=_header_fault))
+                files[name].append(ref.file)
+        return dict(files)
+
+    @property
+    def _has_own_sidecar(self) -> bool:
+        return self.collector.has_sidecar and not isinstance(self.collector, OtelWithAllocator)
 
     def _authorization(self, authorization: models.Authorization, at: Path) -> Json:
         scheme = authorization_scheme(authorization.type, (*at, "type"))
@@ -91,7 +113,7 @@ class Http:
             raise Invalid(at, "is empty; name the key of a Secret or a ConfigMap")
         if any(str(part).endswith("SDConfigs") for part in at):
             raise Invalid(at, "a discovery cannot use oauth2; use authorization or basicAuth", "Unsupported")
-        if not self.collector.has_sidecar or isinstance(self.collector, OtelWithAllocator):
+        if not self._has_own_sidecar:
             cause = "this cluster's collectors cannot read it from a key; use a PodMonitoring, whose clientID is text"
             raise Invalid(at, cause, "Unsupported")
         self.notes.secrets.append(SecretUse(ref, at, "token"))
@@ -144,3 +166,8 @@ class Http:
         if secret:
             raise Invalid(at, "set only one of secret and configMap")
         return SecretRef(namespace, config_map.name, config_map.key, "ConfigMap").checked((*at, "configMap"))
+
+
+def _header_fault(value: str) -> str:
+    is_plain = re.fullmatch(HEADER_VALUE, value, re.ASCII)
+    return "" if is_plain else "is not one line of at most 8,192 ASCII characters that begins with a letter or a digit"

@@ -9,6 +9,7 @@ from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid, Path
 from monitoring.common.text import non_empty
 from monitoring.common.values import check_keys, check_label_name
+from monitoring.kinds.coreos.classes import AppliedClass
 from monitoring.kinds.coreos.discovery import OWN_NAMESPACE
 from monitoring.kinds.coreos.http import Http
 from monitoring.kinds.coreos.models import Request, Scrape, Spec
@@ -16,11 +17,11 @@ from monitoring.kinds.coreos.spec import choice
 from monitoring.kinds.coreos.spec_settings import spec_settings
 from monitoring.kinds.coreos.tenancy import exported_namespace, how_to_trust, warn_of_writes
 from monitoring.node.meta_labels import discovered_name, meta_label
-from monitoring.outputs.context import ScrapeContext
+from monitoring.outputs.context import OF_CLASS, ScrapeContext
 from monitoring.relabel.builders import constant, verbatim, write
 from monitoring.relabel.checks import checked_rules
 from monitoring.relabel.own_labels import bring_back, set_aside
-from monitoring.relabel.rule import LabelsRead, may_change
+from monitoring.relabel.rule import LabelsRead, RelabelRule, may_change
 from monitoring.relabel.spec import RelabelConfig
 from monitoring.relabel.warnings import metric_rule_warnings
 from monitoring.scrape.endpoint import warn_about_path
@@ -46,6 +47,9 @@ class JobMaker:
         self.monitor, self.context, self.notes = monitor, context, notes
         self.http = Http(monitor, context.collector, notes)
         self.bounds = context.limits.of(monitor.namespace)
+        self.scrape_class = AppliedClass.of(spec.scrape_class, self.http, context)
+        if self.scrape_class and not spec.fallback_scrape_protocol:
+            spec = spec.model_copy(update={"fallback_scrape_protocol": self.scrape_class.spec.fallback_scrape_protocol})
         self.settings = spec_settings(spec, self.bounds, context.options, notes)
         self.identity = {} if monitor.trusted and may_be_elsewhere else context.identity
         self.protected = {} if monitor.trusted else {"namespace": monitor.namespace}
@@ -96,14 +100,16 @@ class JobTemplate:
         self, maker: JobMaker, scrape: Scrape, at: Path, settings: Json, rules: Sequence[RelabelConfig], rules_at: Path
     ) -> None:
         self._maker, self.at, self._jobs, cost_before = maker, at, 0, maker.notes.regex_cost
-        self.settings = {**maker.timing(scrape, at), **settings, **maker.settings, **maker.http.client(scrape, at)}
-        self._rules = checked_rules(rules, rules_at, maker.notes)
+        client = (maker.scrape_class or maker.http).client
+        self.settings = {**maker.timing(scrape, at), **settings, **maker.settings, **client(scrape, at)}
+        own_rules = checked_rules(rules, rules_at, maker.notes)
+        self._rules = [*self._class_rules("relabelings"), *own_rules]
         self._rendered_rules, self.reads = [rule.rendered() for rule in self._rules], LabelsRead(self._rules)
         self._changes_interval = may_change(self._rules, _INTERVAL)
         self.changes_address = may_change(self._rules, "__address__")
-        warn_of_writes(maker.monitor, self._rules, list(maker.protected), rules_at, maker.notes)
+        warn_of_writes(maker.monitor, own_rules, list(maker.protected), rules_at, maker.notes)
         if maker.bounds.pins_interval:
-            for index, rule in enumerate(self._rules):
+            for index, rule in enumerate(own_rules):
                 if rule.target_label in _TIMING_LABELS:
                     cause = "has no effect while the cluster has collection.limits.minInterval; set the interval"
                     maker.notes.warn((*rules_at, index, "targetLabel"), cause)
@@ -141,6 +147,14 @@ class JobTemplate:
         rules = [*filters, *identity, *original, *labels, *self._rendered_rules, *set_back]
         return LocatedJob({"job_name": name, **self.settings, **discovery, "relabel_configs": rules}, self.at)
 
+    def erases(self, label: str) -> bool:
+        """Whether the targets' labels are the same whatever value this label had before the user's rules."""
+        return any(rule.erases(label) for rule in self._rules) and label not in self.reads
+
+    def _class_rules(self, field: str) -> list[RelabelRule]:
+        applied = self._maker.scrape_class
+        return checked_rules(getattr(applied.spec, field), OF_CLASS, self._maker.notes) if applied else []
+
     def _original_name(self) -> str:
         return "/".join((self._maker.original_name, *map(str, self.at[2:])))
 
@@ -149,6 +163,7 @@ class JobTemplate:
         rules = checked_rules(scrape.metric_relabelings, at, maker.notes)
         warn_of_writes(maker.monitor, rules, list(maker.protected), at, maker.notes)
         maker.notes.warnings += metric_rule_warnings(rules, at, utf8_names=maker.context.utf8_names)
+        rules = [*self._class_rules("metric_relabelings"), *rules]
         honors = "honor_labels" in self.settings
         set_back = [
             constant(label, value) for label, value in maker.protected.items() if honors or may_change(rules, label)

@@ -14,6 +14,7 @@ from monitoring.common.models import Json
 from monitoring.common.monitor import Monitor
 from monitoring.common.problems import Invalid
 from monitoring.common.service import Service, ServiceQuery
+from monitoring.kinds.coreos.kubelets import is_kubelets
 from monitoring.settings.annotated_pods import SCRAPE, SCRAPE_SLOW
 
 _MALFORMED = (Invalid, LookupError, TypeError, AttributeError)
@@ -42,18 +43,22 @@ def reads_node_metadata(monitor: Monitor) -> bool:
     return False
 
 
-def is_on_nodes(service: Service) -> bool:
-    """Whether its endpoints are the pods of its selector. An ExternalName has no endpoints, and so no job."""
-    return bool(service.selector) or service.is_external_name
+def placed(monitor: Monitor, *, on_nodes: bool) -> Iterator[Service]:
+    """Its Services for the nodes' collectors, or the others. An ExternalName has no endpoints, and so no job."""
+    pods_are_local = not reads_node_metadata(monitor)
+    for service in monitor.services:
+        has_pods = bool(service.selector) or service.is_external_name
+        if on_nodes == (pods_are_local if has_pods else is_kubelets(service)):
+            yield service
 
 
 def needs_nodes(monitor: Monitor) -> bool:
     """A monitor that selects no Service goes to the nodes' output, so that it is accepted or rejected there."""
-    return not monitor.services or (not reads_node_metadata(monitor) and any(map(is_on_nodes, monitor.services)))
+    return not monitor.services or any(placed(monitor, on_nodes=True))
 
 
 def needs_cluster(monitor: Monitor) -> bool:
-    return bool(monitor.services) and (not all(map(is_on_nodes, monitor.services)) or reads_node_metadata(monitor))
+    return any(placed(monitor, on_nodes=False))
 
 
 def relabelings(spec: Json) -> Iterator[Json]:

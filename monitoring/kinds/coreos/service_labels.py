@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from monitoring.common.models import Json
+from monitoring.common.problems import format_bytes
 from monitoring.common.service import Service, ServicePort
 from monitoring.node.meta_labels import CONTROLLER_KIND, META, POD_IP, POD_NAME, POD_NODE, PORT_NUMBER, discovered_name
-from monitoring.relabel.builders import constant, write
+from monitoring.outputs.context import ScrapeContext
+from monitoring.relabel.builders import any_text, constant, write
 from monitoring.relabel.rule import LabelsRead
 from monitoring.scrape.notes import Notes
 
@@ -18,7 +20,7 @@ ENDPOINTS, ENDPOINT_SLICE = "endpoints", "endpointslice"
 PORT_PREFIX = {ENDPOINTS: f"{META}endpoint_", ENDPOINT_SLICE: f"{META}endpointslice_"}
 _ADDRESS_PREFIX = {ENDPOINTS: f"{META}endpoint_", ENDPOINT_SLICE: f"{META}endpointslice_endpoint_"}
 _POD_READY = f"{META}pod_ready"
-_MAX_VALUE_LENGTH, _MAX_TOTAL_LENGTH = 1024, 8 * 2**10
+_MAX_TOTAL_LENGTH = 8 * 2**10
 
 
 def discovered(labels: Mapping[str, str]) -> dict[str, str]:
@@ -30,24 +32,23 @@ def value_of(service: Service, label: str) -> str:
     return label and discovered(service.labels).get(discovered_name(label), "")
 
 
-def constants(service: Service, labels: Mapping[str, str], notes: Notes) -> list[Json]:
-    """A Service may be another tenant's, so a value that a collector cannot load only causes a warning."""
-    loadable = [(name, value) for name, value in labels.items() if is_loadable(value)]
-    totals = accumulate(len(name) + len(value) for name, value in loadable)
-    usable = [label for label, total in zip(loadable, totals, strict=True) if total <= _MAX_TOTAL_LENGTH]
-    if len(usable) < len(labels):
-        lost = min(labels.keys() - dict(usable).keys())
-        cause = f"{service} gives no {lost}, as it has too many labels, or this value is too long or is not plain text"
-        notes.warn((), cause)
-    return [constant(name, value) for name, value in usable if value]
+def constants(service: Service, labels: Mapping[str, str], context: ScrapeContext, notes: Notes) -> list[Json]:
+    """A Service may be another tenant's, so a value that is left out only causes a warning. The shortest are kept."""
+    takes_any_text = context.options.collector != "otel"
+    sizes = {name: len(name) + len(value) for name, value in labels.items() if takes_any_text or value.isprintable()}
+    names = sorted(sizes, key=sizes.__getitem__)
+    totals = accumulate(map(sizes.__getitem__, names))
+    usable = {name for name, total in zip(names, totals, strict=True) if total <= _MAX_TOTAL_LENGTH}
+    if lost := min(labels.keys() - usable, default=""):
+        too_long = f"the labels and annotations that are read may take {format_bytes(_MAX_TOTAL_LENGTH)} together"
+        why = (
+            too_long if lost in sizes else "the OpenTelemetry Collector cannot load a line break or a control character"
+        )
+        notes.warn((), f"{service} gives no {lost}, as {why}")
+    return [any_text(name, value) for name, value in labels.items() if value and name in usable]
 
 
-def is_loadable(value: str) -> bool:
-    is_special = "$(" in value or "${" in value or value.startswith("?")
-    return len(value) <= _MAX_VALUE_LENGTH and value.isprintable() and not is_special
-
-
-def service_rules(service: Service, role: str, reads: LabelsRead, notes: Notes) -> list[Json]:
+def service_rules(service: Service, role: str, reads: LabelsRead, context: ScrapeContext, notes: Notes) -> list[Json]:
     if not reads:
         return []
     inherited = service.labels | ({"service.kubernetes.io/headless": ""} if service.is_headless else {})
@@ -58,7 +59,7 @@ def service_rules(service: Service, role: str, reads: LabelsRead, notes: Notes) 
         inherited["kubernetes.io/service-name"] = service.name
     facts |= _prefixed("service_label", service.labels) | _prefixed("service_annotation", service.annotations)
     facts |= _prefixed(f"{role}_label", inherited)
-    return constants(service, {name: value for name, value in facts.items() if name in reads}, notes)
+    return constants(service, {name: value for name, value in facts.items() if name in reads}, context, notes)
 
 
 def port_rules(service: Service, port: ServicePort, role: str, reads: LabelsRead) -> list[Json]:

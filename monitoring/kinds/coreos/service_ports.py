@@ -12,7 +12,9 @@ from monitoring.common.models import Json
 from monitoring.common.service import Service, ServicePort
 from monitoring.kinds.coreos.discovery import scope_rules
 from monitoring.node.declared_ports import PORT_CONTAINER, PORT_DECLARED, port_placeholder
+from monitoring.node.endpoints import endpoints_placeholder
 from monitoring.node.meta_labels import CONTAINER, PORT_NAME, PORT_NUMBER
+from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import drop, keep, write
 from monitoring.relabel.rule import LabelsRead
 from monitoring.scrape.discovery import NOT_FINISHED, address_rules
@@ -36,6 +38,16 @@ class TargetSet(NamedTuple):
 def pods_of(service: Service) -> list[Json]:
     """A pod that has finished is in no Service, whatever `filterRunning` says."""
     return [*scope_rules([service.namespace], LabelSelector.equal_to(service.selector), "pod"), NOT_FINISHED]
+
+
+def only_endpoints(service: Service, port: int | str, context: ScrapeContext, *, in_slices: bool) -> list[Json]:
+    """EndpointSlices list the pods that terminate, and Endpoints do not.
+
+    The OpenTelemetry Collector keeps them too, since a change of its config restarts all of its scrapes.
+    """
+    has_terminating = in_slices or service.publishes_not_ready or context.options.collector == "otel"
+    rules = endpoints_placeholder(port if isinstance(port, str) else "", has_terminating=has_terminating)
+    return rules if context.collector.has_sidecar else []
 
 
 def of_ports(

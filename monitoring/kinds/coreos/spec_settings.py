@@ -26,8 +26,6 @@ def require_version_3(options: Options, field: str) -> None:
 
 
 def spec_settings(spec: Spec, bounds: Bounds, options: Options, notes: Notes) -> Json:
-    if spec.scrape_class:
-        raise Invalid(("spec", "scrapeClass"), "promstage has no scrape classes; put the class's settings here")
     asked = {name: _with_field(spec, name) for name in LIMITS if name != BODY}
     asked[BODY] = body_size(spec.body_size_limit, _BODY_AT), _BODY_AT
     return non_empty(

@@ -15,9 +15,9 @@ from monitoring.credentials.references import SecretUse
 from monitoring.kinds.google.models import ClusterPodSpec, MonitorSpec, PodSpec
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant
-from monitoring.scrape.endpoint import DEFAULT_PATH
 from monitoring.scrape.http import HttpSettings
 from monitoring.scrape.notes import Notes
+from monitoring.scrape.series import DEFAULT_PATH
 from monitoring.settings.kubelet import REPLACED_MONITORS
 
 S = TypeVar("S", bound=MonitorSpec)

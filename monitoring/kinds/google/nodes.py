@@ -8,9 +8,10 @@ from monitoring.kinds.google.models import NodeSpec
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant
 from monitoring.scrape.discovery import kubelet_access, node_labels
-from monitoring.scrape.endpoint import DEFAULT_PATH, endpoint_settings, limit_settings
+from monitoring.scrape.endpoint import endpoint_settings, limit_settings
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.selectors import google_selector_rules
+from monitoring.scrape.series import DEFAULT_PATH
 
 
 def node_jobs(monitor: Monitor, spec: NodeSpec, context: ScrapeContext, notes: Notes) -> Iterator[Json]:

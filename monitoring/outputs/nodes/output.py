@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from monitoring.common.models import Json
 from monitoring.common.problems import Invalid, Problem
 from monitoring.credentials.references import COLLECTION
 from monitoring.limits.fairness import Rejections
@@ -13,6 +15,7 @@ from monitoring.outputs.formats.registry import COLLECTORS
 from monitoring.outputs.nodes.settings import NODES, ScrapeSettings, read_settings
 from monitoring.outputs.quotas import within_limits
 from monitoring.outputs.rendered_config import Counts, RenderedConfig
+from monitoring.outputs.replaced import Scrape
 from monitoring.scrape.series import SeriesSource, sources_of_settings
 from monitoring.settings.collection import budgets_of
 from monitoring.settings.exports import Services
@@ -25,10 +28,15 @@ class ScrapeConfig(RenderedConfig):
     collector: CollectorFormat
     settings: GlobalSettings
 
+    @cached_property
+    def own_jobs(self) -> list[Json]:
+        """The OperatorConfig's jobs, but for those of the kubelets that a monitor replaces."""
+        return [job for job in self.settings.jobs if not self._replacement_of(job)]
+
     @property
     def counts(self) -> Counts:
         counts = super().counts
-        return counts._replace(jobs=counts.jobs + len(self.settings.jobs))
+        return counts._replace(jobs=counts.jobs + len(self.own_jobs))
 
     @property
     def warnings(self) -> list[Problem]:
@@ -36,9 +44,17 @@ class ScrapeConfig(RenderedConfig):
         return [*self.collector.warnings(self.settings), *kubelet, *super().warnings]
 
     def tail_of(self, template: ConfigTemplate) -> str:
-        if self.collector.copies_secrets:
-            return template.tail
-        return template.tail + self.collector.secrets_text(sorted(self.secret_refs()))
+        tail = template.tail if len(self.own_jobs) == len(self.settings.jobs) else self._tail_of_own_jobs
+        return tail if self.collector.copies_secrets else tail + self.collector.secrets_text(sorted(self.secret_refs()))
+
+    @cached_property
+    def _tail_of_own_jobs(self) -> str:
+        templates = self.collector.templates(replace(self.settings, jobs=self.own_jobs))
+        return next(each.tail for each in templates if each.holds_jobs)
+
+    def _replacement_of(self, job: Json) -> str:
+        is_kubelets = job["job_name"].startswith("kubelet/")
+        return self.replaced.scrapes.get(Scrape("kubelet", job["metrics_path"]), "") if is_kubelets else ""
 
 
 def assemble(cache: RenderCache, settings: ScrapeSettings, services: Services, rejected: Rejections) -> ScrapeConfig:

@@ -24,6 +24,7 @@ from monitoring.settings.exports import Destination, Services, destination, refu
 from monitoring.settings.kubelet import kubelet_jobs
 from monitoring.settings.models import OperatorConfig
 from monitoring.settings.options import Options
+from monitoring.settings.scrape_classes import check_classes
 
 NODES = "nodes"
 
@@ -77,6 +78,7 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         for index in _exports_to_the_store(config, options):
             notes.secrets += certificate_uses(index, options)
         check_collection(config.collection)
+        check_classes(config.sources.prometheus_operator.scrape_classes)
         check_identity(identity_labels(options, config), collector.required_labels)
         refuse_variables({name: orjson.loads(data).get(name) for name in ("collection", "exports", "features")}, ())
     except Invalid as invalid:
@@ -96,6 +98,7 @@ def read_settings(options: Options, data: bytes = b"{}") -> ScrapeSettings:
         utf8_names=config.collection.utf8_names,
         reserved_secrets=reserved_secrets(options, config, notes),
         trusted=trusted,
+        scrape_classes=tuple(config.sources.prometheus_operator.scrape_classes),
     )
     secrets = tuple(map(collector.export_secret, notes.secrets))
     return ScrapeSettings(config, context, secrets, tuple(destinations), problem)

@@ -50,6 +50,8 @@ def _monitor_link(monitor: MonitorState) -> Link:
         return Link("monitor", "broken", f"rejected: {monitor.rejection}", fix="correct what the message names")
     if monitor.passed_over:
         return Link("monitor", "broken", monitor.passed_over, fix="ask the cluster's administrator to change that")
+    if monitor.replacement:
+        return Link("monitor", "warning", monitor.replacement)
     if monitor.holds_rules:
         entries = counted(sum(map(len, monitor.outputs.values())), "rule")
     elif monitor.holds_routes:
@@ -65,6 +67,8 @@ def _monitor_link(monitor: MonitorState) -> Link:
 
 
 def _follow_jobs(chain: Chain, monitor: MonitorState, seen: Observations) -> None:
+    if monitor.replacement:
+        return
     chain.add(check_findings(monitor, seen))
     if monitor.uses_services and monitor.obj:
         chain.add(check_services(monitor, seen))

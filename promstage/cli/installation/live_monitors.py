@@ -6,6 +6,7 @@ from dataclasses import replace
 from kube.resources import Json
 from monitoring.common.problems import Problem
 from monitoring.common.service import SERVICE_LEFT_OUT
+from monitoring.outputs.replaced import may_be_replaced, replaced_by
 from promstage.cli.installation.installation import Installation
 from promstage.cli.installation.monitors import (
     MonitorState,
@@ -42,6 +43,10 @@ async def _as_reported(reader: Reader, installation: Installation, local: Monito
         published = installation.published_monitor(local.key)
         outputs = dict.fromkeys(local.outputs, ()) | published.outputs
         monitor = replace(local, jobs=published.jobs, cluster_jobs=published.cluster_jobs, outputs=outputs)
+    is_replaceable = may_be_replaced(local.key, installation.options.operator_namespace) and not local.rejection
+    is_current = current_condition(local.obj) or (local.kind and local.kind.verdict == "event")
+    if is_replaceable and is_current and not (monitor.jobs or monitor.cluster_jobs):
+        return replace(monitor, warnings=(replaced_by("a trusted monitor"),))
     if local.kind and local.kind.verdict == "event":
         has_entries = any(local.outputs.values())
         rejection = local.rejection or (await _reported_rejection(reader, installation, monitor) if has_entries else "")

@@ -25,6 +25,7 @@ from monitoring.outputs.nodes.settings import NODES
 from monitoring.outputs.registry import OUTPUTS
 from monitoring.outputs.rendered import Rendered
 from monitoring.outputs.rendered_config import RenderedConfig
+from monitoring.outputs.replaced import REPLACED
 from monitoring.outputs.rules.context import RULES
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.series import SeriesSource, sources_of_settings
@@ -91,7 +92,13 @@ class MonitorState:
     @property
     def role(self) -> str:
         """What it selects: `pod`, `node`, or neither."""
-        return role_of(self.kind) if self.kind else next((job.role for job in self.jobs), "")
+        of_jobs = next((job.role for job in self.jobs), "")
+        return role_of(self.kind) if self.kind and of_jobs != "node" else of_jobs
+
+    @property
+    def replacement(self) -> str:
+        """Why a monitor of the chart has no job, if that is because another scrapes its component."""
+        return next((each.cause for each in self.warnings if each.reason == REPLACED), "")
 
     @property
     def uses_services(self) -> bool:
@@ -199,7 +206,9 @@ def _renderers(manifest: Manifest) -> Iterable[Renderer]:
 
 def _with_output(monitor: MonitorState, config: RenderedConfig, context: RenderContext) -> MonitorState:
     rendered, names = config.cache.rendered[monitor.key], config.jobs_of(monitor.key)
-    has_jobs = isinstance(context, ScrapeContext) and not rendered.rejection
+    has_jobs = (
+        isinstance(context, ScrapeContext) and not rendered.rejection and monitor.key not in config.replaced.monitors
+    )
     entries = entries_of(_without_left_out(rendered, config), context, Notes()) if has_jobs else ()
     jobs = [_scrape_job(each, context.options) for each in entries]
     if jobs:

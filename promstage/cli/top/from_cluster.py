@@ -7,6 +7,7 @@ from typing import Any
 from kube.resources import NODES, PODS
 from monitoring.node.discovery import Candidate
 from promstage.cli.installation.candidate_index import CandidateIndex
+from promstage.cli.installation.gateway import Gateway
 from promstage.cli.installation.installation import Installation, read_installation
 from promstage.cli.installation.live_monitors import (
     live_monitors,
@@ -18,6 +19,7 @@ from promstage.cli.top.budgets import read_budgets
 from promstage.cli.top.costs import Cost, TargetGroup, costs_by, label_costs, metric_costs
 from promstage.cli.top.measure import Measurement
 from promstage.cli.top.ranking import Ranking
+from status.components.store import Receive
 
 _RULES_FIELD = "metricRelabeling"
 
@@ -48,8 +50,13 @@ async def read_ranking(reader: Reader, request: TopRequest) -> Ranking:
     else:
         await measurement.ask_collectors(installation)
     await measurement.read_pages()
+    places = installation.options.operator_namespace, request.flags.get("operator_namespace")
+    for scope in dict.fromkeys(("", request.namespace)) if installation.operator.condition(Receive.condition) else ():
+        await measurement.ask_store(Gateway(reader.client, *places, scope))
     for group in (each for each in groups if not each.size):
-        reader.note(f"the targets of {group.monitor} that are no pods or nodes: no collector gives their counts")
+        reader.note(
+            f"the targets of {group.monitor} that are no pods or nodes: neither a collector nor the store counts them"
+        )
     groups = [each for each in groups if each.size]
     by_namespace, by_monitor = costs_by(groups, "namespace"), costs_by(groups, "monitor")
     field = _rules_field(monitors[0]) if request.monitor else ""

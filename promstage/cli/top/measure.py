@@ -1,17 +1,20 @@
-"""Counts the series of targets: from a collector that answers queries, or else from the targets' own pages."""
+"""Counts the series of targets: from a collector that answers queries, the targets' own pages, or the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import orjson
 
 from cluster.workloads.probe import open_session
 from kube.concurrently import for_each
+from monitoring.common.containers import grouped
 from monitoring.common.text import inline
 from monitoring.node.meta_labels import NAMESPACE, Labels
 from monitoring.scrape.targets import Target
 from promstage.cli.installation import collector_api
+from promstage.cli.installation.gateway import Gateway, GatewayError
 from promstage.cli.installation.installation import Installation, scrape_outputs
 from promstage.cli.installation.metrics_page import UnreadablePage, read_page
 from promstage.cli.installation.reader import Reader
@@ -58,6 +61,17 @@ class Measurement:
             if fetches and await self._try(fetches[0]):
                 await for_each(fetches[1:], self._try_and_note, _AT_ONCE)
 
+    async def ask_store(self, gateway: Gateway) -> None:
+        """For the groups that are still uncounted, such as the API server, whose pages the caller cannot read."""
+
+        async def fetch(path: str) -> bytes:
+            return orjson.dumps(await gateway.get(path))
+
+        uncounted = [each for each in self.groups if not each.counts]
+        if uncounted:
+            with suppress(GatewayError):
+                await replace(self, groups=uncounted)._ask(fetch)
+
     async def read_pages(self) -> None:
         """Read pages for the groups that no collector has counted. Every group gets one before any gets a second."""
         groups = sorted((each for each in self.groups if not each.counts), key=lambda each: -each.size)
@@ -92,15 +106,18 @@ class Measurement:
             self.reader.note("the counts of some collectors: they do not answer")
 
     async def _ask(self, fetch: collector_api.Fetch) -> None:
-        kept = {_identity(labels): int(value) for labels, value in await collector_api.query(fetch, _KEPT_SAMPLES)}
+        kept = grouped(await collector_api.query(fetch, _KEPT_SAMPLES), lambda each: each[0].get("instance"))
         for target in orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]:
             labels, groups = target["labels"], self._by_job.get(target["scrapePool"], {})
-            group = groups.get(target["discoveredLabels"].get(NAMESPACE, ""))
+            group = groups.get(target["discoveredLabels"].get(NAMESPACE, "") or labels.get("namespace", ""))
+            group = group or groups.get("")
             if len(groups) == 1 and not any(each.targets for each in groups.values()):
                 (group,) = groups.values()
-            if group is None or _identity(labels) not in kept:
+            # The store's series also have the external labels.
+            counts = [count for own, count in kept.get(labels.get("instance"), ()) if labels.items() <= own.items()]
+            if group is None or not counts:
                 continue
-            group.counts.append(kept[_identity(labels)] if target["health"] == "up" else 0)
+            group.counts.append(int(counts[0]) if target["health"] == "up" else 0)
             if self.keeps_series and target["health"] == "up" and len(group.series) < self.pages_per_job:
                 group.series.append(await _series_of(fetch, labels))
 
@@ -110,10 +127,6 @@ async def _series_of(fetch: collector_api.Fetch, target: Labels) -> list[Labels]
     found = (labels for labels, _ in await collector_api.query(fetch, f"{{{matchers}}}"))
     own = (each for each in found if each.get("metrics_path") == target.get("metrics_path"))
     return [_own_labels(each, target) for each in own if each.get("__name__") not in _ADDED_BY_PROMETHEUS]
-
-
-def _identity(labels: Labels) -> frozenset[tuple[str, str]]:
-    return frozenset(each for each in labels.items() if each[0] != "__name__")
 
 
 def _own_labels(series: Labels, target: Labels) -> Labels:

@@ -31,8 +31,10 @@ class _Firing:
 
 
 class FiringAlerts:
-    def __init__(self, folder: RuleFolder, lacks_store: Callable[[str], bool]) -> None:
-        self._folder, self._lacks_store = folder, lacks_store
+    """With `gateway_url`, the link of a tenant's alert leads to the gateway's page for its namespace."""
+
+    def __init__(self, folder: RuleFolder, lacks_store: Callable[[str], bool], gateway_url: str = "") -> None:
+        self._folder, self._lacks_store, self._gateway_url = folder, lacks_store, gateway_url
         self.on_send: Callable[[Alerts], None] = lambda _: None
         self._firing: dict[Labels, _Firing] = {}
 
@@ -71,7 +73,9 @@ class FiringAlerts:
     def _link(self, rule_id: str) -> str:
         rule = self._folder.rule(rule_id)
         page = f"/graph?{urlencode({'g0.expr': rule.expr, 'g0.tab': 1})}" if rule else ""
-        return self._folder.written.config.generator_url + page
+        base = self._folder.written.config.generator_url
+        scope = f"/namespaces/{rule.tenant}" if rule and rule.tenant and base and base == self._gateway_url else ""
+        return base + scope + page
 
 
 def _extended(firing: _Firing, now: datetime) -> Json:

@@ -26,6 +26,7 @@ from promstage.sidecar.evaluator.errors import LimitError
 from promstage.sidecar.evaluator.files import RuleFolder
 from promstage.sidecar.log import LoopProblem
 from promstage.sidecar.tls import PodCertificate
+from promstage.sidecar.trust import trusting
 from promstage.web.relay import NO_ANSWER, cause_of
 
 _BATCH, _BATCH_BYTES = 100, 2**20
@@ -209,7 +210,7 @@ class Delivery:
 
 
 def _context(tls: Tls) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=tls.ca_file or None)
+    context = trusting(tls.ca_file)
     if tls.insecure_skip_verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     if tls.cert_file:

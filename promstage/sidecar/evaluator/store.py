@@ -13,6 +13,7 @@ from multidict import MultiDict
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
 from promstage.sidecar.evaluator.errors import LimitError, RuleError, UnavailableError
+from promstage.sidecar.trust import trusting
 from promstage.store.series import is_truncated, series_form
 from promstage.web.relay import NO_ANSWER, cause_of
 
@@ -43,7 +44,7 @@ class Credentials:
         return [Path(name).stat().st_mtime_ns for name in (self.ca_file, self.cert_file, self.key_file) if name]
 
     def tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context(cafile=self.ca_file or None)
+        context = trusting(self.ca_file)
         if self.cert_file:
             context.load_cert_chain(self.cert_file, self.key_file or None)
         return context

@@ -1,0 +1,3 @@
+{{- define "promstage.installsGrafanaFiles" -}}
+{{- if and (.Values.grafana).enabled .Values.store.enabled }}true{{ end }}
+{{- end }}

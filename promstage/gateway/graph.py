@@ -1,0 +1,69 @@
+"""The page that the link in a tenant's alert opens: an expression's results over the last hour."""
+
+import math
+from collections.abc import Iterator
+from html import escape
+
+import aiohttp
+import orjson
+from aiohttp import web
+
+from monitoring.common.models import Json
+from monitoring.common.problems import format_bytes
+from monitoring.common.text import inline
+from promstage.gateway.errors import Refusal
+
+SECONDS, STEP_SECONDS = 3600, 30
+EXPRESSION = "g0.expr"
+"""The parameter has the name that Prometheus's page gives it."""
+_MOST_BYTES, _MOST_ROWS = 2 * 2**20, 100
+_HEIGHT = 30
+_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'"}
+_STYLE = "body{font-family:sans-serif}textarea{width:100%}td,th{padding:.3em 1em;text-align:left}"
+
+
+def page(namespace: str, expression: str, content: str, status: int = 200) -> web.Response:
+    """`content` is HTML."""
+    field = f'<textarea name="{EXPRESSION}" rows="4" aria-label="Expression">{escape(expression)}</textarea>'
+    head = f"<!doctype html><title>{namespace}: promstage</title><style>{_STYLE}</style>"
+    text = f"{head}<h1>Namespace {namespace}</h1><form>{field}<button>Query</button></form>{content}"
+    return web.Response(text=text, status=status, content_type="text/html", headers=_HEADERS)
+
+
+def paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+async def results(reply: aiohttp.ClientResponse, end: float) -> str:
+    """The HTML for the store's reply to a range query."""
+    body = bytearray()
+    async for chunk in reply.content.iter_any():
+        body += chunk
+        if len(body) > _MOST_BYTES:
+            raise Refusal(422, f"the result is larger than {format_bytes(_MOST_BYTES)}; add matchers")
+    if not reply.ok:
+        raise Refusal(422, f"the store refuses the query: {body[:500].decode(errors='replace')}")
+    found = orjson.loads(body)["data"]["result"]
+    if not found:
+        return paragraph("It has had no result in the last hour.")
+    rows = "".join(_row(each, end) for each in found[:_MOST_ROWS])
+    more = paragraph(f"These are the first {_MOST_ROWS} of {len(found)} series.") * (len(found) > _MOST_ROWS)
+    return f"<table><tr><th>Series<th>Now<th>The last hour{rows}</table>{more}"
+
+
+def _row(series: Json, end: float) -> str:
+    labels, values = dict(series["metric"]), series.get("values", [])
+    name = labels.pop("__name__", "") + "{" + ", ".join(f"{key}={inline(text)}" for key, text in labels.items()) + "}"
+    now = values[-1][1] if values and values[-1][0] > end - STEP_SECONDS else "none"
+    dots = "".join(_dots([(at - end + SECONDS, float(text)) for at, text in values]))
+    graph = f'<svg width="{2 * SECONDS // STEP_SECONDS + 2}" height="{_HEIGHT + 2}"><path d="{dots}"/></svg>'
+    return f"<tr><td><code>{escape(name)}</code><td>{escape(now)}<td>{graph}"
+
+
+def _dots(points: list[tuple[float, float]]) -> Iterator[str]:
+    """Dots and not a line, so that a gap shows as one."""
+    finite = [(at, value) for at, value in points if math.isfinite(value)]
+    low, high = (pick((value for _, value in finite), default=0) for pick in (min, max))
+    for at, value in finite:
+        share = (value - low) / (high - low) if high > low else 0.5
+        yield f"M{2 * at / STEP_SECONDS:.0f} {(1 - share) * _HEIGHT:.0f}h2v2h-2z"
