@@ -25,7 +25,7 @@ from e2e.shop import NAMESPACE as SHOP_NAMESPACE
 from e2e.shop import Shop, start_shop
 from e2e.store import EXPORTS, QUICK_EXPORTS, Store, Stores, connect_stores, start_stores
 from e2e.store import NAMESPACE as STORE_NAMESPACE
-from e2e.tenants import TEAM, TENANTS
+from e2e.tenants import PLATFORM, TEAM, TENANTS
 
 OPERATOR_CONFIG = {
     "collection": {"kubeletScraping": {"interval": "15s", "tlsInsecureSkipVerify": True}},
@@ -96,7 +96,9 @@ def cluster(pytestconfig: pytest.Config) -> Iterator[Cluster]:
 def _remove_everything(cluster: Cluster) -> None:
     # The stores go last, because a collector that cannot send its last samples is slow to stop.
     remove_install(cluster)
-    cluster.kubectl("delete", "namespaces", "--ignore-not-found", SHOP_NAMESPACE, STORE_NAMESPACE, TEAM, *TENANTS)
+    cluster.kubectl(
+        "delete", "namespaces", "--ignore-not-found", SHOP_NAMESPACE, STORE_NAMESPACE, TEAM, PLATFORM, *TENANTS
+    )
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,8 @@ from e2e.release import collector_values
 APP, NEIGHBOUR = TENANTS = "e2e-app", "e2e-neighbour"
 TEAM = "e2e-team"
 """A third namespace, which its user fills."""
+PLATFORM = "e2e-platform"
+"""A trusted namespace, which its test fills."""
 ALERTMANAGER_CONFIG = {
     "route": {"receiver": "team", "group_by": ["..."], "group_wait": "1s"},
     "receivers": [{"name": "team", "webhook_configs": [{"url": f"http://hooks.{APP}.svc/alerts"}]}],

@@ -24,7 +24,8 @@ REPLICAS = {"promstage-receive": 3, "rule-evaluator": 2, "promstage-alertmanager
 
 @pytest.fixture
 def ha(empty_cluster: Cluster, images: Images) -> Iterator[Release]:
-    release = Release(empty_cluster, complete_values(images) | {"clusterMetrics": {"enabled": False}})
+    off = {name: {"enabled": False} for name in ("clusterMetrics", "nodeExporter", "kubeStateMetrics", "clusterAlerts")}
+    release = Release(empty_cluster, complete_values(images) | off)
     start_tenants(empty_cluster, images)
     try:
         release.install("--timeout=10m", *(f"--values={CHART}/values-{name}.yaml" for name in ("complete", "ha")))

@@ -7,12 +7,23 @@ from e2e.gateway import Gateway, forwarded_gateway
 from e2e.images import Images
 from e2e.release import CHART, QUICK_POLLS, Release, remove_install
 from e2e.store import Store
-from e2e.tenants import APP, TENANTS, complete_values, start_tenants
+from e2e.tenants import APP, PLATFORM, TENANTS, complete_values, start_tenants
+
+OWN_TOKEN = {
+    "name": "own-token",
+    "authorization": {"credentialsFile": "/var/run/secrets/kubernetes.io/serviceaccount/token"},
+    "tlsConfig": {"insecureSkipVerify": True},
+}
+SOURCES = {
+    "annotations": {"enabled": True},
+    "prometheusOperator": {"scrapeClasses": [OWN_TOKEN]},
+    "trustedNamespaces": [PLATFORM],
+}
 
 
 @pytest.fixture(scope="package")
 def complete(cluster: Cluster, images: Images) -> Iterator[Release]:
-    values = complete_values(images) | {"operatorConfig": {"sources": {"annotations": {"enabled": True}}}}
+    values = complete_values(images) | {"operatorConfig": {"sources": SOURCES}}
     values["evaluator"]["shards"] = 2
     release = Release(cluster, values | QUICK_POLLS | {"clusterCollector": {"replicas": 2}})
     start_tenants(cluster, images)

@@ -31,6 +31,8 @@ SCRAPED_PATHS = [
 ]
 _TRUSTING = {"honorLabels": True, "tlsConfig": {"insecureSkipVerify": True}}
 _READ_SOCKETS = "import glob; print(*(open(name).read() for name in glob.glob('/proc/net/[tu][cd]p*')), sep='')"
+# These pods have no Python with which to ask the kernel.
+_EXPORTERS = "promstage-node-exporter", "promstage-kube-state-metrics"
 _TCP_LISTENS, _UDP_LISTENS = "0A", "07"
 
 
@@ -47,13 +49,15 @@ def listening_ports(cluster: Cluster, image: str) -> list[Port]:
     def ports_of(pod: Object) -> list[Port]:
         sidecars = [each for each in pod["spec"].get("initContainers", []) if "restartPolicy" in each]
         name, containers = pod["metadata"]["name"], pod["spec"]["containers"] + sidecars
+        declared = {port["containerPort"] for each in containers for port in each.get("ports", [])}
+        if name.startswith(_EXPORTERS):
+            return [Port(name, pod["status"]["podIP"], number, is_declared=True) for number in sorted(declared)]
         assert not pod["spec"].get("hostNetwork"), f"the ports of {name} are also its node's"
         with_python = next(each["name"] for each in containers if each["image"] == image)
         table = cluster.kubectl("exec", "-n", SYSTEM, name, "-c", with_python, "--", "python3", "-c", _READ_SOCKETS)
         sockets = [line.split() for line in table.splitlines() if line]
         assert not [each for each in sockets if each[3] == _UDP_LISTENS], f"{name} listens for UDP, which is not tried"
         numbers = {int(each[1].rpartition(":")[2], 16) for each in sockets if each[3] == _TCP_LISTENS}
-        declared = {port["containerPort"] for each in containers for port in each.get("ports", [])}
         return [Port(name, pod["status"]["podIP"], number, number in declared) for number in sorted(numbers)]
 
     with ThreadPoolExecutor(4) as pool:

@@ -52,8 +52,7 @@ def test_the_clusters_own_metrics_have_the_labels_of_kubernetes_mixin(complete: 
     built_in.await_series(f'prober_probe_total{{job="kubelet",metrics_path="/metrics/probes",namespace="{APP}"}}')
     built_in.await_series('apiserver_request_sli_duration_seconds_bucket{job="apiserver",cluster="e2e",le="+Inf"}')
     built_in.await_series('promstage_leader{job="promstage"} == 1')
-    # The offline cluster's CoreDNS serves no metrics, so this checks only that its pods are targets.
-    await_labels(built_in, 'up{job="coredns"}', ["pod"], dns)
+    await_labels(built_in, 'up{job="coredns"} == 1', ["pod"], dns)
 
 
 def test_every_components_own_metrics_reach_the_store(built_in: Store) -> None:

@@ -36,7 +36,8 @@ def test_metrics_tell_of_passes_failures_monitors_and_size(world):
 
     used = set(
         re.findall(
-            r"promstage_\w+", "".join((SIGNALS / name).read_text() for name in ("alerts.yaml", "dashboard.json"))
+            r"promstage_\w+",
+            "".join((SIGNALS / name).read_text() for name in ("alerts.yaml", "../../chart/files/dashboard.json")),
         )
     )
     assert len(used) > 10

@@ -1,4 +1,4 @@
-"""The alerts, the dashboard and the Argo CD health check of docs/signals."""
+"""The alerts and the Argo CD health check of docs/signals, and the chart's dashboard."""
 
 import json
 import subprocess
@@ -11,6 +11,7 @@ from lupa.lua51 import LuaRuntime
 from monitoring.promql.parser import parse
 
 SIGNALS = Path(__file__).parents[2] / "docs" / "signals"
+DASHBOARD = SIGNALS.parents[1] / "chart/files/dashboard.json"
 
 
 def test_every_alert_fires_for_an_ill_cluster_and_none_for_a_well_one(prometheus_release):
@@ -21,7 +22,7 @@ def test_every_alert_fires_for_an_ill_cluster_and_none_for_a_well_one(prometheus
 
 
 def test_every_query_of_the_dashboard_parses():
-    panels = json.loads((SIGNALS / "dashboard.json").read_text())["panels"]
+    panels = json.loads(DASHBOARD.read_text())["panels"]
     queries = [target["expr"].replace("$__rate_interval", "5m") for panel in panels for target in panel["targets"]]
     assert len([parse(query) for query in queries]) == 12
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from operator import itemgetter
 
 import orjson
 
 from cluster.workloads.probe import open_session
 from kube.concurrently import for_each
 from monitoring.common.containers import grouped
+from monitoring.common.models import Json
 from monitoring.common.text import inline
 from monitoring.node.meta_labels import NAMESPACE, Labels
 from monitoring.scrape.targets import Target
@@ -24,6 +26,8 @@ from status.targets.poll import targets_url
 MAX_PAGES = 1000
 _AT_ONCE = 8
 _KEPT_SAMPLES = "scrape_samples_post_metric_relabeling"
+# Two endpoints of a monitor that differ only in their path write this series in turn.
+_MOST_KEPT_SAMPLES = f"max_over_time({_KEPT_SAMPLES}[1m]) or {_KEPT_SAMPLES}"
 # Prometheus adds these to every target. No rule can drop them.
 _ADDED_BY_PROMETHEUS = ("up", "scrape_duration_seconds", "scrape_samples_scraped", _KEPT_SAMPLES, "scrape_series_added")
 
@@ -70,7 +74,7 @@ class Measurement:
         uncounted = [each for each in self.groups if not each.counts]
         if uncounted:
             with suppress(GatewayError):
-                await replace(self, groups=uncounted)._ask(fetch)
+                await replace(self, groups=uncounted)._ask(fetch, _MOST_KEPT_SAMPLES)
 
     async def read_pages(self) -> None:
         """Read pages for the groups that no collector has counted. Every group gets one before any gets a second."""
@@ -105,21 +109,28 @@ class Measurement:
         if not await self._try(fetch):
             self.reader.note("the counts of some collectors: they do not answer")
 
-    async def _ask(self, fetch: collector_api.Fetch) -> None:
-        kept = grouped(await collector_api.query(fetch, _KEPT_SAMPLES), lambda each: each[0].get("instance"))
-        for target in orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]:
-            labels, groups = target["labels"], self._by_job.get(target["scrapePool"], {})
-            group = groups.get(target["discoveredLabels"].get(NAMESPACE, "") or labels.get("namespace", ""))
-            group = group or groups.get("")
-            if len(groups) == 1 and not any(each.targets for each in groups.values()):
-                (group,) = groups.values()
+    async def _ask(self, fetch: collector_api.Fetch, counted: str = _KEPT_SAMPLES) -> None:
+        kept = grouped(await collector_api.query(fetch, counted), lambda each: each[0].get("instance"))
+        targets = orjson.loads(await fetch("/api/v1/targets?state=active"))["data"]["activeTargets"]
+        seen = set[frozenset[tuple[str, str]]]()
+        for target in sorted(targets, key=itemgetter("scrapePool")):
+            labels, group = target["labels"], self._group_of(target)
             # The store's series also have the external labels.
             counts = [count for own, count in kept.get(labels.get("instance"), ()) if labels.items() <= own.items()]
             if group is None or not counts:
                 continue
-            group.counts.append(int(counts[0]) if target["health"] == "up" else 0)
-            if self.keeps_series and target["health"] == "up" and len(group.series) < self.pages_per_job:
+            has_own_series = target["health"] == "up" and frozenset(labels.items()) not in seen
+            seen.add(frozenset(labels.items()))
+            group.counts.append(int(counts[0]) * has_own_series)
+            if self.keeps_series and has_own_series and len(group.series) < self.pages_per_job:
                 group.series.append(await _series_of(fetch, labels))
+
+    def _group_of(self, target: Json) -> TargetGroup | None:
+        groups = self._by_job.get(target["scrapePool"], {})
+        namespace = target["discoveredLabels"].get(NAMESPACE) or target["labels"].get("namespace", "")
+        if len(groups) == 1 and not (namespace and any(each.targets for each in groups.values())):
+            return next(iter(groups.values()))
+        return groups.get(namespace) or groups.get("")
 
 
 async def _series_of(fetch: collector_api.Fetch, target: Labels) -> list[Labels]:
