@@ -31,6 +31,7 @@ RELABELINGS = [
     [{"sourceLabels": [f"{META}service_annotation_a"], "targetLabel": "seen"}],
     [{"sourceLabels": [f"{META}endpoints_labelpresent_a"], "targetLabel": "seen"}],
     [{"action": "LabelMap", "regex": f"{META}service_label_(b)"}],
+    [{"action": "labeldrop", "regex": "service|job"}],
 ]
 MONITORS = st.builds(
     service_monitor,
@@ -90,6 +91,29 @@ def test_changes_one_by_one_give_the_config_of_a_fresh_start(steps, max_jobs, ou
         latest = published(builder, settings_of(current), selection.take_changes())
     monitors, services = (filter(None, stored[kind].values()) for kind in ("ServiceMonitor", "Service"))
     assert latest == published(new_builder(), settings_of(current), select(monitors, services, selection.sources))
+
+
+def test_a_service_takes_over_the_pods_of_its_twin_and_the_kubelets_need_none():
+    selection, builder, settings = Selection(), Builder(OUTPUTS["nodes"], STOCK), config(["shop"])
+    selection.configure(sources_of(settings))
+    kubelets = {"selector": {"matchLabels": {"k8s-app": "kubelet"}}, "namespaceSelector": {"any": True}}
+    objects = [
+        service_monitor({"port": "prom", "relabelings": RELABELINGS[4]}),
+        service_monitor({}, name="k", **kubelets),
+    ]
+    monitors = list(map(monitor_of, objects))
+    first, second = (Service.of(service(name=name)) for name in "ab")
+    left = Service.of(service(name="old", namespace="kube-system", labels={"k8s-app": "kubelet"}, selector={}))
+    for each in monitors:
+        selection.replace_object(None, each)
+
+    for change in (None, first), (None, second), (None, left), (first, None), (left, None):
+        selection.replace_service(*change)
+        latest = published(builder, settings_of(settings), selection.take_changes())
+
+    fresh = select(monitors, [second], selection.sources)
+    assert latest == published(Builder(OUTPUTS["nodes"], STOCK), settings_of(settings), fresh)
+    assert b"kubelet.kube-system" in latest[0]
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,8 @@ def test_the_same_holds_for_any_rules(jobs, objects):
 )
 def test_the_same_holds_for_service_monitors_pod_monitors_and_annotations(selector, port, namespaces, objects):
     def urls(jobs):
-        found = (ScrapeJob(job).targets(Candidate.of_pod(each)) for job in jobs for each in objects)
+        """The operator's jobs still have their placeholders, which this fills in for one pod at a time."""
+        found = (ScrapeJob(job, has_sidecar=True).targets(Candidate.of_pod(each)) for job in jobs for each in objects)
         return {(target.job, target.url, target.candidate.name) for targets in found for target in targets}
 
     for number, each in enumerate(objects):

@@ -236,3 +236,19 @@ def test_a_client_id_is_read_from_a_file_only_where_the_operator_says_so(pod, co
     pod.publish(config.encode(), f"{key}.yaml", configmap_shop_login_id=b'i"$d\n')
     assert pod.once(f"--collector={collector}") == 0
     assert [job["oauth2"]["client_id"] for job in jobs_in(pod.output.read_bytes()).values()] == [filled, path]
+
+
+def test_a_proxys_header_is_read_from_a_file_only_in_that_setting(pod):
+    path = "/etc/secrets/secret_shop_proxy_login"
+    headers = {"Login": [path]}
+    ours = {"job_name": "ours", "proxy_connect_header": headers, "oauth2": {"proxy_connect_header": headers}}
+    forged = {"job_name": "forged", "metrics_path": item(ours), "params": {"proxy_connect_header": [path], **headers}}
+    pod.publish(
+        f"scrape_configs:\n{item(ours)}{item(forged)}".encode(), "config.yaml", secret_shop_proxy_login=b"a b\n"
+    )
+    assert pod.once("--collector=prometheus") == 0
+
+    jobs = jobs_in(pod.output.read_bytes())
+
+    assert jobs["ours"]["proxy_connect_header"] == jobs["ours"]["oauth2"]["proxy_connect_header"] == {"Login": ["a b"]}
+    assert jobs["forged"] == forged
