@@ -41,9 +41,9 @@ def test_every_component_is_up_and_scraped_once(complete: Release, gateway: Gate
     }
 
     def is_of_cluster(target: Object) -> bool:
-        return not (
-            target["scrapePool"].startswith(f"PodMonitoring/{SYSTEM}/") or target["labels"].get("namespace") == APP
-        )
+        """This install also scrapes annotations, which the Service of the cluster's DNS has."""
+        is_other = target["scrapePool"].startswith((f"PodMonitoring/{SYSTEM}/", "Service/kube-system/kube-dns/"))
+        return not is_other and target["labels"].get("namespace") != APP
 
     def are_up_once() -> None:
         targets = list(filter(is_of_cluster, gateway.call("/api/v1/targets")["data"]["activeTargets"]))
