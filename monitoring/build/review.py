@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from monitoring.common.containers import grouped
@@ -16,6 +17,8 @@ from monitoring.outputs.rendered import Rendered
 from monitoring.scrape.series import SeriesSource
 
 _CLUSTER = ""
+_ORDER = attrgetter("job", "namespace", "interval", "is_open", "name_filters")
+_CHECKED = attrgetter(*(name for name in SeriesSource._fields if name != "path"))
 
 
 class _Share(NamedTuple):
@@ -83,11 +86,12 @@ class RuleReview:
 
     def _mark_stale(self, scope: str, old: _Share, new: _Share) -> None:
         """Every scope reads the cluster's sources and records, and the cluster's scope reads all sources."""
-        if old != new:
+        has_other_sources = list(map(_CHECKED, old.sources)) != list(map(_CHECKED, new.sources))
+        if has_other_sources or old.rules != new.rules:
             self._stale.add(scope)
-        if old.sources != new.sources:
+        if has_other_sources:
             self._stale.add(_CLUSTER)
-        if scope == _CLUSTER and (old.sources, _records(old.rules)) != (new.sources, _records(new.rules)):
+        if scope == _CLUSTER and (has_other_sources or _records(old.rules) != _records(new.rules)):
             self._stale.update(self._shares)
 
     def _surroundings(self, scope: str, rules: list[ObjectRule]) -> Surroundings:
@@ -99,7 +103,7 @@ class RuleReview:
 
 def _shares(rendered: list[Rendered], more: Iterable[SeriesSource]) -> dict[str, _Share]:
     all_sources = chain((source for each in rendered for source in each.sources), more)
-    sources = grouped(sorted(all_sources, key=lambda each: each[:-1]), lambda each: each.namespace)
+    sources = grouped(sorted(all_sources, key=_ORDER), lambda each: each.namespace)
     rules: dict[str, list[ObjectRule]] = {}
     for each in sorted((each for each in rendered if each.rules), key=lambda each: each.monitor.key):
         scope = scope_of(each.monitor, {})
