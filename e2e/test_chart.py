@@ -112,6 +112,8 @@ def test_the_notes_advise_prometheus_3_only_to_those_on_version_2() -> None:
 
 def test_the_chart_installs_the_programs_of_its_versions_file_and_the_tests_run_the_same_images() -> None:
     everything = "store.enabled=true,evaluator.enabled=true,alertmanager.enabled=true,clusterCollector.enabled=true"
+    everything += ",nodeExporter.enabled=true,kubeStateMetrics.enabled=true,prometheusOperatorCrds.create=true"
+    everything += ",operatorConfig.sources.prometheusOperator.enabled=true"
     installed = {
         container["image"]
         for collector in ("prometheus.version=2", "prometheus.version=3", "collector=otel")
@@ -120,7 +122,8 @@ def test_the_chart_installs_the_programs_of_its_versions_file_and_the_tests_run_
         for container in containers(each).values()
     }
 
-    assert installed == {f"promstage:{__version__}", *(getattr(Images, program) for program in VERSIONS)}
+    programs = (getattr(Images, program.replace("-", "_")) for program in VERSIONS)
+    assert installed == {f"docker.io/library/promstage:{__version__}", *programs}
 
 
 def test_the_user_ids_can_be_left_to_openshift() -> None:
