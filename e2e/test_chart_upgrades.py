@@ -13,6 +13,7 @@ from e2e.test_chart_complete import render_with
 from tests.support.programs import VERSIONS
 
 AGENT_FLAGS = {2: "--enable-feature=agent,auto-gomemlimit", 3: "--agent"}
+AS_EARLIER_VALUES_NAME_IT = Images.prometheus2.removeprefix("docker.io/")
 
 
 def with_the_defaults_of(release: str, folder: Path) -> Path:
@@ -71,7 +72,7 @@ def test_a_copy_of_an_earlier_values_file_keeps_its_objects_and_prometheus_2(rel
     objects = render_with(f"--values={old_chart / 'values.yaml'}")
 
     assert {*objects} >= {*render_with(chart=old_chart)}
-    assert_runs_prometheus(objects, 2, Images.prometheus2)
+    assert_runs_prometheus(objects, 2, AS_EARLIER_VALUES_NAME_IT)
 
 
 def test_the_complete_values_of_the_last_release_keep_their_objects(tmp_path: Path) -> None:
@@ -86,4 +87,4 @@ def test_the_complete_values_of_the_last_release_keep_their_objects(tmp_path: Pa
 def test_reusing_the_defaults_of_the_last_release_stays_on_prometheus_2(tmp_path: Path) -> None:
     objects = render_with(chart=with_the_defaults_of(LAST_RELEASE, tmp_path))
 
-    assert_runs_prometheus(objects, 2, Images.prometheus2)
+    assert_runs_prometheus(objects, 2, AS_EARLIER_VALUES_NAME_IT)
