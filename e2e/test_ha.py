@@ -24,11 +24,11 @@ REPLICAS = {"promstage-receive": 3, "rule-evaluator": 2, "promstage-alertmanager
 
 @pytest.fixture
 def ha(empty_cluster: Cluster, images: Images) -> Iterator[Release]:
-    off = {name: {"enabled": False} for name in ("clusterMetrics", "nodeExporter", "kubeStateMetrics", "clusterAlerts")}
-    release = Release(empty_cluster, complete_values(images) | off)
+    release = Release(empty_cluster, complete_values(images) | {"clusterMetrics": {"enabled": False}})
     start_tenants(empty_cluster, images)
     try:
-        release.install("--timeout=10m", *(f"--values={CHART}/values-{name}.yaml" for name in ("complete", "ha")))
+        files = (f"--values={CHART}/values-{name}.yaml" for name in ("complete", "ha"))
+        release.install("--timeout=10m", *files, "--set=nodeExporter.enabled=false,kubeStateMetrics.enabled=false")
         yield release
     finally:
         empty_cluster.kubectl("delete", "namespaces", "--wait=false", *TENANTS)
