@@ -78,7 +78,7 @@ def test_a_receiver_cannot_post_to_the_api_and_the_plain_metrics_name_no_tenant(
     pod.send("Ours")
 
     until(lambda: "certificate required" in (processes.directory / f"{pod.name}-alertmanager.log").read_text())
-    assert until(lambda: webhook.received)[0]["externalURL"].endswith("gateway.gmp-system.svc:9443/alertmanager")
+    assert until(lambda: webhook.received)[0]["externalURL"] == "http://localhost:9090/alertmanager"
     assert "shop" in metrics(pod.api)
     assert "shop" not in metrics(pod.sidecar)
     assert 'receiver_name="hook"' in metrics(pod.sidecar)

@@ -36,6 +36,8 @@ PROMETHEUSES = {
 @pytest.fixture(scope="module")
 def plane():
     with ControlPlane() as plane:
+        metadata = {"name": "standard", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}
+        plane.api.json("POST", "/apis/storage.k8s.io/v1/storageclasses", {"metadata": metadata, "provisioner": "a/b"})
         yield plane
 
 

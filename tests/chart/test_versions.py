@@ -44,6 +44,7 @@ def test_each_binary_reports_the_charts_version(program):
     binaries = [each for each in binary(program).parent.iterdir() if each.suffix != ".test"]
     assert binary(program) in binaries
 
+    asks = "version" if program == "kube-state-metrics" else "--version"
     for each in binaries:
-        output = subprocess.check_output([each, "--version"], stderr=subprocess.STDOUT, text=True)
+        output = subprocess.check_output([each, asks], stderr=subprocess.STDOUT, text=True)
         assert re.search(r"\d+\.\d+\.\d+", output)[0] == VERSIONS[program].removeprefix("v"), output

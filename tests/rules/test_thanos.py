@@ -13,6 +13,7 @@ from monitoring.common.sizes import LABELS_OF_A_SERIES
 from monitoring.kinds.rules.templates import FUNCTIONS
 from monitoring.kinds.rules.templates.cost import result_bytes
 from monitoring.kinds.rules.templates.values import LABEL_VALUE
+from monitoring.promql.functions import TRIMS
 from promstage.sandbox.client import Client, RequestError
 from promstage.sandbox.ports import free_port
 from promstage.sandbox.processes import Processes
@@ -213,7 +214,7 @@ def test_no_template_gives_more_text_than_its_bound(processes):
     assert [entry["annotations"] for file, entry in entries.items() if sizes[file] > result_bytes(entry)] == []
 
 
-def test_thanos_query_parses_every_accepted_expression_but_one(processes):
+def test_thanos_query_parses_every_accepted_expression_that_gets_no_warning(processes):
     query = start(processes, "query")
     texts = accepted(lambda text: scoper(3).scoped(text, ()), [*SEEDS, *CALLS, *mutations(SEEDS, WORDS, 9000 * ROUNDS)])
 
@@ -221,7 +222,8 @@ def test_thanos_query_parses_every_accepted_expression_but_one(processes):
 
     assert len(texts) > 500
     # Prometheus 3 has renamed this function. Other stores have not, so it stays allowed.
-    assert refused == ["holt_winters(a[5m], 1, 1)"]
+    # Prometheus 3 has the operators </ and >/, and this Thanos does not. The check missing-function warns of both.
+    assert [text for text in refused if not any(each in texts[text] for each in TRIMS)] == ["holt_winters(a[5m], 1, 1)"]
 
 
 def parses(query, expression):
