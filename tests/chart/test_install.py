@@ -75,7 +75,7 @@ def test_copied_credentials_outlive_an_upgrade_and_not_an_uninstall(plane, helm,
         copy_credential(plane, name)
 
     install(plane, helm)
-    assert tuple(sorted(name for name, data in secrets(plane).items() if data)) == COPIES
+    assert {name for name, data in secrets(plane).items() if data} == {*COPIES, "promstage-datasource"}
 
     run(plane, helm, "uninstall", "promstage")
     assert secrets(plane) == {}
