@@ -36,15 +36,18 @@ def is_kubelets(service: Service) -> bool:
 
 def with_kubelets(monitor: Monitor, query: ServiceQuery, services: tuple[Service, ...]) -> tuple[Service, ...]:
     """A trusted monitor that asks for the kubelets' Service by its label, and finds none, gets one."""
-    if not monitor.trusted:
+    if not (monitor.trusted and _asks_for_kubelets(query)):
         return services
     real = tuple(each for each in services if each is not _ASSUMED)
-    asks = any(each.key in _NAMES and each.operator == "In" for each in query.selector.requirements)
+    if any(each.namespace == _ASSUMED.namespace for each in real):
+        return real
+    return tuple(sorted((*real, _ASSUMED), key=attrgetter("namespace", "name")))
+
+
+def _asks_for_kubelets(query: ServiceQuery) -> bool:
+    names_them = any(each.key in _NAMES and each.operator == "In" for each in query.selector.requirements)
     searches = query.namespaces is None or _ASSUMED.namespace in query.namespaces
-    finds_none = all(each.namespace != _ASSUMED.namespace for each in real)
-    if asks and searches and finds_none and query.selector.matches(_ASSUMED.labels):
-        return tuple(sorted((*real, _ASSUMED), key=attrgetter("namespace", "name")))
-    return real
+    return names_them and searches and query.selector.matches(_ASSUMED.labels)
 
 
 def node_rules(service: Service, port: ServicePort, role: str, reads: LabelsRead) -> list[Json]:
