@@ -52,6 +52,7 @@ class Sidecar:
         self._reloading = Loop(self._reloader.step, 2, lambda: not self._reloader.is_up_to_date)
         self._counting = Loop(self._count, 1)
         self._loops = [self._writing, self._reloading, self._counting, Loop(self._collector.step, 2)]
+        self._loops += [Loop(self._spool.sync_backlogs, 1)]
         self._loops += [Loop(token.step, 2)] if token else []
         if self._cluster:
             self._cluster.on_change(self._writing.wake)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from promstage.sidecar.files import replace_text
+from promstage.sidecar.files import replace_bytes
 from promstage.sidecar.spool.exports import Export
 
 _OWNER_FILE = "export.json"
@@ -27,7 +27,7 @@ class Owner(NamedTuple):
         return cls(export.name, sha256(export.url.encode()).hexdigest(), export.is_otlp, export.index, dropped)
 
     def write(self, folder: Path) -> None:
-        replace_text(folder / _OWNER_FILE, json.dumps(self._asdict()))
+        replace_bytes(folder / _OWNER_FILE, json.dumps(self._asdict()).encode(), is_durable=True)
 
 
 def read_owners(spool: Path) -> dict[Path, Owner]:

@@ -1,6 +1,6 @@
 """A queue of requests in a folder: numbered segment files, and a cursor at the oldest request that is not done.
 
-Nothing is synced. The files outlive any process, and while a store works they are deleted before they reach the disk.
+Only a backlog is synced. While a store keeps up, the files are deleted before they reach the disk.
 """
 
 import os
@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 from typing import NamedTuple
 from zlib import crc32
 
+from promstage.sidecar.files import sync
 from promstage.sidecar.spool.buffers import allocate
 
 _HEADER = struct.Struct("<IId")  # The length and the checksum of the body, and the time at which it arrived.
@@ -48,6 +49,8 @@ class Queue:
         self._writing = max([self.cursor.segment, *self._sizes]) + 1
         self.size = sum(self._sizes.values())
         self._newest: dict[Position, Record] = {}  # While a store keeps up, no request is read back from its file.
+        self._unsynced, self._sync_lock = set(self._sizes), Lock()
+        self._end = self._end_at_last_look = Position(0, 0)
         self._delete_done()
 
     @property
@@ -72,8 +75,26 @@ class Queue:
             size = len(header) + len(body)
             self._sizes[self._writing] += size
             self.size += size
-            record = Record(body, arrived_at, size, Position(self._writing, before + size))
+            self._unsynced.add(self._writing)
+            self._end = Position(self._writing, before + size)
+            record = Record(body, arrived_at, size, self._end)
             self._newest = {Position(self._writing, before): record} if self.waiting_bytes == size else {}
+
+    def sync_backlog(self) -> None:
+        """Syncs the queue if a request has waited since the last call."""
+        has_waited, self._end_at_last_look = self.cursor < self._end_at_last_look, self._end
+        if has_waited:
+            self.sync()
+
+    def sync(self) -> None:
+        """Requests can be appended meanwhile, since a slow disk must not hold up the collector."""
+        with self._sync_lock:
+            with self.lock:
+                segments, self._unsynced = sorted(self._unsynced), set()
+            folders = (self.folder, self.folder.parent) if segments else ()
+            for path in (*(Path(self._path(each)) for each in segments), *folders):
+                with suppress(FileNotFoundError):  # Its requests have been sent meanwhile.
+                    sync(path)
 
     def records(self) -> Iterator[Record]:
         """Those that are not done, oldest first."""
@@ -114,6 +135,7 @@ class Queue:
     def _delete_done(self) -> None:
         for segment in list(takewhile(lambda each: each < self.cursor.segment, self._sizes)):
             self.size -= self._sizes.pop(segment)
+            self._unsynced.discard(segment)
             Path(self._path(segment)).unlink(missing_ok=True)
 
     def _path(self, segment: int) -> str:

@@ -96,6 +96,8 @@ class Sender:
             self._fail(backlog, answer)
             return
         backlog.lanes = []
+        for held in self.held.values() if backlog is self.main else ():
+            held.queue.sync()  # The next line may delete the only other copy of the samples that were moved there.
         backlog.queue.advance(backlog.taken)
         if backlog.is_empty:
             backlog.taken_at = inf

@@ -72,6 +72,13 @@ class Spool:
                 self._drop_oldest(f"the spool is full at {format_bytes(self._size)}")
         self.problem.set(None)
 
+    def sync_backlogs(self) -> None:
+        try:
+            for backlog in [each for sender in self.senders for each in sender.backlogs]:
+                backlog.queue.sync_backlog()
+        except OSError as error:
+            self.problem.set(f"cannot write to the spool {self._folder}: {(error.strerror or '').lower()}")
+
     def count_loss(self, cause: str, samples: int = 0) -> None:
         """For samples that never reached the spool. Without their number, that of the last request is taken."""
         for sender in self.senders:
