@@ -33,7 +33,7 @@ operatorConfig:
 evaluator:
   enabled: true
 
-# It discards alerts until you give it a receiver: see docs/store.md.
+# It discards alerts until you give it a receiver: see docs/alertmanager.md.
 alertmanager:
   enabled: true
 

@@ -4,7 +4,7 @@ import pytest
 
 from monitoring.node.discovery import Candidate
 from monitoring.scrape.targets import ScrapeJob
-from tests.coreos.cluster_files import TOKEN, config, coreos, render, service
+from tests.coreos.cluster_files import TOKEN, config, coreos, pod_monitor, render, service
 from tests.support.objects import resource
 
 NODE = resource("v1", "Node", "", "node-a") | {
@@ -91,3 +91,36 @@ def test_the_charts_monitor_gives_way_to_a_trusted_one_for_the_same_page(namespa
     assert len(result.jobs) == 2 - is_replaced
     assert f"ServiceMonitor/{namespace}/m/0" in names(result)
     assert any("not used while ServiceMonitor/monitoring/m" in each for each in result.warnings) == is_replaced
+
+
+@pytest.mark.parametrize("job", ["node-exporter", "kube-state-metrics"])
+@pytest.mark.parametrize(
+    ("where", "honors", "replaced"),
+    [
+        ("monitoring", True, ["node-exporter", "kube-state-metrics"]),
+        ("kube-system", False, ["node-exporter"]),
+        ("shop", True, []),
+        ("", True, []),
+    ],
+)
+def test_the_charts_exporter_gives_way_to_one_that_the_platform_runs(job, where, honors, replaced):
+    endpoint = {"port": "metrics", "honorLabels": True, "relabelings": [{"targetLabel": "job", "replacement": job}]}
+    ours = pod_monitor(endpoint, name=f"promstage-{job}", namespace="gmp-system")
+    theirs = monitor({"app": job}, where or "monitoring", {"port": "prom", "honorLabels": honors})
+    services = [service(namespace=where, labels={"app": job})] if where else []
+
+    result = render(config(["monitoring", "gmp-system"]), ours, theirs, *services)
+
+    assert (f"PodMonitor/gmp-system/promstage-{job}/0" not in names(result)) == (job in replaced)
+
+
+def test_a_tenants_service_with_a_components_name_replaces_nothing():
+    settings = config(["monitoring", "gmp-system"], collection=OWN_KUBELETS)
+    ours = monitor(API, "default", {"port": "https"}, name="promstage-apiserver", namespace="gmp-system")
+    everything = coreos("ServiceMonitor", namespace="monitoring", selector={}, endpoints=[{"port": "prom"}])
+    everything["spec"]["namespaceSelector"] = {"any": True}
+    namesakes = service(name="kubelet", namespace="default"), service(name="apiserver", selector={})
+    objects = settings, ours, everything, API_SERVER, *namesakes
+
+    assert "kubelet/metrics" in names(render(*objects))
+    assert "ServiceMonitor/gmp-system/promstage-apiserver/0" in names(render(*objects, output="cluster"))
