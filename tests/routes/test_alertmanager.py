@@ -266,6 +266,22 @@ def test_the_administrators_yaml_keeps_its_meaning_and_its_routes_their_group_ke
     ]
 
 
+def test_a_tenants_first_route_changes_no_key_of_the_administrators_groups(processes, webhook):
+    receiver = {"name": "hook", "webhook_configs": [{"url": webhook.url}]}
+    route = {"receiver": "hook", "group_wait": "0s", "group_interval": "1s"}
+    admin = {"config.yaml": json.dumps({"route": route, "receivers": [receiver]}).encode()}
+    pod = publish(Pod(processes), admin=admin).start()
+    pod.send("Before", namespace="bank")
+    until(lambda: webhook.received)
+
+    publish(pod, routes(receivers=[{"name": "hook"}]), admin=admin)
+    until(lambda: "shop/team/hook" in receivers(pod))
+    pod.send("After", namespace="bank")
+
+    until(lambda: "After" in json.dumps(webhook.received))
+    assert len({each["groupKey"] for each in webhook.received}) == 1
+
+
 def test_pagerduty_details_expand_no_yaml_alias_and_are_otherwise_sent_as_written(processes, tenant_server):
     aliased = "[&a text, *a, *a]"
     expanding = {

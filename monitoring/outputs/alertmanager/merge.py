@@ -49,13 +49,14 @@ class AdminConfig:
         settings = fields_of(self.fields.get("global"))
         added = {name: [item for entry in entries for item in entry.get(name, ())] for name in _LISTS}
         added["receivers"] = [_without_smtp_login(each, settings) for each in added["receivers"]]
-        if routes := [inserts.node(entry["route"]) for entry in entries if "route" in entry]:
-            children = items_of(fields_of(route).get("routes"))
-            guards = [_guard(each, inserts) for each in children if continues(fields_of(each))]
-            # The root's receiver gets only the alerts that no child matches. This last child now takes those.
-            rest = _with(None, {"routes": _sequence(guards)} if guards else {})
-            changes["route"] = _with(route, {"routes": _sequence([*routes, *children, rest])})
-            added["receivers"] += [{"name": UNROUTED}] if guards else []
+        routes = [inserts.node(entry["route"]) for entry in entries if "route" in entry]
+        children = items_of(fields_of(route).get("routes"))
+        guards = [_guard(each, inserts) for each in children if continues(fields_of(each))]
+        # The root's receiver gets only the alerts that no child matches, so this last child takes its place. It is
+        # there with no entry too, or a tenant's first route would give the administrator's groups new keys.
+        rest = _with(None, {"routes": _sequence(guards)} if guards else {})
+        changes["route"] = _with(route, {"routes": _sequence([*routes, *children, rest])})
+        added["receivers"] += [{"name": UNROUTED}] if guards else []
         for name, items in added.items():
             if items:
                 changes[name] = _sequence([*map(inserts.node, items), *items_of(self.fields.get(name))])

@@ -17,7 +17,7 @@ from monitoring.credentials.gather import Secrets
 from monitoring.credentials.references import ALERTMANAGER, RECEIVERS_SECRET, ObjectName
 from monitoring.limits.fairness import Rejections
 from monitoring.outputs.alertmanager.entries import LINE_START, read_entries
-from monitoring.outputs.alertmanager.keys import DISCARD_ALL, ROUTES_KEY
+from monitoring.outputs.alertmanager.keys import DISCARD_ALL, READS_OBJECTS, ROUTES_KEY
 from monitoring.outputs.alertmanager.quotas import over_quota
 from monitoring.outputs.alertmanager.source import config_ref, read_config, read_config_and_files
 from monitoring.outputs.base import GeneratedSecret, Nouns, ObjectNames, Output
@@ -62,6 +62,7 @@ class AlertmanagerOutput(Output):
             config = parse(OperatorConfig, settings)
         except Invalid as invalid:
             self._problem = invalid.problem
+        self._reads_objects = config.sources.prometheus_operator.enabled
         self.source = config_ref(config.managed_alertmanager, options.public_namespace)
         scrapes = read_settings(options, settings).context
         self.context = RouteContext(self.name, options, scrapes.reserved_secrets, trusted=scrapes.trusted)
@@ -72,7 +73,9 @@ class AlertmanagerOutput(Output):
         if problem := self._problem:
             raise Invalid(problem.path, problem.cause, problem.reason)
         head = f"# Alertmanager's config is the key {quote(self.source.key)} of {self.source.source}.\n"
-        template = ConfigTemplate(ALERTMANAGER_WORKLOAD, ROUTES_KEY, head, reads_gzip=False)
+        template = ConfigTemplate(
+            ALERTMANAGER_WORKLOAD, ROUTES_KEY, READS_OBJECTS * self._reads_objects + head, reads_gzip=False
+        )
         config = RenderedConfig(cache, self.context.options, [template])
         config = config.without({key: why for key, why in rejected.items() if key in cache.with_secrets})
         return config.without(over_quota(config))
@@ -82,5 +85,6 @@ class AlertmanagerOutput(Output):
 
         config = read_config(self.source, secrets)
         absence = f"# The files have no {self.source.source}, so this lacks the administrator's config.\n"
-        text = printed_config(config or DISCARD_ALL, read_entries(stored.files[0].file.text()))
+        entries = read_entries(stored.files[0].file.text()) if self._reads_objects else None
+        text = printed_config(config or DISCARD_ALL, entries)
         return text if config else absence.encode() + text

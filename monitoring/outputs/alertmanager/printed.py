@@ -14,14 +14,16 @@ _NO_SECRETS = ("route", "inhibit_rules", "time_intervals", "mute_time_intervals"
 _MAY_BE_SECRET = re.compile(r"(?!.*_file$).*(url|password|secret|token|key|credentials|header|payload|params|sasl)")
 
 
-def printed_config(text: bytes, entries: Sequence[Entry]) -> bytes:
-    """`text` is the administrator's config. Raises `Invalid` when that cannot be read."""
+def printed_config(text: bytes, entries: Sequence[Entry] | None) -> bytes:
+    """Raises `Invalid` when the administrator's `text` cannot be read. `entries` is None while no object is read."""
     try:
         admin = AdminConfig(text)
         for name, node in admin.fields.items():
             if name not in _NO_SECRETS:
                 _hide(node, is_secret=False, seen=set())
-        [merged] = yaml.compose_all(admin.merged([each.config for each in entries]), yaml.CSafeLoader)
+        merged = admin.root
+        if entries is not None:
+            [merged] = yaml.compose_all(admin.merged([each.config for each in entries]), yaml.CSafeLoader)
     except (Unmergeable, RecursionError) as error:
         raise Invalid(FIELD, f"Alertmanager's config cannot be merged, as {error}; correct it") from None
     _lay_out(merged, set())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from monitoring.common.digest import hash_of_lines
 from monitoring.common.problems import format_bytes, format_path
 from monitoring.outputs.alertmanager.entries import Entry, object_of, read_entries
-from monitoring.outputs.alertmanager.keys import DISCARD_ALL, ROUTES_KEY
+from monitoring.outputs.alertmanager.keys import DISCARD_ALL, READS_OBJECTS, ROUTES_KEY
 from monitoring.outputs.alertmanager.merge import AdminConfig, Unmergeable
 from promstage.sidecar.alertmanager.checker import Checker
 from promstage.sidecar.alertmanager.files import Config
@@ -65,7 +65,8 @@ class RouteObjects:
             admin = AdminConfig(base.text)
             own = [name for name in admin.receivers if object_of(name)]
             refused = self._refusals(admin, base)
-            if accepted := [each.config for key, each in self._filled.items() if key not in refused]:
+            accepted = [each.config for key, each in self._filled.items() if key not in refused]
+            if accepted or (text.startswith(READS_OBJECTS.encode()) and self._loads_rewritten(admin, base)):
                 config = Config(admin.merged(accepted), base.files)
         except (Unmergeable, RecursionError) as error:
             self.problem = f"no AlertmanagerConfig can be added to the config, as {error}" if self._filled else None
@@ -121,12 +122,15 @@ class RouteObjects:
             if refusal and len(batch) > 1:
                 self._batch_size = len(batch) // 2
                 continue
-            if refusal and not self._checker.loads(Config(admin.merged([{"route": {}}]), base.files)):
+            if refusal and not self._loads_rewritten(admin, base):
                 raise Unmergeable("Alertmanager refuses it once it is rewritten; remove unusual YAML from it")
             if refusal:
                 log("warning", "an object is refused", object=batch[0].entry.key, field=refusal.field)
             self._verdicts |= {waiting.popleft().version: refusal for _ in batch}
             self._batch_size = min(2 * self._batch_size, _MOST_IN_ONE_CHECK)
+
+    def _loads_rewritten(self, admin: AdminConfig, base: Config) -> bool:
+        return self._checker.loads(Config(admin.merged([]), base.files))
 
 
 def _value_faults(objects: Sequence[_Filled]) -> Iterator[tuple[str, Refusal]]:
