@@ -87,6 +87,31 @@ def test_an_outage_of_the_store_resolves_no_alert_and_raises_one_of_its_own(proc
     until(lambda: states(receiver, "Busy") == ["firing", "resolved"])
 
 
+def test_a_restart_during_an_outage_of_the_store_resolves_no_alert(processes, receiver):
+    lifetime = 20
+    pod = Pod(processes, f"evaluator.extraArgs={{--resend-delay={lifetime // 4}s}}")
+    config, kept, deleted = (
+        alerting(start_alertmanager(processes, receiver)),
+        alert("stock", "Kept"),
+        alert("stock", "Deleted"),
+    )
+    pod.publish(rules(kept, deleted, interval="1s"), config=config)
+    pod.start()
+    write(pod.stores[0].write_url, series("stock", {time.time(): 1}))
+    saved = processes.directory / "var/lib/evaluator/firing-alerts.json"
+    until(lambda: states(receiver, "Kept") and saved.exists() and "Deleted" in saved.read_text())
+
+    for program in pod.rule, pod.sidecar, pod.query, pod.stores[0]:
+        program.kill()
+    killed_at = time.time()
+    pod.publish(rules(kept, interval="1s"), config=config)
+    for program in pod.sidecar, pod.rule, pod.query:
+        program.start()
+
+    until(lambda: states(receiver, "Deleted") == ["firing", "resolved"] and time.time() > killed_at + lifetime + 3)
+    assert states(receiver, "Kept") == ["firing"]
+
+
 def test_rules_go_on_without_one_of_three_stores_and_stop_without_two(processes):
     pod = Pod(processes, "store.replicas=3")
     pod.publish(rules(record("sum(stock)", "total"), interval="1s"))

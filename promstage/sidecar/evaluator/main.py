@@ -23,6 +23,7 @@ from promstage.sidecar.evaluator.queries import QueryApi
 from promstage.sidecar.evaluator.reports import Reports
 from promstage.sidecar.evaluator.retention import keep_within
 from promstage.sidecar.evaluator.ruler import Ruler
+from promstage.sidecar.evaluator.saved_alerts import SavedAlerts
 from promstage.sidecar.evaluator.store import Credentials, Endpoints, Store
 from promstage.sidecar.parts import PartsReader
 from promstage.sidecar.tls import PodCertificate
@@ -54,7 +55,8 @@ async def _run(options: Namespace) -> None:
         memory = MemoryGuard(session, options.query_url, options.query_memory)
         limited = LimitedQueries(store, memory, limits)
         queries = QueryApi(folder, store, outages, limited, limits, registry, keeps_results=bool(options.data))
-        firing = FiringAlerts(folder, queries.lacks_store, options.external_url if options.store else "")
+        saved = SavedAlerts(options.data) if options.data else None
+        firing = FiringAlerts(folder, queries.lacks_store, options.external_url if options.store else "", saved)
         certificate = PodCertificate(options.tls)
         discovery, own = Discovery(options.service_account), _own_alertmanager(options)
         delivery = Delivery(folder, firing, discovery, own, certificate, registry)

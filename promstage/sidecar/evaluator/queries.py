@@ -74,7 +74,9 @@ class QueryApi:
             return web.Response(status=422, text=str(error))
 
     def lacks_store(self, rule_id: str) -> bool:
-        """Whether the store failed to answer the rule's latest query."""
+        """Whether the store failed to answer the rule's latest query, or has yet to be usable for its first."""
+        if not self._outages.has_been_usable.is_set():
+            return bool(self._folder.rule(rule_id))
         return isinstance(self.errors.get(rule_id), UnavailableError)
 
     async def run(self) -> None:
