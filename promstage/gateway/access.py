@@ -57,6 +57,17 @@ class User:
     def name(self) -> str:
         return str(self.subject["user"])
 
+    @property
+    def namespace(self) -> str:
+        """That of a ServiceAccount, and otherwise empty."""
+        return self.name.split(":")[2] if self.name.startswith("system:serviceaccount:") else ""
+
+
+class Forbidden(Refusal):
+    def __init__(self, user: User, message: str) -> None:
+        super().__init__(403, message)
+        self.user = user
+
 
 class Access:
     """With `takes_editor_tokens`, whoever can make a token for a namespace's ServiceAccount `default` may edit it.
@@ -84,7 +95,7 @@ class Access:
         if not await self._decisions.get(key, lambda: self._authorize(user, permission.attributes(namespace))):
             where = f"the namespace {namespace}" if namespace else "all namespaces"
             what = f"{permission.verb} {permission.resource} in {where}"
-            raise Refusal(403, f"{user.name} may not {what}; ask for {permission.role(namespace)}")
+            raise Forbidden(user, f"{user.name} may not {what}; ask for {permission.role(namespace)}")
         return user
 
     async def problem(self) -> str:

@@ -9,6 +9,7 @@ from aiohttp import web
 
 from kube.mutual_tls import Identity
 from kube.resources import Json
+from promstage.gateway import alerts_page
 from promstage.gateway.call import Call
 from promstage.gateway.errors import Refusal, json_reply
 from promstage.gateway.peers import Peers
@@ -28,6 +29,10 @@ class Alertmanager:
 
     async def alerts(self, call: Call) -> web.Response:
         return await self.listed(call, "alerts", lambda alerts: _own(alerts, call.namespace))
+
+    async def page(self, call: Call) -> web.Response:
+        alerts = await self.ask(call, "GET", f"alerts?{urlencode([namespace_filter(call.namespace)])}")
+        return await call.compute(lambda: alerts_page.page(call.namespace, _own(alerts, call.namespace)))
 
     async def groups(self, call: Call) -> web.Response:
         def own(groups: list[Json]) -> list[Json]:

@@ -11,27 +11,20 @@ from aiohttp import web
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
 from monitoring.common.text import inline
+from promstage.gateway import pages
 from promstage.gateway.errors import Refusal
 
 SECONDS, STEP_SECONDS = 3600, 30
 EXPRESSION = "g0.expr"
 """The parameter has the name that Prometheus's page gives it."""
-_MOST_BYTES, _MOST_ROWS = 2 * 2**20, 100
+_MOST_BYTES = 2 * 2**20
 _HEIGHT = 30
-_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'"}
-_STYLE = "body{font-family:sans-serif}textarea{width:100%}td,th{padding:.3em 1em;text-align:left}"
 
 
 def page(namespace: str, expression: str, content: str, status: int = 200) -> web.Response:
     """`content` is HTML."""
     field = f'<textarea name="{EXPRESSION}" rows="4" aria-label="Expression">{escape(expression)}</textarea>'
-    head = f"<!doctype html><title>{namespace}: promstage</title><style>{_STYLE}</style>"
-    text = f"{head}<h1>Namespace {namespace}</h1><form>{field}<button>Query</button></form>{content}"
-    return web.Response(text=text, status=status, content_type="text/html", headers=_HEADERS)
-
-
-def paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
+    return pages.page(f"Namespace {namespace}", f"<form>{field}<button>Query</button></form>{content}", status)
 
 
 async def results(reply: aiohttp.ClientResponse, end: float) -> str:
@@ -45,10 +38,9 @@ async def results(reply: aiohttp.ClientResponse, end: float) -> str:
         raise Refusal(422, f"the store refuses the query: {body[:500].decode(errors='replace')}")
     found = orjson.loads(body)["data"]["result"]
     if not found:
-        return paragraph("It has had no result in the last hour.")
-    rows = "".join(_row(each, end) for each in found[:_MOST_ROWS])
-    more = paragraph(f"These are the first {_MOST_ROWS} of {len(found)} series.") * (len(found) > _MOST_ROWS)
-    return f"<table><tr><th>Series<th>Now<th>The last hour{rows}</table>{more}"
+        return pages.paragraph("It has had no result in the last hour.")
+    rows = [_row(each, end) for each in found[: pages.MOST_ROWS]]
+    return pages.table(("Series", "Now", "The last hour"), rows, len(found))
 
 
 def _row(series: Json, end: float) -> str:

@@ -13,7 +13,7 @@ from aiohttp import ClientResponse, web
 from multidict import MultiDict
 
 from monitoring.promql.cost import Limits
-from promstage.gateway import graph
+from promstage.gateway import graph, pages
 from promstage.gateway.call import Call, Parameters
 from promstage.gateway.errors import Refusal
 from promstage.gateway.expressions import check_query, scoped_query, scoped_selectors
@@ -69,7 +69,7 @@ class Queries:
         try:
             return await self._scoped(uncompressed, "query_range", Parameters(query=expression), times, steps, deliver)
         except Refusal as refusal:
-            return page(graph.paragraph(str(refusal)), refusal.status)
+            return page(pages.paragraph(str(refusal)), refusal.status)
 
     async def series(self, call: Call) -> web.StreamResponse:
         return await self._store.ask(call.request, "series", await self._matching(call))

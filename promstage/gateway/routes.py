@@ -1,14 +1,16 @@
 """Each path of the gateway, with the permission that it needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from monitoring.common.problems import quote
 from promstage.gateway.access import Permission
 from promstage.gateway.alerts import PREFIX, Alertmanager
+from promstage.gateway.alerts_page import NAMESPACE, or_own_namespace
 from promstage.gateway.errors import Refusal
 from promstage.gateway.guard import Guard, Serve
 from promstage.gateway.queries import Queries
@@ -17,7 +19,7 @@ from promstage.gateway.silences import Silences
 from promstage.gateway.targets import Targets
 from promstage.gateway.writes import Writes
 
-_NAMESPACE = "/namespaces/{namespace:[a-z0-9][-a-z0-9]{0,62}}"
+_NAMESPACE = f"/namespaces/{{namespace:{NAMESPACE}}}"
 # Go serves its profiler under /debug.
 _ANY_PAGE = "{page:(?!/*debug).*}"
 _GET, _POST, _READ = ("GET",), ("POST",), ("GET", "POST")
@@ -29,6 +31,7 @@ class Route(NamedTuple):
     path: str
     permission: Permission
     serve: Serve
+    wrap: Callable[[Handler], Handler] = lambda guarded: guarded
 
 
 def store_routes(queries: Queries, writes: Writes, rules: Rules, targets: Targets) -> Iterator[Route]:
@@ -65,6 +68,8 @@ def alertmanager_routes(alertmanager: Alertmanager) -> Iterator[Route]:
     yield Route(_POST, f"{prefix}/silences", create, silences.post)
     yield Route(_GET, f"{prefix}/silence/{{id}}", _SILENCES, silences.one)
     yield Route(("DELETE",), f"{prefix}/silence/{{id}}", delete, silences.end)
+    yield Route(_GET, f"{_NAMESPACE}{PREFIX}/", _ALERTS, alertmanager.page)
+    yield Route(_GET, f"{PREFIX}/", _ALERTS, alertmanager.anything, or_own_namespace)
     prefix = f"{PREFIX}/api/v2"
     yield Route(_GET, f"{prefix}/silence{{rest:.+}}", _SILENCES, alertmanager.anything)
     yield Route(_POST, f"{prefix}/silences", create, alertmanager.anything)
@@ -77,7 +82,7 @@ def guarded(routes: list[Route], guard: Guard) -> Iterator[web.RouteDef]:
     """aiohttp tries the routes with the longest fixed start first, so Thanos's pages get none of these other paths."""
     yield web.get(PREFIX, _add_slash)
     for route in routes:
-        handler = guard.handler(route.permission, route.serve)
+        handler = route.wrap(guard.handler(route.permission, route.serve))
         yield from (web.route(method, route.path, handler) for method in route.methods)
     for start in ("/namespaces/", f"{PREFIX}/", "/"):
         yield web.route("*", f"{start}{{unknown:.*}}", partial(_not_found, {each.permission for each in routes}))

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
+import urllib3
 
 from promstage.gateway.silences import MOST_SILENCES
 from promstage.sandbox.ports import free_port
@@ -64,6 +65,22 @@ def test_a_tenant_sees_only_the_alerts_about_its_namespace(gateway, path):
     for wider in 'namespace="bank"', 'namespace=~".*",pod="secret"', 'pod="secret"', 'a="b"}|{a="':
         status, answer = shop.get(f"{API}/{path}", filter=wider)
         assert answer == [] or status == 400
+
+
+def test_a_notifications_link_leads_a_tenant_to_a_page_of_its_own_alerts(gateway, alertmanager):
+    alertmanager.send("<script>", namespace="garden")
+    token, link = gateway.member("garden", "view").token, f"{gateway.url}/alertmanager/"
+
+    def opened(url):
+        reply = urllib3.request("GET", url, headers={"Authorization": f"Bearer {token}"})
+        return reply.status, reply.data.decode()
+
+    status, text = opened(link)
+    assert (status, "&lt;script&gt;" in text, "<script>" in text, "Down" in text) == (200, True, False, False)
+    assert opened(f"{link}?namespace=bank")[0] == 403
+    status, text = opened(f"{link}?namespace=//elsewhere")
+    assert (status, "<form>" in text) == (403, True)
+    assert "secret" not in gateway.admin.get("/namespaces/shop/alertmanager/")[1]
 
 
 def test_a_tenant_gets_neither_the_config_nor_the_admins_receivers_and_cannot_post_an_alert(gateway):
