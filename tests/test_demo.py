@@ -20,7 +20,7 @@ def test_the_demo_shows_series_a_failure_the_recovery_and_an_alert_and_leaves_no
     assert 'sample_requests_total{cluster="demo", code="200", container="app", env="demo"' in shown
     assert 'job="cart", namespace="shop", pod="cart-0", service="cart"' in shown
     assert "status patch success" in shown
-    assert "Stage: credentials secret Stage Status: failed" in shown
+    assert "credentials secret failed exports[0].authorization.credentials.secret: Secret gmp-public" in shown
     assert "credentials secret succeeds again" in shown
     assert "gmp-public/config: ready and healthy" in shown
     assert 'firing: WebDown{cluster="demo"' in shown

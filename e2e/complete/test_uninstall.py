@@ -1,4 +1,4 @@
-"""An upgrade to the same values, and then the end of the install."""
+"""The first upgrade, and then the end of the install."""
 
 import json
 
@@ -13,12 +13,15 @@ def test_an_upgrade_adopts_the_api_servers_monitor_and_uninstalling_leaves_no_se
     cluster.kubectl("patch", crd, "--type=json", f"--patch={json.dumps(replaced)}")
     versions = cluster.get(SYSTEM, crd)["spec"]["versions"]
 
-    complete.upgrade(f"--values={CHART / 'values-complete.yaml'}")
+    assert cluster.exists(SYSTEM, "podmonitor/promstage-kube-etcd")
+
+    complete.upgrade(f"--values={CHART / 'values-complete.yaml'}", "--set=clusterMetrics.etcd=false")
 
     manifest = cluster.run("helm", "get", "manifest", "promstage", "--namespace=default")
     assert "name: servicemonitors.monitoring.coreos.com" in manifest
     assert cluster.get(SYSTEM, crd)["spec"]["versions"] == versions
     assert cluster.exists(SYSTEM, "servicemonitor/promstage-apiserver")
+    assert not cluster.exists(SYSTEM, "podmonitor/promstage-kube-etcd")
 
     assert cluster.get(SYSTEM, "secret/alertmanager")["data"]
 

@@ -1,6 +1,6 @@
 """Renders a config from manifests alone, with the steps that the operator takes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 
 from monitoring.build.builder import Builder
@@ -21,10 +21,14 @@ from monitoring.settings.sources import EnabledSources, read_sources
 
 @dataclass(frozen=True)
 class Rendering:
-    """`stored` is None when the OperatorConfig or the flags allow no config."""
+    """`stored` is None when the OperatorConfig or the flags allow no config.
+
+    `elsewhere` are those of `remarks` that only say that an object goes into another output.
+    """
 
     stored: StoredConfig | None
     remarks: list[Remark]
+    elsewhere: Set[Remark] = frozenset()
 
 
 def render_bundle(bundle: Bundle, options: Options, output: str, rejected: Rejections | None = None) -> Rendering:
@@ -46,14 +50,16 @@ def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering
         return Rendering(None, [*bundle.remarks, *needed])
     stored = builder.build_offline(services.specs(builder.output.services), rejected)
     manifests = {each.key: each for each in services.valid.values()} | bundle.manifests
+    elsewhere = list(_in_other_outputs(manifests, objects | selected, sources, output))
     remarks = [
         *bundle.remarks,
         *(services.malformed.values() if sources.selectors else ()),
         *(_about_config(bundle, "warning", each) for each in stored.config.warnings),
         *_verdicts(manifests, stored.config),
-        *_not_in_output(manifests, objects | selected, sources, output, bundle.config is not None),
+        *_not_read(manifests, objects | selected, sources, output, bundle.config is not None),
+        *elsewhere,
     ]
-    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)))
+    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)), set(elsewhere))
 
 
 def _outputs(monitor: Monitor) -> list[str]:
@@ -73,7 +79,7 @@ def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iter
             yield from (manifests[key].remark("warning", warning) for warning in config.warnings_of(key))
 
 
-def _not_in_output(
+def _not_read(
     manifests: Mapping[str, Manifest],
     monitors: Mapping[str, Monitor],
     sources: EnabledSources,
@@ -92,7 +98,13 @@ def _not_in_output(
                     f"not read, as the files have no OperatorConfig; add one that sets sources.{kind.source}.enabled"
                 )
             yield manifests[key].remark("warning", Problem((), cause))
-        elif is_main:
+
+
+def _in_other_outputs(
+    manifests: Mapping[str, Manifest], monitors: Mapping[str, Monitor], sources: EnabledSources, output: str
+) -> Iterator[Remark]:
+    for key, monitor in monitors.items() if OUTPUTS[output].is_main else ():
+        if KINDS[monitor.kind].source and not why_passed_over(monitor, sources):
             for other in (each for each in _outputs(monitor) if each != output):
                 cause = f"goes into {OUTPUTS[other].nouns.output}; to check and print that, use render --for {other}"
                 yield manifests[key].remark("warning", Problem((), cause))

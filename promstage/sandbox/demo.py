@@ -93,16 +93,14 @@ class _Demo:
         _heading("All six stages have succeeded")
         _wait("a complete pass", lambda: self._status().get("stage") == "complete")
         self._kubectl("-n", "gmp-public", "wait", "--for=condition=Healthy", "--timeout=2m", "operatorconfig/config")
-        _command("promstage status")
-        environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.admin_kubeconfig)}
-        subprocess.run([*PROMSTAGE, "status"], env=environment, check=False)
+        self._promstage_status()
 
     def show_failure_and_recovery(self) -> None:
         _heading("Deleting the export's Secret: the first stage fails and retries, and the last good config stays")
         self._kubectl("-n", "gmp-public", "delete", "secret", "metrics-store")
         _wait("three attempts", lambda: self._status().get("attempts", 0) >= 3)
         self._kubectl(*_SHOW_CONFIG)
-        self._kubectl("-n", "gmp-public", "describe", "operatorconfig", "config")
+        self._promstage_status()
         _heading("Creating the Secret again")
         self._kubectl("-n", "gmp-public", "create", "secret", "generic", "metrics-store", "--from-literal=token=new")
         self._kubectl("-n", "gmp-public", "wait", "--for=condition=Ready", "operatorconfig/config")
@@ -138,6 +136,11 @@ class _Demo:
 
     def _status(self, path: str = _CONFIG) -> Any:
         return self._plane.api.json("GET", path).get("status", {})
+
+    def _promstage_status(self) -> None:
+        _command("promstage status")
+        environment = os.environ | _without_settings() | {"KUBECONFIG": str(self._plane.admin_kubeconfig)}
+        subprocess.run([*PROMSTAGE, "status"], env=environment, check=False)
 
     def _kubectl(self, *args: str) -> None:
         _command(shlex.join(["kubectl", *args]))

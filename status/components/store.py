@@ -87,16 +87,22 @@ class Receive(_StorePart):
         ),
     )
     _proxy: Component
+    _store_gateway: Component
 
     def sections(self, components: Sequence[Component]) -> list[Section]:
         self._proxy = next(each for each in components if isinstance(each, Proxy))
+        self._store_gateway = next(each for each in components if isinstance(each, StoreGateway))
         return []
 
     def health(self, counts: PodCounts) -> Health:
         """The gateway's queries notice when another workload is missing, so only the proxy's own absence is left."""
         if self._proxy.absence and not self._proxy.watcher.workload_watch.error:
             return Health("False", "DeploymentMissing", self._proxy.absence)
-        return super().health(counts)
+        health = super().health(counts)
+        if counts.ready < counts.desired and not self._store_gateway.absence:
+            cause = "a starting one first uploads its blocks, so check that it reaches object storage"
+            return health._replace(message=f"{health.message}; {cause}")
+        return health
 
 
 class StoreGateway(_StorePart):

@@ -89,9 +89,12 @@ def test_it_names_a_full_volume_failing_uploads_and_a_halted_compactor(world, po
     pods.bucket_config.write_text(s3.config("status"))
     pods.install(objectStorage={"secret": "bucket"}, compactor={"extraArgs": ["--consistency-delay=0s"]})
     world.create(operator_config(), *secrets())
-    create_workloads(world, pods)
+    workload = create_workloads(world, pods)["promstage-receive"]
     world.start()
     await_store(world, "True")
+    world.patch(workload, "status", status={"readyReplicas": 0})
+    await_store(world, "False", "check that it reaches object storage")
+    world.patch(workload, "status", status={"readyReplicas": 1})
 
     process = psutil.Process(pods.children(receive)[0].pid)
     limits = process.rlimit(psutil.RLIMIT_FSIZE)

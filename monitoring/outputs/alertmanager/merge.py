@@ -27,13 +27,14 @@ class Unmergeable(Exception):
 class AdminConfig:
     def __init__(self, text: bytes) -> None:
         try:
-            self.root = next(yaml.compose_all(text, yaml.CSafeLoader), None)  # Alertmanager reads the first document.
+            root = next(yaml.compose_all(text, yaml.CSafeLoader), None)  # Alertmanager reads the first document.
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise Unmergeable(f"it is not standard YAML{f' at line {mark.line + 1}' if mark else ''}") from None
-        self.fields = fields_of(self.root)
-        if not fields_of(self.fields.get("route")):
+        self.fields = fields_of(root)
+        if not root or not fields_of(self.fields.get("route")):
             raise Unmergeable("it has no route")
+        self.root: yaml.Node = root
 
     @property
     def receivers(self) -> list[str]:

@@ -11,7 +11,7 @@ from promstage.cli.terminal.printing import label_pairs, table, unseen_lines
 from promstage.cli.terminal.times import seconds_since, short_duration
 from status.wording import safe
 
-ALERTS = "/alertmanager/api/v2/alerts"
+_ALERTS = "/alertmanager/api/v2/alerts"
 _SUPPRESSED_BY = {"silenced": "silencedBy", "inhibited": "inhibitedBy", "muted": "mutedBy"}
 _STATES = ("firing", "pending", *_SUPPRESSED_BY)
 # These have a column of their own, or are the same for every alert of a cluster.
@@ -86,7 +86,7 @@ async def read_alerts(gateway: Gateway, matchers: Sequence[Matcher]) -> Alerts:
 
 
 async def received_alerts(gateway: Gateway) -> list[Alert]:
-    return list(map(_received, await gateway.get(ALERTS)))
+    return list(map(_received, await gateway.get(_ALERTS)))
 
 
 def _received(alert: Json) -> Alert:

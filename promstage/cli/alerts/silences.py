@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from monitoring.common.models import Json
 from monitoring.common.problems import quote
-from promstage.cli.alerts.listing import ALERTS
-from promstage.cli.alerts.matchers import Matcher, all_match, read_matchers
+from promstage.cli.alerts.listing import read_alerts
+from promstage.cli.alerts.matchers import Matcher, read_matchers
 from promstage.cli.installation.gateway import Gateway, GatewayError
 from promstage.cli.terminal.errors import CommandError
 from promstage.cli.terminal.printing import table
@@ -22,7 +22,7 @@ _LONGEST_CELL = 200
 
 @dataclass(frozen=True)
 class Added:
-    """`matched` counts the alerts that fire now, and that the silence matches."""
+    """`matched` counts the alerts that are pending or firing now, and that the silence matches."""
 
     silence: Json
     matched: int
@@ -77,7 +77,7 @@ async def add_silence(gateway: Gateway, words: Sequence[str], duration: str, com
         matchers = list(dict.fromkeys([*matchers, own]))
     # The token for the gateway may be a ServiceAccount's, so only the API server knows who the user is.
     user = (await gateway.client.request("POST", _WHO_AM_I, {}))["status"]["userInfo"]["username"]
-    matched = sum(all_match(matchers, each["labels"]) for each in await gateway.get(ALERTS))
+    matched = len((await read_alerts(gateway, matchers)).alerts)
     silence = {"matchers": [each.json() for each in matchers], "createdBy": user, "comment": comment}
     silence |= {"startsAt": timestamp(), "endsAt": timestamp(seconds)}
     reply = await gateway.call("POST", _SILENCES, silence)

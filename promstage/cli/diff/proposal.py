@@ -92,7 +92,8 @@ async def propose(
             proposal.outputs[output.name] = rendering.stored
         proposal.rejections.update({key: str(why) for key in config.cache.rendered if (why := config.rejection(key))})
         known = set(_known_rejections(stored, files, config, standing))
-        for remark in (each for each in rendering.remarks if each.file or each in files.remarks):
+        remarks = (each for each in rendering.remarks if each not in rendering.elsewhere)
+        for remark in (each for each in remarks if each.file or each in files.remarks):
             proposal.remarks.append(replace(remark, severity="warning") if remark in known else remark)
     return replace(proposal, remarks=list(dict.fromkeys(proposal.remarks)))
 

@@ -1,6 +1,7 @@
 """The link `scrape`: the last scrape of each target succeeded, and some of its samples are kept."""
 
 from collections.abc import Iterable
+from urllib.parse import urlsplit
 
 from monitoring.common.models import Json
 from monitoring.outputs.formats.registry import COLLECTORS
@@ -98,14 +99,18 @@ def _no_samples(targets: list[Target], message: str, seen: Observations) -> Link
     empty = [(target, each) for target, each in counts if not each.kept and not each.is_not_found]
     if not empty:
         return None
-    details = first_few(f"{target.candidate}: 0 of {counted(each.scraped, 'sample')} kept" for target, each in empty)
+    details = first_few(
+        f"{target.candidate}: 0 of {counted(each.scraped, 'sample')} kept from {urlsplit(target.url).path}"
+        for target, each in empty
+    )
     if empty[0][1].scraped:
         cause = "the metric rules drop every sample"
         fix = "correct the keep and drop rules; they see a series' own and target labels, and no __meta_ label"
     else:
         cause, fix = "the page has no sample", "check the endpoint's path, and that the program has its metrics on"
     is_all = len(empty) == len(counts) and {target.job for target, _ in empty} == {target.job for target in targets}
-    return Link("scrape", "broken" if is_all else "warning", f"{message}, but {cause}", details, fix)
+    where = "" if is_all else f"for {counted(len(empty), 'target')} "
+    return Link("scrape", "broken" if is_all else "warning", f"{message}, but {where}{cause}", details, fix)
 
 
 def _not_seen(monitor: MonitorState, has_status: bool, installation: Installation) -> Link:

@@ -39,6 +39,8 @@ def render(
     rendering = render_bundle(bundle, options, output)
     for remark in rendering.remarks:
         print(remark, file=sys.stderr)
+    if not rendering.stored and not bundle.config and options.collector == "google" and not options.project_id:
+        print("For the chart's default collector, pass --collector=prometheus --cluster=NAME.", file=sys.stderr)
     failed = any(remark.severity == "error" for remark in rendering.remarks)
     if not rendering.stored or (failed and not bundle.found_ours):
         raise typer.Exit(2)

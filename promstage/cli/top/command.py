@@ -20,6 +20,9 @@ def top(
         str | None,
         flags.namespace_flag("Count only this namespace. With KIND/NAME, the default is the context's namespace."),
     ] = None,
+    all_namespaces: Annotated[
+        bool, typer.Option("--all-namespaces", "-A", help="Count every namespace, as it does without -n.")
+    ] = False,
     rows: Annotated[int, typer.Option(min=1, help="The number of rows in each table. JSON output has all rows.")] = 15,
     pages_per_job: Annotated[
         int, typer.Option(min=1, help="The number of a job's targets to read in each namespace.")
@@ -32,7 +35,7 @@ def top(
     """Show series and samples per second, by namespace and by monitor, and each tenant's use of its budget.
 
     It asks the collectors if they answer queries. Otherwise it reads some targets' pages through the API server, with
-    your own permissions. It needs no access to the store. Exits 2 on an error.
+    your own permissions, and asks the built-in store about the pages that it cannot read. Exits 2 on an error.
     """
     from promstage.cli.installation.reader import Reader, read_cluster
     from promstage.cli.terminal.arguments import checked_namespace, read_kind_and_name
@@ -44,7 +47,7 @@ def top(
         subject = read_kind_and_name(words) if words and words != ["kubelet"] else None
         if subject and not subject.is_monitor:
             raise CommandError(f"top takes a monitor, not a {subject.kind}; promstage explain names a pod's monitors")
-        place = checked_namespace(namespace) if namespace else ""
+        place = checked_namespace(namespace) if namespace and not all_namespaces else ""
 
     async def rank(reader: Reader) -> None:
         monitor = subject.key(place or reader.client.namespace) if subject else "".join(words or [])

@@ -53,6 +53,7 @@ async def read_ranking(reader: Reader, request: TopRequest) -> Ranking:
     places = installation.options.operator_namespace, request.flags.get("operator_namespace")
     for scope in dict.fromkeys(("", request.namespace)) if installation.operator.condition(Receive.condition) else ():
         await measurement.ask_store(Gateway(reader.client, *places, scope))
+    measurement.note_unreadable_pages()
     for group in (each for each in groups if not each.size):
         reader.note(
             f"the targets of {group.monitor} that are no pods or nodes: neither a collector nor the store counts them"

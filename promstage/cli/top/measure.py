@@ -45,6 +45,7 @@ class Measurement:
         self._by_job: dict[str, dict[str, TargetGroup]] = {}
         for group in self.groups:
             self._by_job.setdefault(group.job.name, {})[group.namespace] = group
+        self._unreadable: list[tuple[TargetGroup, str]] = []
 
     async def ask_urls(self, urls: Sequence[str]) -> None:
         async with open_session() as session:
@@ -85,12 +86,18 @@ class Measurement:
             self.reader.note(f"{len(reads) - MAX_PAGES} pages: at most {MAX_PAGES} are read; narrow it with -n")
         await for_each(reads[:MAX_PAGES], self._read_page, _AT_ONCE)
 
+    def note_unreadable_pages(self) -> None:
+        """Call it last, since the store may have counted their targets."""
+        for group, cause in self._unreadable:
+            if len(group.counts) < group.size:
+                self.reader.note(cause)
+
     async def _read_page(self, read: tuple[TargetGroup, Target]) -> None:
         group, target = read
         try:
             page = await read_page(self.reader, group.job, target)
         except UnreadablePage as error:
-            self.reader.note(f"a page of {group.monitor}: {error}")
+            self._unreadable.append((group, f"a page of {group.monitor}: {error}"))
             return
         if 0 < group.job.fields.get("sample_limit", 0) < len(page.series):
             self.reader.note(f"what {group.monitor} stores: a page is over its limit on samples, so that scrape fails")

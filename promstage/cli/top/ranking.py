@@ -9,6 +9,7 @@ from monitoring.common.text import inline
 from promstage.cli.terminal.printing import first_few, table, unseen_lines
 from promstage.cli.top.budgets import BudgetUse
 from promstage.cli.top.costs import Cost, LabelCost, MetricCost
+from status.wording import counted
 
 _HEADINGS = ("TARGETS", "SERIES", "SAMPLES/S")
 
@@ -60,8 +61,8 @@ class Ranking:
         labels = [(each.name, str(each.values), str(each.series), each.metric) for each in self.labels]
         yield from self._table(("LABEL", "VALUES", "SERIES", "MOSTLY ON"), labels)
         yield from self._rule_lines()
-        targets, series, samples = _cells(self.total)
-        yield f"Total: {targets} targets, {series} series, {samples} samples/s."
+        _, series, samples = _cells(self.total)
+        yield f"Total: {counted(self.total.targets, 'target')}, {series} series, {samples} samples/s."
         if self.total.measured_targets < self.total.targets:
             yield f"~ is an estimate, and ? is not counted: {self.total.measured_targets} of the targets were measured."
         yield from unseen_lines(first_few(self.unseen))
