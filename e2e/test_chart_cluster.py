@@ -5,7 +5,7 @@ import json
 import pytest
 
 from e2e.cluster import Cluster, CommandError, Object
-from e2e.release import CHART
+from e2e.release import CHART, SYSTEM, Release
 from e2e.test_chart import helm
 from e2e.test_chart_complete import COMPLETE, render_with
 
@@ -107,3 +107,13 @@ def test_without_a_default_storage_class_the_install_fails_at_once(empty_cluster
         )
     finally:
         empty_cluster.kubectl("annotate", "storageclass", default, f"{key}=true", "--overwrite")
+
+
+def test_an_uninstall_before_any_upgrade_removes_the_monitors_that_a_hook_made(empty_cluster: Cluster) -> None:
+    release, monitor = Release(empty_cluster, {}), "podmonitor/promstage-kube-proxy"
+    release.helm("install", str(CHART), f"--set=cluster=test,{NO_OWN_KINDS},image.pullPolicy=Never")
+    assert empty_cluster.get(SYSTEM, monitor)["spec"]["podMetricsEndpoints"]
+
+    release.uninstall()
+
+    assert empty_cluster.get(SYSTEM, "podmonitors")["items"] == []

@@ -87,6 +87,8 @@ def test_the_commands_follow_these_monitors(complete: Release) -> None:
     replaced = promstage("explain", "servicemonitor/promstage-apiserver", "-n", SYSTEM)
     assert "is not used while" in json.dumps(replaced)
     assert promstage("top", "servicemonitor/api", "-n", PLATFORM)["total"]["series"] > 1000
+    scheduler = promstage("top", "podmonitor/promstage-kube-scheduler", "-n", SYSTEM)
+    assert (scheduler["total"]["measuredTargets"], scheduler["unseen"]) == (1, [])
 
 
 def test_grafanas_data_source_has_a_token_that_reads_and_cannot_write(complete: Release, gateway: Gateway) -> None:

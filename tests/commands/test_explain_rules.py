@@ -127,3 +127,9 @@ def test_a_firing_alert_is_followed_to_its_receiver_and_to_its_silence(cluster):
     cluster.alertmanager.silence("Firing")
 
     assert "a firing alert is silenced" in explain(cluster, "Firing")["receiver"]
+
+
+def test_a_silence_counts_the_pending_alert_that_it_matches(cluster):
+    until(lambda: "pending for" in explain(cluster, "Waiting")["for"])
+
+    assert answer("silence", "add", "Waiting", "-n", "shop", kubeconfig=cluster.proxy.admin)["matchedAlerts"] == 1

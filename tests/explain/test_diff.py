@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.collectors.servers import fixed, serving
+from tests.coreos.cluster_files import config, scrape_config
 from tests.explain.commands import answer, links, monitor, pod, run, start_node, start_pod
 from tests.explain.pod_proxy import PodProxy
 from tests.support.objects import (
@@ -57,6 +58,16 @@ def test_the_cluster_tells_the_collector_and_the_identity(world, flags, settings
     assert (target["url"], target["labels"]["instance"]) == ("http://127.0.0.1:8080/$x", "web-0:8080")
     assert (explanation["rules"], target["labels"]["cluster"]) == ("published", "clu")
     assert links(explanation)["collector"]["message"] == "no ready collector on node-a"
+
+
+def test_it_does_not_send_the_user_to_render_for_an_output_that_it_compares(world):
+    world.create(config())
+    world.start("--collector=prometheus")
+    world.await_status()
+
+    result = run("diff", "-", kubeconfig=world.plane.kubeconfig(), objects=[scrape_config()])
+
+    assert ("+ ScrapeConfig/shop/m/0" in result.stdout, result.stderr) == (True, "")
 
 
 def test_what_manifests_would_change(world):

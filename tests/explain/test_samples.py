@@ -85,7 +85,7 @@ def costs(ranking, by):
 
 
 def test_top_counts_from_pages_what_prometheus_keeps(cluster):
-    from_pages, from_collector = as_admin(cluster, "top"), as_admin(cluster, "top", *cluster.direct)
+    from_pages, from_collector = as_admin(cluster, "top", "-A"), as_admin(cluster, "top", *cluster.direct)
     kept = sum(int(each["value"][1]) for each in cluster.collector.query("scrape_samples_post_metric_relabeling"))
     for ranking in (from_pages, from_collector):
         assert costs(ranking, "namespace") == {"shop": (6, 42, 42), "infra": (1, 22, 11)}
@@ -130,6 +130,22 @@ def test_a_scrape_that_leaves_no_sample_is_broken(cluster, name, phrase):
         scrape = links(explanation)["scrape"]
         assert (explanation["exit"], scrape["result"]) == (1, "broken")
         assert phrase in str(scrape)
+
+
+def test_an_endpoint_that_leaves_no_sample_beside_a_good_one_is_named(cluster):
+    both = monitor("web", metricRelabeling=DROP_NOISE)
+    endpoints = both["spec"]["endpoints"]
+    cluster.world.patch(both, spec={"endpoints": [*endpoints, endpoints[0] | {"path": "/healthz"}]})
+
+    def scrape():
+        return links(as_admin(cluster, "explain", "podmonitoring/web", "-n", "shop", *cluster.direct))["scrape"]
+
+    try:
+        until(lambda: scrape()["message"] == "4 of 4 targets up, but for 2 targets the page has no sample")
+        assert "Pod/shop/web-0: 0 of 0 samples kept from /healthz" in scrape()["details"]
+    finally:
+        cluster.world.patch(both, spec={"endpoints": endpoints})
+        until(lambda: scrape()["message"] == "2 of 2 targets up")
 
 
 def test_a_renamed_namespace_label_is_named(cluster):

@@ -125,6 +125,11 @@ def test_a_missing_identity_names_the_flag(render):
     )
 
 
+def test_with_no_flags_it_names_those_for_the_charts_collector(render):
+    run = render(WEB, "--cluster=", "--project-id=")
+    assert (run.code, "--collector=prometheus --cluster=NAME" in run.remarks[-1]) == (2, True)
+
+
 def test_a_missing_file_is_named(command):
     run = command("nowhere.yaml")
     assert (run.code, run.stdout, run.remarks) == (
