@@ -9,6 +9,7 @@ Labels = dict[str, str]
 ADDRESS = "__address__"
 META = "__meta_kubernetes_"
 NAMESPACE = f"{META}namespace"
+SERVICE_NAME = f"{META}service_name"
 POD = f"{META}pod_"
 POD_NAME, POD_IP, POD_NODE, PHASE = f"{POD}name", f"{POD}ip", f"{POD}node_name", f"{POD}phase"
 CONTROLLER_KIND, CONTAINER = f"{POD}controller_kind", f"{POD}container_name"

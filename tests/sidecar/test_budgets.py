@@ -7,6 +7,8 @@ from io import BytesIO
 import pytest
 
 from monitoring.node.budgets import Budgets
+from monitoring.node.meta_labels import NAMESPACE, SERVICE_NAME
+from monitoring.relabel.rule import RelabelRule
 from promstage.sandbox.ports import free_port
 from promstage.sidecar.budgets.guard import Guard
 from promstage.sidecar.budgets.pausing import without_paused
@@ -76,6 +78,20 @@ def test_a_pause_removes_the_tenants_jobs_and_its_pods_from_shared_jobs_and_chan
         is_shared = name.startswith(("Annotations/", "ClusterPodMonitoring/", "PodMonitoring/monitoring/"))
         rules = before[name].get("relabel_configs")
         assert job == before[name] | ({"relabel_configs": [rule, *rules]} if is_shared else {})
+
+
+def test_a_pause_of_the_namespace_default_leaves_the_api_server():
+    config = text([pods(name="all", namespace="")], {}, STOCK)
+    [(name, before)] = jobs_in(config).items()
+    after = jobs_in(b"".join(without_paused(BytesIO(config), {"default", "shop"}, {})))[name]
+    added = [RelabelRule.read(each) for each in after["relabel_configs"][: -len(before["relabel_configs"])]]
+
+    def is_kept(target):
+        labels = dict(zip((NAMESPACE, SERVICE_NAME), target.split("/"), strict=True))
+        return all(each.apply(labels) for each in added)
+
+    targets = "default/kubernetes", "default/web", "default/", "shop/kubernetes", "bank/web"
+    assert list(filter(is_kept, targets)) == ["default/kubernetes", "bank/web"]
 
 
 def test_the_log_gives_each_namespaces_series_also_those_that_are_gone_until_a_checkpoint(pod, prometheus_release):

@@ -10,10 +10,9 @@ from monitoring.kinds.coreos import service_labels, service_ports
 from monitoring.kinds.coreos.discovery import cluster_discovery
 from monitoring.kinds.coreos.job import JobMaker
 from monitoring.kinds.coreos.models import Request, Spec
-from monitoring.kinds.coreos.service_endpoints import SERVICE_NAME
 from monitoring.kinds.coreos.service_ports import TargetSet
 from monitoring.kinds.coreos.spec import choice
-from monitoring.node.meta_labels import POD_NODE, discovered_name
+from monitoring.node.meta_labels import POD_NODE, SERVICE_NAME, discovered_name
 from monitoring.outputs.context import ScrapeContext
 from monitoring.relabel.builders import constant, keep, write
 from monitoring.scrape.discovery import LOCAL_PODS, address_rules

@@ -19,13 +19,12 @@ from monitoring.kinds.coreos.service_warnings import (
     warn_of_target_port,
 )
 from monitoring.kinds.coreos.twin_services import older_neighbours, without_pods_of
-from monitoring.node.meta_labels import NAMESPACE, meta_label
+from monitoring.node.meta_labels import NAMESPACE, SERVICE_NAME, meta_label
 from monitoring.relabel.builders import constant, keep, write
 from monitoring.scrape.discovery import LOCAL_NODE, LOCAL_PODS, NOT_FINISHED
 from monitoring.scrape.notes import Notes
 from monitoring.scrape.series import JobRule
 
-SERVICE_NAME = "__meta_kubernetes_service_name"
 _LOCAL = {"kubernetes_sd_configs": LOCAL_PODS}
 
 

@@ -8,9 +8,10 @@ from zlib import crc32
 from monitoring.common.shards import ONLY_SHARD, Shard
 from monitoring.node.budgets import TENANT_COMMENT
 from monitoring.node.index import starts_job
-from monitoring.node.meta_labels import NAMESPACE
+from monitoring.node.meta_labels import NAMESPACE, SERVICE_NAME
 
 _TENANT_LINE = f"{TENANT_COMMENT}\n".encode()
+_IS_API_SERVER = "__tmp_is_api_server"
 
 
 @dataclass(slots=True)
@@ -26,7 +27,7 @@ def without_paused(
 
     A piece is a line, or a part of a very long one. `tenants` is filled in on the way.
     """
-    rule = json.dumps({"action": "drop", "source_labels": [NAMESPACE], "regex": "|".join(sorted(paused))}).encode()
+    rules = [json.dumps(each).encode() for each in _dropping(paused)]
     owner, follows_comment, finds_pods, starts_line = "", False, False, True
     is_foreign = False
     for piece in pieces:
@@ -47,4 +48,15 @@ def without_paused(
         if owner not in paused:
             yield piece
             if finds_pods and line == b"relabel_configs:\n":
-                yield piece.removesuffix(line) + b"- " + rule + b"\n"
+                yield from (piece.removesuffix(line) + b"- " + each + b"\n" for each in rules)
+
+
+def _dropping(paused: Collection[str]) -> list[dict[str, object]]:
+    """The API server's Service is in `default`, and is not that tenant's."""
+    names = "|".join(sorted(paused))
+    if "default" not in paused:
+        return [{"action": "drop", "source_labels": [NAMESPACE], "regex": names}]
+    return [
+        {"source_labels": [NAMESPACE, SERVICE_NAME], "regex": "(default);kubernetes", "target_label": _IS_API_SERVER},
+        {"action": "drop", "source_labels": [NAMESPACE, _IS_API_SERVER], "regex": f"({names});"},
+    ]
