@@ -43,7 +43,8 @@ def _check_credentials(monitor: Monitor, context: ScrapeContext, notes: Notes) -
 
 def _secrets(module: str, monitor: Monitor, context: ScrapeContext) -> list[SecretUse]:
     notes = Notes()
-    if b'"name"' in monitor.spec or context.scrape_classes:  # Most name no Secret, and need not be rendered twice.
+    has_class_keys = any(each.tls_config or each.authorization for each in context.scrape_classes)
+    if b'"name"' in monitor.spec or has_class_keys:  # Most name no Secret, and need not be rendered twice.
         deque(_jobs(module, replace(monitor, services=(), beside_annotations=False), context, notes), maxlen=0)
     return notes.secrets
 

@@ -4,12 +4,12 @@ prometheus-operator has one job for all of a monitor's Services, and Prometheus 
 each Service has jobs of its own, so those of the newer Service drop the pods of the older one.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from monitoring.common.models import Json
+from monitoring.common.regexes import literal
 from monitoring.common.service import Service
 from monitoring.node.meta_labels import meta_label
 from monitoring.relabel.builders import drop
@@ -33,4 +33,4 @@ def older_neighbours(service: Service, services: Sequence[Service]) -> Iterator[
 def without_pods_of(service: Service) -> Json:
     labels = sorted(service.selector.items())
     sources = [meta_label("pod", key, field) for key, _ in labels for field in ("label", "labelpresent")]
-    return drop(sources, ";".join(f"{re.escape(value)};true" for _, value in labels))
+    return drop(sources, ";".join(f"{literal(value)};true" for _, value in labels))
