@@ -120,9 +120,16 @@ def test_only_a_user_who_may_query_the_cluster_learns_where_the_hidden_series_ar
 
 
 def test_a_firing_alert_is_followed_to_its_receiver_and_to_its_silence(cluster):
+    def listed():
+        found = answer("alerts", "Firing", "-n", "shop", kubeconfig=cluster.proxy.restricted)["alerts"]
+        return [(each["state"], bool(each["receivers"])) for each in found]
+
+    assert listed() == [("firing", False)]
+
     cluster.alertmanager.send("Firing", cluster="clu", namespace="shop", job="web", pod="a")
 
     assert until(lambda: "ok Alertmanager has 1 firing alert Firing -> " in explain(cluster, "Firing")["receiver"])
+    assert listed() == [("firing", True)]
 
     cluster.alertmanager.silence("Firing")
 

@@ -1,7 +1,8 @@
-"""The answer of `alerts`. Alertmanager knows the firing alerts and their receivers, and the evaluator the pending."""
+"""The answer of `alerts`. Alertmanager knows the firing alerts and their receivers, and the evaluator the rest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from monitoring.common.models import Json
 from monitoring.node.meta_labels import Labels
@@ -72,10 +73,9 @@ async def read_alerts(gateway: Gateway, matchers: Sequence[Matcher]) -> Alerts:
         if error.status in (0, 401, 403):
             raise
         unseen.append(f"the receivers and the silences: {error}")
-    states = ("pending", "firing") if unseen else ("pending",)
     try:
         evaluated = (await gateway.get("/api/v1/alerts"))["data"]["alerts"] or []
-        found += (_evaluated(each) for each in evaluated if each["state"] in states)
+        found += _not_among(found, [_evaluated(each) for each in evaluated if each["state"] in ("pending", "firing")])
     except GatewayError as error:
         if unseen:
             raise GatewayError(f"cannot read the alerts: {error}") from None
@@ -87,6 +87,19 @@ async def read_alerts(gateway: Gateway, matchers: Sequence[Matcher]) -> Alerts:
 
 async def received_alerts(gateway: Gateway) -> list[Alert]:
     return list(map(_received, await gateway.get(_ALERTS)))
+
+
+def _not_among(received: list[Alert], evaluated: list[Alert]) -> list[Alert]:
+    """Alertmanager lacks a firing alert after a restart, or when it has no room. It may have more labels for one."""
+
+    @cache
+    def values_of(names: tuple[str, ...]) -> set[tuple[str | None, ...]]:
+        return {tuple(map(each.labels.get, names)) for each in received}
+
+    def is_received(alert: Alert) -> bool:
+        return alert.state == "firing" and tuple(alert.labels.values()) in values_of(tuple(alert.labels))
+
+    return [each for each in evaluated if not is_received(each)]
 
 
 def _received(alert: Json) -> Alert:
