@@ -109,7 +109,7 @@ def _no_samples(targets: list[Target], message: str, seen: Observations) -> Link
     else:
         cause, fix = "the page has no sample", "check the endpoint's path, and that the program has its metrics on"
     is_all = len(empty) == len(counts) and {target.job for target, _ in empty} == {target.job for target in targets}
-    where = "" if is_all else f"for {counted(len(empty), 'target')} "
+    where = "" if is_all else f"for {'at least ' * (len(counts) < len(targets))}{counted(len(empty), 'target')} "
     return Link("scrape", "broken" if is_all else "warning", f"{message}, but {where}{cause}", details, fix)
 
 
