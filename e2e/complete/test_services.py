@@ -21,7 +21,6 @@ def twins(complete: Release, images: Images) -> Iterator[None]:
         cluster.apply_manifest("twin-services.yaml", image=images.promstage)
         yield
     finally:
-        cluster.kubectl("delete", "pods", "--all", "--grace-period=1", "-n", NAMESPACE)
         cluster.kubectl("delete", "namespace", "--wait=false", NAMESPACE)
 
 

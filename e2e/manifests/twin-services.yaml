@@ -6,7 +6,7 @@ metadata:
   namespace: e2e-twins
   labels: {app: web}
 spec:
-  terminationGracePeriodSeconds: 600
+  terminationGracePeriodSeconds: 120
   containers:
     - &first
       name: first
