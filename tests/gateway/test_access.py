@@ -61,8 +61,10 @@ def test_tokens_for_the_api_server_work_and_those_for_another_audience_do_not(ga
 
 def test_a_role_holds_only_in_its_namespace_and_a_viewer_cannot_silence(gateway):
     viewer, editor = gateway.member("shop", "view"), gateway.member("shop", "edit")
-    for path in f"/namespaces/bank{ONE}", ONE, "/", "/alertmanager/", "/api/v1/status/tsdb", "/api/v1/rules":
+    of_alertmanager = "/alertmanager/index.html", "/alertmanager/api/v2/alerts", "/namespaces/bank/alertmanager/"
+    for path in f"/namespaces/bank{ONE}", ONE, "/", *of_alertmanager, "/api/v1/status/tsdb", "/api/v1/rules":
         assert status_of(gateway, editor.token, path) == 403, path
+    assert status_of(gateway, editor.token, "/alertmanager/") == 302  # It leads to the page of the editor's namespace.
     assert status_of(gateway, editor.token, "/api/v1/write", "POST") == 403
     status, answer = viewer.send("POST", "/alertmanager/api/v2/silences", {})
     assert (status, answer["error"]) == (
