@@ -1,6 +1,6 @@
 """Renders a config from manifests alone, with the steps that the operator takes."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from monitoring.build.builder import Builder
@@ -21,27 +21,28 @@ from monitoring.settings.sources import EnabledSources, read_sources
 
 @dataclass(frozen=True)
 class Rendering:
-    """`stored` is None when the OperatorConfig or the flags allow no config.
-
-    `elsewhere` are those of `remarks` that only say that an object goes into another output.
-    """
+    """`stored` is None when the OperatorConfig or the flags allow no config."""
 
     stored: StoredConfig | None
     remarks: list[Remark]
-    elsewhere: Set[Remark] = frozenset()
 
 
-def render_bundle(bundle: Bundle, options: Options, output: str, rejected: Rejections | None = None) -> Rendering:
-    """`rejected` has the monitors that a cluster has rejected for their Secrets, which files cannot show."""
+def render_bundle(
+    bundle: Bundle, options: Options, output: str, rejected: Rejections | None = None, *, is_only_output: bool = True
+) -> Rendering:
+    """`rejected` has the monitors that a cluster has rejected for their Secrets, which files cannot show.
+
+    Without `is_only_output`, the caller renders the other outputs too, so no remark says that an object goes into one.
+    """
     if bundle.config_refused:
         return Rendering(None, bundle.remarks)
     try:
-        return _render(bundle, Builder(OUTPUTS[output], options), rejected or {})
+        return _render(bundle, Builder(OUTPUTS[output], options), rejected or {}, is_only_output)
     except Invalid as invalid:
         return Rendering(None, [*bundle.remarks, _about_config(bundle, "error", invalid.problem)])
 
 
-def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering:
+def _render(bundle: Bundle, builder: Builder, rejected: Rejections, is_only_output: bool) -> Rendering:
     settings, output = settings_of(bundle.settings), builder.output.name
     sources, services, objects = read_sources(settings), ServiceManifests.among(bundle.others), bundle.monitors
     selected = select(objects.values(), services.services(), sources)
@@ -50,16 +51,14 @@ def _render(bundle: Bundle, builder: Builder, rejected: Rejections) -> Rendering
         return Rendering(None, [*bundle.remarks, *needed])
     stored = builder.build_offline(services.specs(builder.output.services), rejected)
     manifests = {each.key: each for each in services.valid.values()} | bundle.manifests
-    elsewhere = list(_in_other_outputs(manifests, objects | selected, sources, output))
     remarks = [
         *bundle.remarks,
         *(services.malformed.values() if sources.selectors else ()),
         *(_about_config(bundle, "warning", each) for each in stored.config.warnings),
         *_verdicts(manifests, stored.config),
-        *_not_read(manifests, objects | selected, sources, output, bundle.config is not None),
-        *elsewhere,
+        *_not_in_output(manifests, objects | selected, sources, output, bundle.config is not None, is_only_output),
     ]
-    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)), set(elsewhere))
+    return Rendering(stored, sorted(remarks, key=lambda remark: (remark.file, remark.line)))
 
 
 def _outputs(monitor: Monitor) -> list[str]:
@@ -79,12 +78,13 @@ def _verdicts(manifests: Mapping[str, Manifest], config: RenderedConfig) -> Iter
             yield from (manifests[key].remark("warning", warning) for warning in config.warnings_of(key))
 
 
-def _not_read(
+def _not_in_output(
     manifests: Mapping[str, Manifest],
     monitors: Mapping[str, Monitor],
     sources: EnabledSources,
     output: str,
     has_config: bool,
+    is_only_output: bool,
 ) -> Iterator[Remark]:
     """The main output is what `render` prints by default, so it also warns of the other outputs' objects."""
     is_main = OUTPUTS[output].is_main
@@ -98,13 +98,7 @@ def _not_read(
                     f"not read, as the files have no OperatorConfig; add one that sets sources.{kind.source}.enabled"
                 )
             yield manifests[key].remark("warning", Problem((), cause))
-
-
-def _in_other_outputs(
-    manifests: Mapping[str, Manifest], monitors: Mapping[str, Monitor], sources: EnabledSources, output: str
-) -> Iterator[Remark]:
-    for key, monitor in monitors.items() if OUTPUTS[output].is_main else ():
-        if KINDS[monitor.kind].source and not why_passed_over(monitor, sources):
+        elif is_main and is_only_output:
             for other in (each for each in _outputs(monitor) if each != output):
                 cause = f"goes into {OUTPUTS[other].nouns.output}; to check and print that, use render --for {other}"
                 yield manifests[key].remark("warning", Problem((), cause))

@@ -32,8 +32,8 @@ def or_own_namespace(for_cluster: Handler) -> Handler:
 
 
 def page(namespace: str, alerts: list[Json]) -> web.Response:
-    newest = sorted(alerts, key=lambda each: each["startsAt"], reverse=True)[: pages.MOST_ROWS]
-    listed = pages.table(("Alert", "State", "Since", "Annotations", "Labels"), list(map(_row, newest)), len(alerts))
+    newest = sorted(alerts, key=lambda each: each["startsAt"], reverse=True)
+    listed = pages.table(("Alert", "State", "Since", "Annotations", "Labels"), newest, _row)
     hint = pages.paragraph(f"To silence one, run: promstage silence add -n {namespace} ALERT --for 2h")
     return pages.page(f"Alerts of {namespace}", listed + hint if alerts else pages.paragraph("No alert is firing."))
 

@@ -39,8 +39,7 @@ async def results(reply: aiohttp.ClientResponse, end: float) -> str:
     found = orjson.loads(body)["data"]["result"]
     if not found:
         return pages.paragraph("It has had no result in the last hour.")
-    rows = [_row(each, end) for each in found[: pages.MOST_ROWS]]
-    return pages.table(("Series", "Now", "The last hour"), rows, len(found))
+    return pages.table(("Series", "Now", "The last hour"), found, lambda each: _row(each, end))
 
 
 def _row(series: Json, end: float) -> str:

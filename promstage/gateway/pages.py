@@ -1,10 +1,13 @@
 """What the gateway's own web pages share. They run no script."""
 
+from collections.abc import Callable
 from html import escape
 
 from aiohttp import web
 
-MOST_ROWS = 100
+from monitoring.common.models import Json
+
+_MOST_ROWS = 100
 _HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'"}
 _STYLE = "body{font-family:sans-serif}textarea{width:100%}td,th{padding:.3em 1em;text-align:left}"
 
@@ -19,7 +22,8 @@ def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
-def table(headings: tuple[str, ...], rows: list[str], total: int) -> str:
-    """`rows` has the HTML of the first `MOST_ROWS` of `total`."""
-    more = paragraph(f"These are the first {len(rows)} of {total}.") * (total > len(rows))
-    return f"<table><tr><th>{'<th>'.join(headings)}{''.join(rows)}</table>{more}"
+def table(headings: tuple[str, ...], items: list[Json], row: Callable[[Json], str]) -> str:
+    """`row` gives the HTML of one item. Only the first items are shown."""
+    rows = "".join(map(row, items[:_MOST_ROWS]))
+    more = paragraph(f"These are the first {_MOST_ROWS} of {len(items)}.") * (len(items) > _MOST_ROWS)
+    return f"<table><tr><th>{'<th>'.join(headings)}{rows}</table>{more}"

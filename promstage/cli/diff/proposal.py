@@ -84,7 +84,7 @@ async def propose(
     proposal = Proposal({}, {}, [])
     for output in outputs:
         standing = _secret_rejections(installation, stored, files, output)
-        rendering = render_bundle(bundle, installation.options, output.name, standing)
+        rendering = render_bundle(bundle, installation.options, output.name, standing, is_only_output=False)
         if not rendering.stored:
             raise CommandError(*(each for each in rendering.remarks if each.severity == "error"))
         config = rendering.stored.config
@@ -92,8 +92,7 @@ async def propose(
             proposal.outputs[output.name] = rendering.stored
         proposal.rejections.update({key: str(why) for key in config.cache.rendered if (why := config.rejection(key))})
         known = set(_known_rejections(stored, files, config, standing))
-        remarks = (each for each in rendering.remarks if each not in rendering.elsewhere)
-        for remark in (each for each in remarks if each.file or each in files.remarks):
+        for remark in (each for each in rendering.remarks if each.file or each in files.remarks):
             proposal.remarks.append(replace(remark, severity="warning") if remark in known else remark)
     return replace(proposal, remarks=list(dict.fromkeys(proposal.remarks)))
 

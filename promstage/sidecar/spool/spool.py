@@ -55,8 +55,7 @@ class Spool:
                 self._observe(sender)
         except OSError as error:
             is_taken = isinstance(error, BlockingIOError)
-            cause = "an earlier pod still uses it" if is_taken else (error.strerror or "").lower()
-            self.problem.set(f"cannot use the spool {self._folder}: {cause}")
+            self._note_failure("use", error, "an earlier pod still uses it" if is_taken else "")
 
     def append(self, protocol: Protocol, body: memoryview) -> None:
         """Raises `NotOpenError` or `OSError`."""
@@ -77,7 +76,7 @@ class Spool:
             for backlog in [each for sender in self.senders for each in sender.backlogs]:
                 backlog.queue.sync_backlog()
         except OSError as error:
-            self.problem.set(f"cannot write to the spool {self._folder}: {(error.strerror or '').lower()}")
+            self._note_failure("write to", error)
 
     def count_loss(self, cause: str, samples: int = 0) -> None:
         """For samples that never reached the spool. Without their number, that of the last request is taken."""
@@ -103,6 +102,9 @@ class Spool:
     def reports(self, *, is_last: bool = False) -> list[Json]:
         failing_first = sorted(self.senders, key=lambda each: not each.health.is_failing)
         return [self._report(each, is_last) for each in failing_first[:_MOST_REPORTED]]
+
+    def _note_failure(self, verb: str, error: OSError, cause: str = "") -> None:
+        self.problem.set(f"cannot {verb} the spool {self._folder}: {cause or (error.strerror or '').lower()}")
 
     def _report(self, sender: Sender, is_last: bool) -> Json:
         waiting = 0
@@ -168,7 +170,7 @@ class Spool:
             try:
                 wait = sender.step()
             except OSError as error:
-                self.problem.set(f"cannot use the spool {self._folder}: {(error.strerror or '').lower()}")
+                self._note_failure("use", error)
                 wait = 1
             if wait > 0:
                 sender.has_work.wait(min(wait, 60))
@@ -195,7 +197,7 @@ class Spool:
                 return sender.main.queue.append(body, time.time())
             except OSError as error:
                 if error.errno != errno.ENOSPC or not self._drop_oldest("the spool's disk is full"):
-                    self.problem.set(f"cannot write to the spool {self._folder}: {(error.strerror or '').lower()}")
+                    self._note_failure("write to", error)
                     raise
 
     def _drop_oldest(self, cause: str) -> bool:
