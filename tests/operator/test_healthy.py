@@ -149,7 +149,9 @@ def test_a_rollout_a_new_node_and_a_new_config_leave_it_true_also_across_a_chang
     await_collectors(world, "ConfigLoaded")
     count_collectors(world, 2, 1)
     add_collector(world, "collector-c", free_port(), "node-b", ready="False")
-    await_collectors(world, "CollectorsNotReady")
+    # The pod's time counts from when the operator sees it, and the DaemonSet's counts can arrive before that.
+    status = world.await_status(lambda status: "collector-c" in condition(status, "CollectorsReady")["message"])
+    assert condition(status, "CollectorsReady")["reason"] == "CollectorsNotReady"
     assert {condition(each["status"], "Healthy")["status"] for each in world.history[since:]} == {"True"}
 
     operator.skip(180)  # The new pod never starts.
