@@ -22,6 +22,7 @@ PARTS_HELP = "when this ConfigMap is spread over parts, read those from the API 
 _KEYS_HELP = "write the keys of the volume and of the parts here; the collector must have this folder at /etc/secrets"
 _WEB_CONFIG_HELP = "Prometheus's --web.config.file; --once writes it, with a certificate that only this pod has"
 _WAIT_HELP = "after SIGTERM, the longest wait for the collector to exit and for the spool to be sent"
+_REMOVED_HELP = "how long Prometheus keeps a removed job without targets, so that it can mark the job's series stale"
 _SCRAPE_ACCOUNT_HELP = "the ServiceAccount whose token scrapes send in place of the pod's"
 
 
@@ -83,6 +84,7 @@ def _parser() -> ArgumentParser:
     add("--shards", "the number of collectors that divide the jobs among them", 1, type=count)
     add("--shard", "which of them this is, from 0", 0, type=int)
     add_seconds("--keep-jobs", default=600, help="with --watch, how long a job stays after its last pod")
+    add_seconds("--keep-removed-jobs", _REMOVED_HELP, default=150)
     add("--service-account", type=Path, default=SERVICE_ACCOUNT, help="the folder of the pod's token and ca.crt")
     return parser
 

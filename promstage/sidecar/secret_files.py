@@ -29,6 +29,10 @@ class MissingFileError(Exception):
     pass
 
 
+def mentioned_files(text: bytes) -> set[str]:
+    return {name.decode() for name in _ANY_MENTION.findall(text)}
+
+
 class SecretFiles:
     """Call `filled_in` on each piece of one config in turn. `named` then has the files that the config mentions.
 
@@ -48,7 +52,7 @@ class SecretFiles:
         if _MOUNT not in piece:
             self._awaits_client_id |= starts_line and piece == _CLIENT_ID_LINE
             return piece
-        self.named.update(name.decode() for name in _ANY_MENTION.findall(piece))
+        self.named |= mentioned_files(piece)
         # The rest of an overlong line may be inside a tenant's map. The operator checks those maps only for a
         # collector that exits on a missing file.
         if starts_line or self._collector.exits_on_a_missing_file:

@@ -19,6 +19,7 @@ from promstage.sidecar.log import LoopProblem, log
 from promstage.sidecar.node_config import LayoutError, Narrower
 from promstage.sidecar.own_config import Head, adapt
 from promstage.sidecar.parts import NotListedError
+from promstage.sidecar.removed_jobs import RemovedJobs
 from promstage.sidecar.scrape_token import ScrapeToken
 from promstage.sidecar.secret_files import MissingFileError, SecretFiles
 from promstage.sidecar.source import Inputs, Source
@@ -32,15 +33,17 @@ _NOT_PAGED = "the config is not gzipped page by page"
 
 @dataclass(frozen=True)
 class Revision:
-    """The hashes of the output's text and of its secret files. A change to either, or to who is paused, needs a reload.
+    """The hashes of the output's text and of its secret files, and what the sidecar has taken out or put in.
 
-    `config_hash` is that of the whole config from which this revision was first written.
+    A change to any of them needs a reload. `config_hash` is that of the whole config from which this revision was
+    first written.
     """
 
     content: str
     secrets: bytes
     paused: frozenset[str]
     config_hash: str = field(compare=False)
+    removed_jobs: frozenset[bytes] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Writer:
         self._temporary = self._output.with_name(f".{self._output.name}.tmp")
         self._unpacked = self._output.with_name(f".{self._output.name}.unpacked")
         self.paused = frozenset[str]()
+        self.removed_jobs = RemovedJobs(options.keep_removed_jobs)
         self._narrower = Narrower()
         self._last: tuple[Inputs, frozenset[str]] | None = None
         self._written: Written | None = None
@@ -119,8 +123,8 @@ class Writer:
             self._last = None
             self._keep_output(f"{self._collector.config_key} {error}")
             return True
-        retry = self.problem.text and time.monotonic() >= self._retry_at
-        if (inputs, self.paused) == self._last and not retry and self._output.exists():
+        is_due = time.monotonic() >= self._retry_at if self.problem.text else self.removed_jobs.has_expired_job
+        if (inputs, self.paused) == self._last and not is_due and self._output.exists():
             if (written := self.written) and not self.problem.text and version.hash not in ("", written.hash):
                 self._publish(_named(written, version))
             return True
@@ -143,11 +147,19 @@ class Writer:
             self._last = None
             return False
         if written:
-            self._publish(_named(written, version))
+            self._publish(self._with_removed_jobs(_named(written, version), inputs.view))
             self._report(None)
         else:
             self._keep_output(problem)
         return True
+
+    def _with_removed_jobs(self, written: Written, view: View) -> Written:
+        """While the config stays the same, a job leaves only after its pods, whose series are already stale."""
+        last, removed, keys = self.written, self.removed_jobs, self._keys.view if self._keys else view
+        previous = self._output if last and last.hash != written.hash and self._output.exists() else None
+        removed.append_to(self._temporary, previous, keys.folder, written.revision.paused)
+        revision = replace(written.revision, removed_jobs=removed.names)
+        return replace(written, revision=revision, keys={*written.keys, *removed.files})
 
     def _keep_output(self, problem: str | None) -> None:
         if not self._output.exists():
@@ -200,7 +212,9 @@ class Writer:
             # The reloader knows by the revision's identity that the file has not changed during a reload.
             self._written = replace(written, revision=old) if written and old and is_same else written
         self._unfiltered.set(f"loading every job: {written.unfiltered}" if written and written.unfiltered else None)
-        if written and not is_same:
+        if written and old and not is_same and replace(written.revision, removed_jobs=old.removed_jobs) == old:
+            log("info", "took removed jobs out of the config", kept=len(written.revision.removed_jobs))
+        elif written and not is_same:
             log("info", "wrote the config", hash=written.hash, jobs=written.jobs)
         elif not is_same:
             log("info", "wrote an idle config", hash=None)

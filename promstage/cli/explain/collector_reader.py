@@ -152,7 +152,7 @@ class CollectorReader:
         if not state.has_config and any(target.key not in active for target in wanted):
             with suppress(*collector_api.FAILED_CALL, BadConfig):
                 text = orjson.loads(await fetch("/api/v1/status/config"))["data"]["yaml"]
-                state = replace(state, loaded=read_config({PROMETHEUS_KEY: text.encode()}))
+                state = replace(state, loaded=read_config({PROMETHEUS_KEY: text.encode()}).without_removed_jobs())
         with suppress(*collector_api.FAILED_CALL):
             for target in _a_few([each for each in wanted if active.get(each.key, TargetHealth()).state == "up"]):
                 await self._query_counts(fetch, target)

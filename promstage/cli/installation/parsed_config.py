@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
@@ -20,6 +20,7 @@ from monitoring.scrape.targets import ScrapeJob
 
 PROMETHEUS_KEY, OTEL_KEY, ALLOCATOR_KEY = KEYS = ("config.yaml", "collector.yaml", "targetallocator.yaml")
 _JOBS_UNDER = {PROMETHEUS_KEY: (), OTEL_KEY: ("receivers", "prometheus", "config"), ALLOCATOR_KEY: ("config",)}
+_DISCOVERY = re.compile(r"^ +(?:\w+_sd|static)_configs:", re.MULTILINE)
 _FIRST_JOB = re.compile(r"^( *)- job_name: ", re.MULTILINE)
 _OTEL_ESCAPE = re.compile(r"\$\$|\$\{env:NODE_NAME\}")
 MALFORMED = (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
@@ -55,6 +56,10 @@ class ParsedConfig:
         except Exception as error:  # RE2's errors have no useful base class.
             raise BadConfig(f"its job {name} is malformed ({type(error).__name__})") from None
         return job
+
+    def without_removed_jobs(self) -> Self:
+        """A collector's own config has those for a short time, with no discovery."""
+        return replace(self, sources={name: text for name, text in self.sources.items() if _DISCOVERY.search(text)})
 
     def jobs_of(self, key: str) -> list[ScrapeJob]:
         return [self.job(name) for name in self.monitors.get(key, [])]
