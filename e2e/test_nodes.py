@@ -155,6 +155,22 @@ def test_a_job_and_its_key_arrive_in_parts_and_stay_when_the_config_is_small_aga
     await_caller("second")
 
 
+def test_the_series_of_a_deleted_monitor_end_soon_and_with_no_failed_scrape(
+    release: Release, shop: Shop, store: Store
+) -> None:
+    def has_ended() -> None:
+        assert not store.query('{job="deleted"}')
+
+    shop.share_secret("deleted", {"token": "first-token-value"})
+    authorization = {"credentials": secret_key("deleted", "token")}
+    shop.monitor("deleted", {"port": "guarded", "authorization": authorization}, app="agent")
+    store.await_series(f'count(shop_caller{{job="deleted"}}) == {len(shop.agents())}')
+    release.cluster.kubectl("delete", "podmonitoring", "deleted", "-n", NAMESPACE)
+    # Without a staleness marker, the store would show them for five minutes, which is longer than this waits.
+    eventually(has_ended)
+    assert len(store.query('last_over_time(up{job="deleted"}[5m]) == 1')) == len(shop.agents())
+
+
 def test_with_its_permission_taken_away_a_new_pod_has_the_jobs_of_the_last_and_the_status_says_so(
     release: Release, shop: Shop, store: Store
 ) -> None:
