@@ -36,6 +36,11 @@ def starts_job(line: bytes) -> bool:
     return line.lstrip().startswith(b'- job_name: "')
 
 
+def namespace_of_job(line: bytes) -> str:
+    """The second part of the name on a job's first line. For a tenant's job, that is its monitor's namespace."""
+    return line.partition(b"/")[2].partition(b"/")[0].decode()
+
+
 def is_known_label(name: str) -> bool:
     """Whether the sidecar knows the values that service discovery gives this label."""
     return bool(_KNOWN_LABEL.fullmatch(name))

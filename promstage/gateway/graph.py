@@ -8,6 +8,7 @@ import aiohttp
 import orjson
 from aiohttp import web
 
+from cluster.workloads.probe import read_at_most
 from monitoring.common.models import Json
 from monitoring.common.problems import format_bytes
 from monitoring.common.text import inline
@@ -29,11 +30,10 @@ def page(namespace: str, expression: str, content: str, status: int = 200) -> we
 
 async def results(reply: aiohttp.ClientResponse, end: float) -> str:
     """The HTML for the store's reply to a range query."""
-    body = bytearray()
-    async for chunk in reply.content.iter_any():
-        body += chunk
-        if len(body) > _MOST_BYTES:
-            raise Refusal(422, f"the result is larger than {format_bytes(_MOST_BYTES)}; add matchers")
+    try:
+        body = await read_at_most(reply, _MOST_BYTES)
+    except ValueError:
+        raise Refusal(422, f"the result is larger than {format_bytes(_MOST_BYTES)}; add matchers") from None
     if not reply.ok:
         raise Refusal(422, f"the store refuses the query: {body[:500].decode(errors='replace')}")
     found = orjson.loads(body)["data"]["result"]

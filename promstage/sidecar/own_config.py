@@ -1,7 +1,6 @@
 """The last changes to a config before the collector gets it: exports go to the spool, and paused tenants are out."""
 
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,7 +10,7 @@ from monitoring.node.budgets import BUDGETS_COMMENT, Budgets
 from promstage.sidecar.budgets.pausing import TenantJobs, without_paused
 from promstage.sidecar.spool.exports import Export, Sections, entries_of, read_exports, sections_of
 from promstage.sidecar.spool.redirect import Inlet, redirected
-from promstage.sidecar.unpack import LONGEST_PIECE, CorruptError
+from promstage.sidecar.unpack import LONGEST_PIECE, CorruptError, read_pieces
 
 # The head ends at these lines, so that no text of a tenant is parsed.
 _JOBS_BEGIN = (b"scrape_configs:\n", b"receivers:\n")
@@ -41,7 +40,7 @@ def adapt(
             raise CorruptError("is corrupt: its exports are not as the operator writes them") from error
         output.write("".join(each for section in own.values() for each in section).encode() + line)
         tenants: dict[str, TenantJobs] = {}
-        output.writelines(without_paused(iter(partial(text.readline, LONGEST_PIECE), b""), paused, tenants, shard))
+        output.writelines(without_paused(read_pieces(text), paused, tenants, shard))
     return head, tenants
 
 

@@ -7,13 +7,12 @@ It may scrape once more before it drops the targets, so the job keeps its creden
 import re
 import time
 from collections.abc import Collection, Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from monitoring.node.index import starts_job
+from monitoring.node.index import namespace_of_job, starts_job
 from promstage.sidecar.secret_files import mentioned_files
-from promstage.sidecar.unpack import LONGEST_PIECE
+from promstage.sidecar.unpack import read_pieces, with_line_starts
 
 MOST_BYTES = 256 * 2**10
 """The text of all removed jobs together. An ordinary one has about 500 bytes."""
@@ -58,7 +57,7 @@ class RemovedJobs:
         texts = _without_targets(previous, present | known.keys()) if previous else {}
         found = {name: _Job(text, mentioned_files(text), expires_at) for name, text in texts.items()}
         for name, job in (known | found).items():
-            is_wanted = name not in present and not self._has_expired(job) and not _is_of(name, paused)
+            is_wanted = name not in present and not self._has_expired(job) and namespace_of_job(name) not in paused
             if is_wanted and len(job.text) <= room and all((keys / each).exists() for each in job.files):
                 self._jobs[name] = job
                 room -= len(job.text)
@@ -67,10 +66,6 @@ class RemovedJobs:
 
     def _has_expired(self, job: _Job) -> bool:
         return not self.is_on or job.expires_at <= time.monotonic()
-
-
-def _is_of(name: bytes, namespaces: Collection[str]) -> bool:
-    return any(each.decode() in namespaces for each in name.split(b"/")[1:2])
 
 
 def _job_names(config: Path) -> set[bytes] | None:
@@ -100,9 +95,5 @@ def _without_targets(config: Path, known: Collection[bytes]) -> dict[bytes, byte
 
 
 def _pieces(config: Path) -> Iterator[tuple[bytes, bytes]]:
-    """Yields each piece of the text twice. The first is empty for the later pieces of a very long line."""
-    starts_line = True
     with config.open("rb") as text:
-        for piece in iter(partial(text.readline, LONGEST_PIECE), b""):
-            yield piece if starts_line else b"", piece
-            starts_line = piece.endswith(b"\n")
+        yield from with_line_starts(read_pieces(text))

@@ -79,7 +79,7 @@ class Sidecar:
     def _write(self) -> None:
         before = self._writer.written
         # A removed job may be the reason why Prometheus refuses its config, or does not start.
-        self._writer.removed_jobs.is_on = not self._reloader.problem.text
+        self._writer.removed_jobs.is_on = self._options.collector.has_api and not self._reloader.problem.text
         self._writer.step()
         if self._reloader.is_up_to_date:
             self._writer.prune_keys()

@@ -4,7 +4,8 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -56,10 +57,23 @@ def unpack(
     return None if digest == EMPTY else Unpacked(digest, jobs)
 
 
-def _pieces(text: BinaryIO) -> Iterator[bytes]:
+def read_pieces(text: BinaryIO) -> Iterator[bytes]:
     """Yields each line, or several pieces for a line longer than LONGEST_PIECE."""
+    return iter(partial(text.readline, LONGEST_PIECE), b"")
+
+
+def with_line_starts(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yields each piece twice. The first is empty for the later pieces of a very long line."""
+    starts_line = True
+    for piece in pieces:
+        yield piece if starts_line else b"", piece
+        starts_line = piece.endswith(b"\n")
+
+
+def _pieces(text: BinaryIO) -> Iterator[bytes]:
+    """As `read_pieces`, but no piece ends inside a text that is replaced."""
     rest = b""
-    while read := text.readline(LONGEST_PIECE):
+    for read in read_pieces(text):
         piece, rest = rest + read, b""
         if len(read) == LONGEST_PIECE and not read.endswith(b"\n"):
             piece, rest = _cut(piece)

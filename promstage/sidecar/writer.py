@@ -155,11 +155,14 @@ class Writer:
 
     def _with_removed_jobs(self, written: Written, view: View) -> Written:
         """While the config stays the same, a job leaves only after its pods, whose series are already stale."""
-        last, removed, keys = self.written, self.removed_jobs, self._keys.view if self._keys else view
+        last, removed = self.written, self.removed_jobs
         previous = self._output if last and last.hash != written.hash and self._output.exists() else None
-        removed.append_to(self._temporary, previous, keys.folder, written.revision.paused)
+        removed.append_to(self._temporary, previous, self._keys_view(view).folder, written.revision.paused)
         revision = replace(written.revision, removed_jobs=removed.names)
         return replace(written, revision=revision, keys={*written.keys, *removed.files})
+
+    def _keys_view(self, volume: View) -> View:
+        return self._keys.view if self._keys else volume
 
     def _keep_output(self, problem: str | None) -> None:
         if not self._output.exists():
@@ -175,7 +178,7 @@ class Writer:
             self._keys.add(view, sealed)
         if not watched and not path.exists():
             return None
-        keys = self._keys.view if self._keys else view
+        keys = self._keys_view(view)
         if pods is not None:
             with suppress(LayoutError):  # Unpacking the whole config either succeeds or names the fault.
                 return self._write_own_jobs(keys, paused, watched or path.read_bytes(), pods)
@@ -212,16 +215,21 @@ class Writer:
             # The reloader knows by the revision's identity that the file has not changed during a reload.
             self._written = replace(written, revision=old) if written and old and is_same else written
         self._unfiltered.set(f"loading every job: {written.unfiltered}" if written and written.unfiltered else None)
-        if written and old and not is_same and replace(written.revision, removed_jobs=old.removed_jobs) == old:
-            log("info", "took removed jobs out of the config", kept=len(written.revision.removed_jobs))
-        elif written and not is_same:
-            log("info", "wrote the config", hash=written.hash, jobs=written.jobs)
-        elif not is_same:
-            log("info", "wrote an idle config", hash=None)
+        if not is_same:
+            _log_write(written, old)
 
     def _report(self, problem: str | None) -> None:
         self.problem.set(problem)
         self._retry_at = time.monotonic() + RETRY_SECONDS
+
+
+def _log_write(written: Written | None, old: Revision | None) -> None:
+    if not written:
+        log("info", "wrote an idle config", hash=None)
+    elif old and replace(written.revision, removed_jobs=old.removed_jobs) == old:
+        log("info", "took removed jobs out of the config", kept=len(written.revision.removed_jobs))
+    else:
+        log("info", "wrote the config", hash=written.hash, jobs=written.jobs)
 
 
 def _named(written: Written, version: Version) -> Written:

@@ -66,8 +66,9 @@ class RouteObjects:
             own = [name for name in admin.receivers if object_of(name)]
             refused = self._refusals(admin, base)
             accepted = [each.config for key, each in self._filled.items() if key not in refused]
-            if accepted or (text.startswith(READS_OBJECTS.encode()) and self._loads_rewritten(admin, base)):
-                config = Config(admin.merged(accepted), base.files)
+            if accepted or text.startswith(READS_OBJECTS.encode()):
+                merged = Config(admin.merged(accepted), base.files)
+                config = merged if accepted or self._checker.loads(merged) else base
         except (Unmergeable, RecursionError) as error:
             self.problem = f"no AlertmanagerConfig can be added to the config, as {error}" if self._filled else None
         self._next_report = {
@@ -122,15 +123,12 @@ class RouteObjects:
             if refusal and len(batch) > 1:
                 self._batch_size = len(batch) // 2
                 continue
-            if refusal and not self._loads_rewritten(admin, base):
+            if refusal and not self._checker.loads(Config(admin.merged([]), base.files)):
                 raise Unmergeable("Alertmanager refuses it once it is rewritten; remove unusual YAML from it")
             if refusal:
                 log("warning", "an object is refused", object=batch[0].entry.key, field=refusal.field)
             self._verdicts |= {waiting.popleft().version: refusal for _ in batch}
             self._batch_size = min(2 * self._batch_size, _MOST_IN_ONE_CHECK)
-
-    def _loads_rewritten(self, admin: AdminConfig, base: Config) -> bool:
-        return self._checker.loads(Config(admin.merged([]), base.files))
 
 
 def _value_faults(objects: Sequence[_Filled]) -> Iterator[tuple[str, Refusal]]:

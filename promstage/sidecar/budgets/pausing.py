@@ -7,8 +7,9 @@ from zlib import crc32
 
 from monitoring.common.shards import ONLY_SHARD, Shard
 from monitoring.node.budgets import TENANT_COMMENT
-from monitoring.node.index import starts_job
+from monitoring.node.index import namespace_of_job, starts_job
 from monitoring.node.meta_labels import NAMESPACE, SERVICE_NAME
+from promstage.sidecar.unpack import with_line_starts
 
 _TENANT_LINE = f"{TENANT_COMMENT}\n".encode()
 _IS_API_SERVER = "__tmp_is_api_server"
@@ -28,14 +29,13 @@ def without_paused(
     A piece is a line, or a part of a very long one. `tenants` is filled in on the way.
     """
     rules = [json.dumps(each).encode() for each in _dropping(paused)]
-    owner, follows_comment, finds_pods, starts_line = "", False, False, True
-    is_foreign = False
-    for piece in pieces:
-        line, starts_line = piece.lstrip(b" ") if starts_line else b"", piece.endswith(b"\n")
+    owner, follows_comment, finds_pods, is_foreign = "", False, False, False
+    for start, piece in with_line_starts(pieces):
+        line = start.lstrip(b" ")
         if line == _TENANT_LINE:
             follows_comment = True
         elif starts_job(line):
-            owner, follows_comment, finds_pods = line.split(b"/")[1].decode() if follows_comment else "", False, False
+            owner, follows_comment, finds_pods = namespace_of_job(line) if follows_comment else "", False, False
             is_foreign = not shard.has(line.removeprefix(b"- job_name: ").decode(errors="replace").strip('"\n'))
             if owner and not is_foreign:
                 tenants.setdefault(owner, TenantJobs()).count += 1
