@@ -226,7 +226,7 @@ class Writer:
 def _log_write(written: Written | None, old: Revision | None) -> None:
     if not written:
         log("info", "wrote an idle config", hash=None)
-    elif old and replace(written.revision, removed_jobs=old.removed_jobs) == old:
+    elif old and written.revision != old and replace(written.revision, removed_jobs=old.removed_jobs) == old:
         log("info", "took removed jobs out of the config", kept=len(written.revision.removed_jobs))
     else:
         log("info", "wrote the config", hash=written.hash, jobs=written.jobs)

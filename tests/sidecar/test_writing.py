@@ -99,6 +99,7 @@ def test_an_ordinary_folder_serves_as_the_source_and_a_deleted_output_comes_back
     pod.output.unlink()
     until(pod.output.exists)
     assert pod.output.read_bytes() == FILLED
+    until(lambda: pod.log().count("wrote the config") == 2)
 
 
 @pytest.mark.parametrize(
